@@ -1,0 +1,11 @@
+add_subdirectory(base)
+add_subdirectory(wire)
+add_subdirectory(client)
+
+if(LOCKSTEP_SERVER)
+  add_subdirectory(token)
+  add_subdirectory(relay)
+  add_subdirectory(config)
+  add_subdirectory(daemon)
+  add_subdirectory(ctl)
+endif()

@@ -1,0 +1,25 @@
+/* Hands out pieces of one block and takes them all back at once. */
+#ifndef LS_BASE_ARENA_H
+#define LS_BASE_ARENA_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* All zeros is an empty arena. */
+typedef struct ls_arena {
+    uint8_t *block;
+    size_t capacity;
+    size_t used;
+    size_t limit;
+} ls_arena;
+
+/* Takes every piece back and allows `limit` bytes until the next reset. False if out of memory. */
+bool ls_arena_reset(ls_arena *arena, size_t limit);
+
+/* Aligned for any type, and not zeroed. NULL past the limit. */
+void *ls_arena_take(ls_arena *arena, size_t size);
+
+void ls_arena_free(ls_arena *arena);
+
+#endif

@@ -1,0 +1,30 @@
+/* A rate limit kept as one number: the time at which everything spent so far will have been earned. */
+#ifndef LS_BASE_BUDGET_H
+#define LS_BASE_BUDGET_H
+
+#include "base/numbers.h"
+
+/* All zeros is a full budget. */
+typedef struct ls_budget {
+    uint64_t earned_at_ns;
+} ls_budget;
+
+/* The first moment at which spending is allowed, given how far it may run ahead of earning. */
+static inline uint64_t ls_budget_open_at(const ls_budget *budget, uint64_t burst_ns) {
+    return ls_excess(budget->earned_at_ns, burst_ns);
+}
+
+static inline void ls_budget_spend(ls_budget *budget, uint64_t now_ns, uint64_t cost_ns) {
+    budget->earned_at_ns = ls_max(budget->earned_at_ns, now_ns) + cost_ns;
+}
+
+/* Spends if that is allowed now, and says whether it was. */
+static inline bool ls_budget_take(ls_budget *budget, uint64_t now_ns, uint64_t cost_ns, uint64_t burst_ns) {
+    if (ls_budget_open_at(budget, burst_ns) > now_ns) {
+        return false;
+    }
+    ls_budget_spend(budget, now_ns, cost_ns);
+    return true;
+}
+
+#endif

@@ -1,0 +1,64 @@
+#include "base/buffer.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define CAPACITY_MIN 256
+
+/* Leaves half of the block free, so that each byte is moved a bounded number of times. */
+static bool make_room(ls_buffer *buffer, size_t needed) {
+    if (buffer->block && needed <= buffer->capacity / 2) {
+        buffer->data = memmove(buffer->block, buffer->data, buffer->size);
+        return true;
+    }
+    size_t capacity = 2 * needed < CAPACITY_MIN ? CAPACITY_MIN : 2 * needed;
+    uint8_t *block = malloc(capacity);
+    if (!block) {
+        return false;
+    }
+    if (buffer->size > 0) {
+        memcpy(block, buffer->data, buffer->size);
+    }
+    free(buffer->block);
+    buffer->data = buffer->block = block;
+    buffer->capacity = capacity;
+    return true;
+}
+
+void *ls_buffer_grow(ls_buffer *buffer, size_t size) {
+    if (size > SIZE_MAX / 4 - buffer->size) {
+        return NULL;
+    }
+    size_t needed = buffer->size + size;
+    bool fits = buffer->block && (size_t)(buffer->data - buffer->block) + needed <= buffer->capacity;
+    if (!fits && !make_room(buffer, needed)) {
+        return NULL;
+    }
+    uint8_t *added = buffer->data + buffer->size;
+    buffer->size = needed;
+    return added;
+}
+
+bool ls_buffer_append(ls_buffer *buffer, const void *data, size_t size) {
+    void *added = ls_buffer_grow(buffer, size);
+    if (added && size > 0) {
+        memcpy(added, data, size);
+    }
+    return added != NULL;
+}
+
+void ls_buffer_consume(ls_buffer *buffer, size_t size) {
+    assert(size <= buffer->size);
+    buffer->size -= size;
+    buffer->data = buffer->size > 0 ? buffer->data + size : buffer->block;
+}
+
+void ls_buffer_clear(ls_buffer *buffer) {
+    ls_buffer_consume(buffer, buffer->size);
+}
+
+void ls_buffer_free(ls_buffer *buffer) {
+    free(buffer->block);
+    *buffer = (ls_buffer){0};
+}

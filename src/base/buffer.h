@@ -1,0 +1,29 @@
+/* A contiguous queue of bytes, or of structs of one type: grows at the back, is consumed from the front.
+ * It keeps its memory, so a steady flow allocates nothing. */
+#ifndef LS_BASE_BUFFER_H
+#define LS_BASE_BUFFER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* All zeros is an empty buffer. */
+typedef struct ls_buffer {
+    uint8_t *data; /* the front; moves when the buffer grows or is consumed */
+    size_t size;
+    uint8_t *block;
+    size_t capacity;
+} ls_buffer;
+
+#define LS_ITEMS(buffer, type) ((type *)(void *)(buffer)->data)
+#define LS_ITEM_COUNT(buffer, type) ((buffer)->size / sizeof(type))
+
+/* Adds `size` unset bytes and returns them. NULL, and no change, if out of memory. */
+void *ls_buffer_grow(ls_buffer *buffer, size_t size);
+
+bool ls_buffer_append(ls_buffer *buffer, const void *data, size_t size);
+void ls_buffer_consume(ls_buffer *buffer, size_t size);
+void ls_buffer_clear(ls_buffer *buffer);
+void ls_buffer_free(ls_buffer *buffer);
+
+#endif

@@ -1,0 +1,24 @@
+/* An append-only run of bytes, addressed by offset, whose old end can be dropped. It is kept in pages, so a
+ * long match never causes one large copy. */
+#ifndef LS_BASE_BYTE_LOG_H
+#define LS_BASE_BYTE_LOG_H
+
+#include "base/buffer.h"
+
+/* All zeros is an empty log. */
+typedef struct ls_byte_log {
+    uint64_t start; /* the first offset that can be read */
+    uint64_t end;
+    ls_buffer pages; /* uint8_t *, from the page that holds `start` */
+} ls_byte_log;
+
+/* False, and no change, if out of memory. */
+bool ls_byte_log_append(ls_byte_log *log, const void *data, size_t size);
+
+/* The bytes must lie between start and end. */
+void ls_byte_log_read(const ls_byte_log *log, uint64_t offset, void *out, size_t size);
+
+void ls_byte_log_drop_before(ls_byte_log *log, uint64_t offset);
+void ls_byte_log_free(ls_byte_log *log);
+
+#endif

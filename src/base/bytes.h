@@ -1,0 +1,59 @@
+/* Big-endian integers and protobuf varints. */
+#ifndef LS_BASE_BYTES_H
+#define LS_BASE_BYTES_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define LS_VARINT_MAX 10
+
+/* Bytes that somebody else owns. */
+typedef struct ls_bytes {
+    const uint8_t *data;
+    size_t size;
+} ls_bytes;
+
+static inline void ls_put_be(uint8_t *at, uint64_t value, size_t size) {
+    for (size_t i = 0; i < size; i++) {
+        at[i] = (uint8_t)(value >> (8 * (size - 1 - i)));
+    }
+}
+
+static inline uint64_t ls_get_be(const uint8_t *at, size_t size) {
+    uint64_t value = 0;
+    for (size_t i = 0; i < size; i++) {
+        value = value << 8 | at[i];
+    }
+    return value;
+}
+
+static inline size_t ls_varint_size(uint64_t value) {
+    size_t size = 1;
+    for (; value >= 0x80; value >>= 7) {
+        size++;
+    }
+    return size;
+}
+
+static inline size_t ls_put_varint(uint8_t *at, uint64_t value) {
+    size_t size = 0;
+    for (; value >= 0x80; value >>= 7) {
+        at[size++] = (uint8_t)(value | 0x80);
+    }
+    at[size++] = (uint8_t)value;
+    return size;
+}
+
+/* Returns the bytes read, or 0 if no varint ends within `size` or LS_VARINT_MAX bytes. */
+static inline size_t ls_get_varint(const uint8_t *at, size_t size, uint64_t *value) {
+    *value = 0;
+    for (size_t i = 0; i < size && i < LS_VARINT_MAX; i++) {
+        *value |= (uint64_t)(at[i] & 0x7f) << (7 * i);
+        if (at[i] < 0x80) {
+            return i + 1;
+        }
+    }
+    return 0;
+}
+
+#endif

@@ -1,0 +1,45 @@
+/* Every fixed limit of the protocol, the relay and the client. Those that a game sees are in
+ * <lockstep/api.h>; those that an operator sets are in relay/settings.h. */
+#ifndef LS_BASE_LIMITS_H
+#define LS_BASE_LIMITS_H
+
+#include "base/numbers.h"
+
+/* ---- Wire ---- */
+#define LS_REPLAY_WINDOW 1024                    /* packets that may overtake one without its being refused */
+#define LS_PACKET_ARENA_SIZE (16 * LS_KIB)       /* decoding one datagram */
+#define LS_STREAM_INITIAL_WINDOW (20 * LS_KIB)   /* before the first receipt */
+#define LS_STREAM_RANGES_MAX 32                  /* separate runs of bytes held beyond a gap */
+#define LS_STREAM_SEGMENTS_MAX 1024              /* unacknowledged runs of bytes */
+#define LS_STREAM_OFFSET_MAX (UINT64_C(1) << 53) /* exact in JavaScript */
+#define LS_CONTROL_WINDOW LS_STREAM_INITIAL_WINDOW
+#define LS_INPUT_WINDOW (64 * LS_KIB) /* a player's queue on the server */
+#define LS_LOG_WINDOW (4 * LS_MIB)    /* frames held by a client; the largest frame is about 2.3 MiB */
+#define LS_DETAIL_MAX 200             /* bytes of a refusal's phrase */
+
+/* ---- Secrets ---- */
+#define LS_SECRET_MIN 32
+#define LS_SECRET_MAX 1024
+#define LS_TOKEN_SECRETS_MAX 4 /* each costs a failed handshake one more attempt */
+
+/* ---- Relay ---- */
+#define LS_STALL_NS (250 * LS_MS)           /* later than this, a tick sets a new anchor */
+#define LS_COOKIE_EPOCH_NS (30 * LS_SECOND) /* a cookie holds for one to two of these */
+#define LS_UNCLAIMED_MAX 4096               /* connections without a place; the oldest makes way */
+#define LS_UNCLAIMED_LIFE_NS (15 * LS_SECOND)
+#define LS_HANDSHAKE_QUEUE_NS (250 * LS_MS) /* the longest wait for the handshake budget */
+#define LS_REFUSALS_PER_SECOND 10000        /* unsealed ones, in all */
+#define LS_ENDED_LINGER_NS (60 * LS_SECOND) /* an ended match still serves its last frames */
+#define LS_FRAME_EVENTS_MAX 512             /* more wait for the next frame */
+#define LS_PENDING_EVENTS_MAX 4096          /* beyond this a running match takes no new claim */
+#define LS_SPECTATORS_MAX 1000
+#define LS_FRAME_BUDGET_INPUTS_MAX 256
+
+/* ---- Client ---- */
+#define LS_SILENCE_NS (500 * LS_MS)    /* starts a resume */
+#define LS_NEW_PATH_NS (2 * LS_SECOND) /* of silence, plus two round trips, asks for a new port */
+#define LS_HANDSHAKE_RETRY_NS (200 * LS_MS)
+#define LS_INPUT_SPACING_NS (4 * LS_MS) /* between datagrams that inputs cause */
+#define LS_FAREWELL_NS LS_SECOND        /* plus two round trips, for the server to confirm a leave */
+
+#endif

@@ -1,0 +1,107 @@
+/* The words for the public enumerations. */
+#include <lockstep/error.h>
+#include <lockstep/match.h>
+
+#include "base/numbers.h"
+
+typedef struct wording {
+    const char *name;
+    const char *text;
+} wording;
+
+static const wording statuses[] = {
+    [LOCKSTEP_OK] = {"ok", "no error"},
+    [LOCKSTEP_TRY_LATER] = {"try_later", "not joined yet, or too many inputs are waiting: try later"},
+    [LOCKSTEP_ERROR_ARGUMENT] = {"argument", "an argument is missing or out of range"},
+    [LOCKSTEP_ERROR_MEMORY] = {"memory", "out of memory"},
+    [LOCKSTEP_ERROR_CLOSED] = {"closed", "the client is closed or leaving"},
+    [LOCKSTEP_ERROR_INPUT_SIZE] = {"input_size", "the input is larger than the room allows"},
+    [LOCKSTEP_ERROR_SPECTATOR] = {"spectator", "a spectator cannot send inputs"},
+    [LOCKSTEP_ERROR_ROOM_NAME] = {"room_name",
+                                  "a room's name is 1 to 64 bytes of UTF-8 without control characters"},
+    [LOCKSTEP_ERROR_PLAYER_NAME] = {"player_name",
+                                    "a player's name is 1 to 64 bytes of UTF-8 without control characters"},
+    [LOCKSTEP_ERROR_LABEL] = {"label", "a game version or platform is up to 64 bytes of UTF-8 without "
+                                       "control characters"},
+    [LOCKSTEP_ERROR_TOKEN] = {"token", "the token is not a JWT signed with HS256"},
+    [LOCKSTEP_ERROR_TOKEN_SIZE] = {"token_size", "the token is longer than 768 bytes"},
+    [LOCKSTEP_ERROR_TICKET] = {"ticket", "the resume ticket is damaged"},
+    [LOCKSTEP_ERROR_ADDRESS] = {"address", "the address is not HOST:PORT or [IPV6]:PORT"},
+    [LOCKSTEP_ERROR_HOST_NOT_FOUND] = {"host_not_found", "the host's name could not be resolved"},
+    [LOCKSTEP_ERROR_SYSTEM] = {"system", "the operating system refused a call"},
+};
+
+static const wording reasons[] = {
+    [LOCKSTEP_REASON_NONE] = {"none", "no reason was given"},
+    [LOCKSTEP_REASON_PROTOCOL_VERSION] = {"protocol_version", "the server speaks another protocol version"},
+    [LOCKSTEP_REASON_UNKNOWN_CONNECTION] = {"unknown_connection", "the server does not know this connection"},
+    [LOCKSTEP_REASON_BAD_TOKEN] = {"bad_token", "the token is malformed or was signed with another secret"},
+    [LOCKSTEP_REASON_BAD_TICKET] = {"bad_ticket", "the resume ticket is not from this server and room"},
+    [LOCKSTEP_REASON_TOKEN_EXPIRED] = {"token_expired", "the token has expired"},
+    [LOCKSTEP_REASON_TOKEN_MISMATCH] = {"token_mismatch", "the token is for another room, player or match"},
+    [LOCKSTEP_REASON_TOKEN_REQUIRED] = {"token_required", "the room admits only those with a token"},
+    [LOCKSTEP_REASON_GAME_VERSION] = {"game_version", "the room plays another version of the game"},
+    [LOCKSTEP_REASON_UNKNOWN_ROOM] = {"unknown_room", "the server has no such room"},
+    [LOCKSTEP_REASON_ROOM_FULL] = {"room_full", "the room is full"},
+    [LOCKSTEP_REASON_SERVER_FULL] = {"server_full", "the server is at its limit of rooms or members"},
+    [LOCKSTEP_REASON_MATCH_STARTED] = {"match_started", "the match has started and takes no new players"},
+    [LOCKSTEP_REASON_NAME_TAKEN] = {"name_taken", "somebody in the room has that name"},
+    [LOCKSTEP_REASON_SEAT_TAKEN] = {"seat_taken", "another player has the token's seat"},
+    [LOCKSTEP_REASON_SEAT_LOST] = {"seat_lost", "the place was given up, or held for too long"},
+    [LOCKSTEP_REASON_REPLACED] = {"replaced", "a newer connection took this place"},
+    [LOCKSTEP_REASON_MATCH_GONE] = {"match_gone", "the match is no longer on the server"},
+    [LOCKSTEP_REASON_HISTORY_GONE] = {"history_gone", "the server no longer has the frames that are needed"},
+    [LOCKSTEP_REASON_PROTOCOL_ERROR] = {"protocol_error", "one side broke the protocol"},
+    [LOCKSTEP_REASON_OUT_OF_MEMORY] = {"out_of_memory", "one side ran out of memory"},
+    [LOCKSTEP_REASON_SERVER_STOPPED] = {"server_stopped", "the server was stopped"},
+    [LOCKSTEP_REASON_MATCH_ENDED] = {"match_ended", "the match has ended"},
+    [LOCKSTEP_REASON_LEFT] = {"left", "the client gave up its place"},
+    [LOCKSTEP_REASON_DETACHED] = {"detached", "the client went away and its place is held"},
+    [LOCKSTEP_REASON_TIMED_OUT] = {"timed_out", "the server did not answer"},
+};
+
+static const wording frame_events[] = {
+    [LOCKSTEP_FRAME_JOINED] = {.name = "joined"},
+    [LOCKSTEP_FRAME_DISCONNECTED] = {.name = "disconnected"},
+    [LOCKSTEP_FRAME_RECONNECTED] = {.name = "reconnected"},
+    [LOCKSTEP_FRAME_LEFT] = {.name = "left"},
+};
+
+static const wording end_causes[] = {
+    [LOCKSTEP_END_TIME_LIMIT] = {.name = "time_limit"},
+    [LOCKSTEP_END_ABANDONED] = {.name = "abandoned"},
+};
+
+static wording look_up(const wording *table, size_t count, uint32_t value) {
+    return value < count && table[value].name ? table[value] : (wording){"unknown", "unknown"};
+}
+
+#define LOOK_UP(table, value) look_up(table, LS_COUNT(table), (uint32_t)(value))
+
+const char *lockstep_status_name(lockstep_status status) {
+    return LOOK_UP(statuses, status).name;
+}
+
+const char *lockstep_status_text(lockstep_status status) {
+    return LOOK_UP(statuses, status).text;
+}
+
+const char *lockstep_reason_name(lockstep_reason reason) {
+    return LOOK_UP(reasons, reason).name;
+}
+
+const char *lockstep_reason_text(lockstep_reason reason) {
+    return LOOK_UP(reasons, reason).text;
+}
+
+const char *lockstep_frame_event_name(uint32_t type) {
+    return LOOK_UP(frame_events, type).name;
+}
+
+const char *lockstep_end_cause_name(uint32_t cause) {
+    return LOOK_UP(end_causes, cause).name;
+}
+
+const char *lockstep_version(void) {
+    return LS_VERSION;
+}

@@ -1,0 +1,17 @@
+/* The state folder and the secret files that a config names. Errors name the path, never the secret. */
+#ifndef LS_CONFIG_SECRETS_H
+#define LS_CONFIG_SECRETS_H
+
+#include "config/config.h"
+
+/* For the daemon: makes the state folder, proves that it can be written, makes the secrets that belong in
+ * it if they are missing (mode 0600, whole or not at all), and reads all of them. */
+bool ls_secrets_prepare(const ls_config *config, ls_secrets *secrets, ls_config_error *error);
+
+/* For a dry run: fails where ls_secrets_prepare() foreseeably would, and writes nothing. */
+bool ls_secrets_check(const ls_config *config, ls_config_error *error);
+
+/* For tools: reads the secret that signs tokens, and writes nothing. */
+bool ls_secrets_read_signing(const ls_config *config, ls_secret *secret, ls_config_error *error);
+
+#endif

@@ -1,0 +1,37 @@
+/* What every other header of liblockstep needs: linkage, version and limits. */
+#ifndef LOCKSTEP_API_H
+#define LOCKSTEP_API_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(_WIN32) && defined(LOCKSTEP_BUILDING_DLL)
+#define LOCKSTEP_VISIBLE __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
+#define LOCKSTEP_VISIBLE __attribute__((visibility("default")))
+#else
+#define LOCKSTEP_VISIBLE
+#endif
+
+#ifdef __cplusplus
+#define LOCKSTEP_API extern "C" LOCKSTEP_VISIBLE
+#else
+#define LOCKSTEP_API LOCKSTEP_VISIBLE
+#endif
+
+#define LOCKSTEP_DATAGRAM_MAX 1200
+#define LOCKSTEP_INPUT_MAX 16384
+#define LOCKSTEP_NAME_MAX 64 /* bytes of UTF-8: room, player, game version, platform */
+#define LOCKSTEP_TOKEN_MAX 768
+#define LOCKSTEP_SEATS_MAX 128
+#define LOCKSTEP_TICK_RATE_MAX 240
+#define LOCKSTEP_MATCH_ID_SIZE 16
+
+/* A time that never comes. All times are nanoseconds on one monotonic clock of the caller's choice. */
+#define LOCKSTEP_NEVER UINT64_MAX
+
+/* The library's version, such as "0.1.0". */
+LOCKSTEP_API const char *lockstep_version(void);
+
+#endif

@@ -1,0 +1,174 @@
+/* One member of one match: joins, sends inputs, receives frames, and reconnects by itself.
+ *
+ * A client does no I/O and reads no clock. <lockstep/socket.h> drives it over UDP; the functions at the end
+ * of this file drive it over anything else. It starts no thread and takes no lock: use it from one thread at
+ * a time. Clients share nothing. */
+#ifndef LOCKSTEP_CLIENT_H
+#define LOCKSTEP_CLIENT_H
+
+#include <lockstep/error.h>
+#include <lockstep/match.h>
+
+#define LOCKSTEP_ENTROPY_SIZE 32
+#define LOCKSTEP_TICKET_SIZE 72 /* with its terminating zero */
+
+typedef struct lockstep_client lockstep_client;
+
+/* Start from lockstep_client_defaults(). The client copies what it needs. */
+typedef struct lockstep_client_options {
+    const char *room;
+    const char *player;       /* may be NULL with a token or a ticket */
+    const char *token;        /* a JWT from the game's backend; NULL for an open room */
+    const char *ticket;       /* from lockstep_client_ticket(); used in place of the token */
+    const char *game_version; /* all members of a match must give the same one; NULL is "" */
+    const char *platform;     /* shown in the server's log; may be NULL */
+    bool spectate;
+    uint32_t connect_timeout_ms;   /* for each of the three steps of joining; default 10,000 */
+    uint32_t reconnect_timeout_ms; /* default 0: for as long as the server holds the seat */
+    uint32_t send_queue_size;      /* bytes of waiting inputs before "try later"; default 256 KiB */
+    /* NULL takes randomness from the system. A simulation may give LOCKSTEP_ENTROPY_SIZE bytes instead: all
+     * keys derive from them, so never give the same ones twice on a real network. */
+    const uint8_t *entropy;
+    uint64_t reserved[8];
+} lockstep_client_options;
+
+LOCKSTEP_API lockstep_client_options lockstep_client_defaults(void);
+
+/* Sets *client, or NULL on failure. The first datagram leaves when the client is first driven. */
+LOCKSTEP_API lockstep_status lockstep_client_create(const lockstep_client_options *options,
+                                                    lockstep_client **client);
+
+/* Frees the client and wipes its keys, without telling the server. Accepts NULL. */
+LOCKSTEP_API void lockstep_client_destroy(lockstep_client *client);
+
+/* ---- Events and frames ---- */
+
+typedef enum lockstep_event_type {
+    LOCKSTEP_EVENT_JOINED = 1,       /* inputs may be sent; `seat` is set */
+    LOCKSTEP_EVENT_ROSTER = 2,       /* lockstep_client_seat() has news */
+    LOCKSTEP_EVENT_STARTED = 3,      /* `match` is set; frames follow */
+    LOCKSTEP_EVENT_RECONNECTING = 4, /* the server is silent; inputs are still taken */
+    LOCKSTEP_EVENT_RECONNECTED = 5,
+    LOCKSTEP_EVENT_ENDED = 6,      /* after the last frame was taken; `end_cause` is set */
+    LOCKSTEP_EVENT_INPUT_FATE = 7, /* one for each input still waiting at the close */
+    LOCKSTEP_EVENT_CLOSED = 8      /* the last event; `reason` and `detail` are set */
+} lockstep_event_type;
+
+typedef enum lockstep_fate {
+    LOCKSTEP_FATE_APPLIED = 1, /* it is in a frame that this client did not receive */
+    LOCKSTEP_FATE_NOT_APPLIED = 2,
+    LOCKSTEP_FATE_UNKNOWN = 3
+} lockstep_fate;
+
+typedef struct lockstep_event {
+    lockstep_event_type type;    /* skip types that you do not know */
+    int32_t seat;                /* this client's; -1 for a spectator, or before joining */
+    const lockstep_match *match; /* NULL before the start; lives as long as the client */
+    uint32_t end_cause;          /* a lockstep_end_cause */
+    uint64_t sequence;           /* with `fate` */
+    lockstep_fate fate;
+    lockstep_reason reason;
+    const char *detail; /* a phrase for people, without control characters; never NULL */
+} lockstep_event;
+
+/* The next event, or NULL. It is valid until the next call of this function. */
+LOCKSTEP_API const lockstep_event *lockstep_client_poll(lockstep_client *client);
+
+/* The next frame, from frame 0 on without a gap, or NULL if it has not arrived. It is valid until the next
+ * call of this function. None is given before LOCKSTEP_EVENT_STARTED was polled, and those that have
+ * arrived can still be taken after a close. */
+LOCKSTEP_API const lockstep_frame *lockstep_client_next_frame(lockstep_client *client);
+
+/* How many frames lockstep_client_next_frame() would give now. */
+LOCKSTEP_API uint32_t lockstep_client_frames_ready(const lockstep_client *client);
+
+/* ---- Playing ---- */
+
+/* The match starts when every seat is taken and ready. May be called before joining. */
+LOCKSTEP_API void lockstep_client_set_ready(lockstep_client *client, bool ready);
+
+/* Queues one input, which leaves when the client is next driven. On LOCKSTEP_OK it will appear in exactly one
+ * frame, in order, under *sequence (which may be NULL), or else get a LOCKSTEP_EVENT_INPUT_FATE. Its
+ * client_frame is the number of the next frame to be taken. */
+LOCKSTEP_API lockstep_status lockstep_client_send(lockstep_client *client, const void *data, size_t size,
+                                                  uint64_t *sequence);
+
+/* The same, with a client_frame of the caller's choice. */
+LOCKSTEP_API lockstep_status lockstep_client_send_labelled(lockstep_client *client, uint32_t client_frame,
+                                                           const void *data, size_t size, uint64_t *sequence);
+
+/* For a joystick: replaces the value in the slot. The slot becomes an ordinary input, and empty, at most
+ * once a tick, only in a running match, and only while few inputs are waiting. So an outage queues a round
+ * trip's worth of old values and no more, and the last value set is always sent in the end. */
+LOCKSTEP_API lockstep_status lockstep_client_set_latest(lockstep_client *client, const void *data,
+                                                        size_t size);
+
+/* Gives up the seat. Keep driving the client until LOCKSTEP_EVENT_CLOSED, which takes a round trip. Inputs
+ * not yet sealed are not applied: to avoid that, first wait until `inputs_waiting` is 0. */
+LOCKSTEP_API void lockstep_client_leave(lockstep_client *client);
+
+/* The same, but the seat is held for a later client with the ticket or a token. */
+LOCKSTEP_API void lockstep_client_detach(lockstep_client *client);
+
+/* ---- Looking ---- */
+
+typedef struct lockstep_seat {
+    lockstep_player player;
+    bool ready;
+    bool connected;
+} lockstep_seat;
+
+/* Who holds a seat now, or NULL if nobody. Valid until the client is next driven. Members learn of changes
+ * at different moments, so this is for display and never for the simulation. */
+LOCKSTEP_API const lockstep_seat *lockstep_client_seat(const lockstep_client *client, uint32_t seat);
+
+/* The room's count of seats; 0 before joining. */
+LOCKSTEP_API uint32_t lockstep_client_seat_count(const lockstep_client *client);
+
+/* Writes the text with which a later process takes this place back, even after the token has expired. Keep
+ * it as you would a password. LOCKSTEP_TRY_LATER before joining. */
+LOCKSTEP_API lockstep_status lockstep_client_ticket(const lockstep_client *client,
+                                                    char ticket[LOCKSTEP_TICKET_SIZE]);
+
+typedef struct lockstep_stats {
+    uint64_t round_trip_ns; /* smoothed; 0 until measured */
+    uint64_t jitter_ns;     /* the round trip's mean deviation */
+    float loss_up;          /* recent share of datagrams lost, 0 to 1 */
+    float loss_down;
+    uint64_t server_unix_ns; /* the server's wall clock; 0 until known */
+    uint32_t server_frame;   /* the frame that is open on the server */
+    uint32_t frames_behind;  /* sealed by the server and not yet taken here */
+    uint32_t inputs_waiting; /* accepted and not yet seen in a frame */
+    uint64_t oldest_input_age_ns;
+    uint32_t send_frame;     /* the earliest frame that an input sent now can make */
+    uint64_t send_within_ns; /* the time left to make it; LOCKSTEP_NEVER while no frames are sealed */
+    uint64_t datagrams_sent;
+    uint64_t datagrams_received;
+    uint64_t datagrams_rejected;
+    uint64_t bytes_sent; /* UDP payload */
+    uint64_t bytes_received;
+} lockstep_stats;
+
+/* As of the moment when the client was last driven. Valid until the next call of this function. */
+LOCKSTEP_API const lockstep_stats *lockstep_client_stats(lockstep_client *client);
+
+/* ---- Driving it over your own transport ----
+ * Give it every datagram that arrives, then call transmit until it returns 0. Do so again after any call
+ * under "Playing", and by the deadline. `now_ns` never goes back. */
+
+/* Returns whether the datagram was the server's answer to this client, and so proves that the path works. */
+LOCKSTEP_API bool lockstep_client_receive(lockstep_client *client, uint64_t now_ns, const void *datagram,
+                                          size_t size);
+
+/* Runs the timers and writes the next datagram to send. Returns its size, or 0 when there is none. */
+LOCKSTEP_API size_t lockstep_client_transmit(lockstep_client *client, uint64_t now_ns,
+                                             uint8_t datagram[LOCKSTEP_DATAGRAM_MAX]);
+
+/* When transmit next has work: perhaps in the past, and LOCKSTEP_NEVER once closed. */
+LOCKSTEP_API uint64_t lockstep_client_deadline(const lockstep_client *client);
+
+/* Starts at 0 and rises each time a long silence suggests a dead path. The transport should then look up
+ * the host again and send from a new port. */
+LOCKSTEP_API uint32_t lockstep_client_path_generation(const lockstep_client *client);
+
+#endif

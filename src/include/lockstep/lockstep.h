@@ -1,0 +1,9 @@
+/* All of liblockstep. docs/guide.md shows how the parts fit. */
+#ifndef LOCKSTEP_LOCKSTEP_H
+#define LOCKSTEP_LOCKSTEP_H
+
+#include <lockstep/client.h>
+#include <lockstep/clock.h>
+#include <lockstep/socket.h>
+
+#endif

@@ -1,0 +1,54 @@
+/* Drives one lockstep_client over UDP, on POSIX and Winsock. No call blocks but lockstep_socket_wait().
+ *
+ * Errors of the network (ICMP, no route, no interface) count as loss. When the client reports a long silence
+ * the socket looks the host up again and moves to a new port. Use it from one thread at a time; it starts a
+ * short-lived thread of its own for each look-up of a host name. */
+#ifndef LOCKSTEP_SOCKET_H
+#define LOCKSTEP_SOCKET_H
+
+#include <lockstep/client.h>
+
+#define LOCKSTEP_DEFAULT_PORT 7777
+
+typedef struct lockstep_socket lockstep_socket;
+
+/* `address` is HOST, HOST:PORT, [IPV6] or [IPV6]:PORT. The client must outlive the socket. Sets *socket, or
+ * NULL on failure. */
+LOCKSTEP_API lockstep_status lockstep_socket_open(lockstep_client *client, const char *address,
+                                                  lockstep_socket **socket);
+
+/* Accepts NULL. */
+LOCKSTEP_API void lockstep_socket_close(lockstep_socket *socket);
+
+/* Gives the client what has arrived and sends what is due. Call it at least once a render, and right after
+ * sending an input. It gives LOCKSTEP_ERROR_HOST_NOT_FOUND while the name's last look-up failed and no
+ * earlier one succeeded; the caller may give up or keep pumping. */
+LOCKSTEP_API lockstep_status lockstep_socket_pump(lockstep_socket *socket);
+
+/* Sleeps until there is work for lockstep_socket_pump(), or for timeout_ns at most. */
+LOCKSTEP_API void lockstep_socket_wait(lockstep_socket *socket, uint64_t timeout_ns);
+
+/* For a program with an event loop of its own: pump when one of the handles is readable, and by the
+ * deadline. Both change with each pump. Returns the count of handles (file descriptors, or SOCKETs). */
+#define LOCKSTEP_SOCKET_HANDLES_MAX 8
+LOCKSTEP_API size_t lockstep_socket_handles(const lockstep_socket *socket,
+                                            intptr_t handles[LOCKSTEP_SOCKET_HANDLES_MAX]);
+LOCKSTEP_API uint64_t lockstep_socket_deadline(const lockstep_socket *socket);
+
+/* The monotonic clock that the socket gives its client. */
+LOCKSTEP_API uint64_t lockstep_now_ns(void);
+
+/* A bad network, for testing a game. Each figure applies to each direction. */
+typedef struct lockstep_impairment {
+    uint32_t delay_ms;
+    uint32_t jitter_ms; /* a further 0 to this much, which also reorders */
+    float loss;         /* 0 to 1 */
+    float duplication;  /* 0 to 1 */
+    uint64_t seed;
+} lockstep_impairment;
+
+/* May be called at any time; NULL restores the plain network. Datagrams already delayed still arrive. */
+LOCKSTEP_API lockstep_status lockstep_socket_impair(lockstep_socket *socket,
+                                                    const lockstep_impairment *impairment);
+
+#endif

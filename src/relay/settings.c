@@ -1,0 +1,40 @@
+#include "relay/settings.h"
+
+#include <string.h>
+
+ls_room_settings ls_room_defaults(void) {
+    return (ls_room_settings){
+        .players = 2,
+        .tick_rate = 30,
+        .access = LS_ACCESS_TOKEN,
+        .max_duration_ns = 2 * LS_HOUR,
+        .spectators = 100,
+        .max_input_size = LOCKSTEP_INPUT_MAX,
+        .frame_budget_size = 512,
+        .frame_budget_inputs = 32,
+        .disconnect_timeout_ns = 5 * LS_SECOND,
+        .loading_timeout_ns = 30 * LS_SECOND,
+        .rejoin_timeout_ns = 2 * LS_MINUTE,
+        .abandon_timeout_ns = 30 * LS_SECOND,
+        .max_history_size = 64 * LS_MIB,
+        .max_bandwidth = 2 * LS_MIB,
+    };
+}
+
+ls_relay_settings ls_relay_defaults(void) {
+    return (ls_relay_settings){.max_rooms = 2000, .max_members = 10000, .handshake_rate = 2000};
+}
+
+const ls_room_settings *ls_settings_find_room(const ls_relay_settings *settings, const char *name) {
+    const ls_room_settings *first_pattern = NULL;
+    for (size_t i = 0; i < settings->room_count; i++) {
+        const ls_room_settings *room = &settings->rooms[i];
+        if (strcmp(room->name, name) == 0) {
+            return room;
+        }
+        if (!first_pattern && ls_pattern_matches(room->name, name)) {
+            first_pattern = room;
+        }
+    }
+    return first_pattern;
+}

@@ -1,0 +1,68 @@
+/* What an operator decides about the relay. docs/configuration.md gives the ranges, which the relay trusts.
+ */
+#ifndef LS_RELAY_SETTINGS_H
+#define LS_RELAY_SETTINGS_H
+
+#include "base/bytes.h"
+#include "base/limits.h"
+#include "base/text.h"
+
+typedef enum ls_access {
+    LS_ACCESS_TOKEN,
+    LS_ACCESS_OPEN
+} ls_access;
+
+typedef struct ls_seed {
+    bool fixed; /* otherwise each match draws its own */
+    uint64_t value;
+} ls_seed;
+
+/* Plain data: a match keeps its own copy. */
+typedef struct ls_room_settings {
+    ls_name name; /* with a *, a pattern */
+    uint32_t players;
+    uint32_t tick_rate;
+    ls_access access;
+    uint64_t max_duration_ns;
+    ls_name game_version; /* empty: whatever the match's first player gives */
+    ls_seed seed;
+    uint32_t spectators;
+    bool late_join;                 /* a vacant seat may be taken after the start */
+    uint64_t max_input_size;        /* bytes */
+    uint64_t frame_budget_size;     /* bytes of one player's inputs in one frame */
+    uint32_t frame_budget_inputs;   /* their count */
+    uint64_t disconnect_timeout_ns; /* of silence, until a member counts as disconnected */
+    uint64_t loading_timeout_ns;    /* from then until a place in the lobby is lost */
+    uint64_t rejoin_timeout_ns;     /* from then until a place in a running match is lost */
+    uint64_t abandon_timeout_ns;    /* with every player disconnected, until the match ends */
+    uint64_t max_history_size;      /* bytes of frames kept for those who are behind or come back */
+    uint64_t max_bandwidth;         /* bytes a second to one member */
+} ls_room_settings;
+
+typedef struct ls_relay_settings {
+    ls_room_settings *rooms;
+    size_t room_count;
+    uint32_t max_rooms;      /* lobbies and running matches at one time */
+    uint32_t max_members;    /* players and spectators in them */
+    uint32_t handshake_rate; /* a second; one address gets half */
+} ls_relay_settings;
+
+typedef struct ls_secret {
+    uint8_t text[LS_SECRET_MAX];
+    size_t size;
+} ls_secret;
+
+typedef struct ls_secrets {
+    ls_secret tokens[LS_TOKEN_SECRETS_MAX]; /* any of them admits; the first signs */
+    size_t token_count;
+    ls_secret ticket; /* never leaves the server */
+} ls_secrets;
+
+/* Both have no name and no rooms. */
+ls_room_settings ls_room_defaults(void);
+ls_relay_settings ls_relay_defaults(void);
+
+/* The room with exactly this name, or else the first pattern that fits, or else NULL. */
+const ls_room_settings *ls_settings_find_room(const ls_relay_settings *settings, const char *name);
+
+#endif
