@@ -1,0 +1,131 @@
+/* Loading, from the file to the settings, and the rules that span several keys. */
+#include "config/config.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "config/file_limits.h"
+#include "config/files.h"
+#include "config/reader.h"
+#include "config/source.h"
+
+#define ROOM_EXAMPLE "such as \"- name: duel\""
+
+const char *ls_config_default_path(void) {
+    const char *path = getenv("LOCKSTEPD_CONFIG");
+    return path && *path ? path : "/etc/lockstepd/lockstepd.yaml";
+}
+
+/* The key's line, or the room's if the key is absent or was merged in from above. */
+static size_t line_in_room(const ls_node *room, const char *name) {
+    const ls_node *key = ls_node_find_key(room, name);
+    return key && key->line > room->line ? key->line : room->line;
+}
+
+static void check_room(const ls_relay_settings *relay, const ls_node *list, size_t index, ls_report *report) {
+    const ls_room_settings *room = &relay->rooms[index];
+    const ls_node *map = &list->items[index];
+    for (size_t i = 0; room->name[0] && i < index; i++) {
+        if (strcmp(relay->rooms[i].name, room->name) == 0) {
+            char quoted[LS_QUOTED_SIZE];
+            ls_report_add(report, line_in_room(map, "name"), LS_ROOM_SECTION "name",
+                          "duplicate room %s, already defined on line %zu; give each room its own name",
+                          ls_text_quoted(quoted, sizeof quoted, room->name),
+                          line_in_room(&list->items[i], "name"));
+            break;
+        }
+    }
+    if (room->players > relay->max_members) {
+        ls_report_add(report, line_in_room(map, "players"), LS_ROOM_SECTION "players",
+                      "%u players can never gather while server.max_members is %u; raise that limit",
+                      (unsigned)room->players, (unsigned)relay->max_members);
+    }
+}
+
+/* The list of rooms, or NULL after a report. */
+static const ls_node *find_rooms(const ls_reader *reader, const ls_node *root) {
+    const ls_node *key = ls_node_find_key(root, "rooms");
+    const ls_node *list = key ? key + 1 : NULL;
+    if (!list || list->kind == LS_NODE_NULL || (list->kind == LS_NODE_LIST && list->count == 0)) {
+        ls_report_add(
+            reader->report, key ? key->line : root->line, "rooms",
+            "there are no rooms, so nobody could join; list at least one under \"rooms:\", " ROOM_EXAMPLE);
+    } else if (list->kind != LS_NODE_LIST) {
+        ls_read_refuse(reader, key->line, "rooms", list, "is not a list",
+                       "a list in which each room starts with a dash, " ROOM_EXAMPLE);
+    } else if (list->count > LS_CONFIG_ROOMS_MAX) {
+        ls_report_add(reader->report, key->line, "rooms",
+                      "%zu rooms pass the limit of %d; one pattern, such as \"match-*\", covers any number",
+                      list->count, LS_CONFIG_ROOMS_MAX);
+    } else {
+        return list;
+    }
+    return NULL;
+}
+
+static void read_rooms(const ls_reader *reader, const ls_node *list, ls_relay_settings *relay) {
+    relay->rooms = calloc(list->count, sizeof *relay->rooms);
+    if (!relay->rooms) {
+        ls_report_add(reader->report, 0, "", "out of memory");
+        return;
+    }
+    relay->room_count = list->count;
+    for (size_t i = 0; i < list->count; i++) {
+        const ls_node *item = &list->items[i];
+        if (item->kind == LS_NODE_MAP) {
+            ls_read_room(reader, item, &relay->rooms[i]);
+            check_room(relay, list, i, reader->report);
+        } else {
+            ls_read_refuse(reader, item->line, "rooms[]", item, "is not a map",
+                           "a room's keys, with a space after each colon, " ROOM_EXAMPLE);
+        }
+    }
+}
+
+static void read_root(const ls_reader *reader, const ls_node *root, ls_config *config) {
+    if (root->kind != LS_NODE_MAP && root->kind != LS_NODE_NULL) {
+        ls_read_refuse(reader, root->line, "", root, "is not a map",
+                       "keys such as \"server:\" and \"rooms:\"");
+        return;
+    }
+    ls_read_server(reader, root, config);
+    const ls_node *rooms = find_rooms(reader, root);
+    if (rooms) {
+        read_rooms(reader, rooms, &config->relay);
+    }
+}
+
+static void read_text(const char *path, const char *text, ls_config *config, ls_report *report) {
+    char folder[LS_PATH_SIZE];
+    if (!ls_path_folder_of(path, folder)) {
+        ls_report_add(report, 0, "", "cannot tell the file's folder: %s", strerror(errno));
+        return;
+    }
+    ls_tree tree;
+    if (ls_tree_parse(text, &tree, report)) {
+        read_root(&(ls_reader){folder, report}, &tree.root, config);
+    }
+    ls_tree_free(&tree);
+}
+
+bool ls_config_load(const char *path, ls_config *config, ls_config_error *error) {
+    memset(config, 0, sizeof *config);
+    ls_report report = {0};
+    char *text = ls_source_read(path, &report);
+    if (text) {
+        read_text(path, text, config, &report);
+    }
+    free(text);
+    ls_report_write(&report, path, error);
+    if (report.count > 0) {
+        ls_config_free(config);
+    }
+    return report.count == 0;
+}
+
+void ls_config_free(ls_config *config) {
+    free(config->relay.rooms);
+    config->relay.rooms = NULL;
+    config->relay.room_count = 0;
+}

@@ -1,0 +1,18 @@
+/* Paths, and reading a small file without the risk of waiting on it. */
+#ifndef LS_CONFIG_FILES_H
+#define LS_CONFIG_FILES_H
+
+#include "config/config.h"
+
+/* Starts a relative path at the absolute `folder`, and removes ".", ".." and spare slashes without looking
+ * at the disk. False if the result does not fit. */
+bool ls_path_resolve(const char *folder, const char *path, char out[LS_PATH_SIZE]);
+
+/* The absolute path of the folder that holds a file. False, with errno set, on failure. */
+bool ls_path_folder_of(const char *path, char out[LS_PATH_SIZE]);
+
+/* Reads the first `capacity` bytes of a regular file, leaving no copy in a buffer. Returns NULL, or the
+ * reason why it cannot. */
+const char *ls_file_read(const char *path, void *out, size_t capacity, size_t *size);
+
+#endif

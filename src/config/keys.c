@@ -1,0 +1,111 @@
+#include "config/keys.h"
+
+#include <string.h>
+
+#include "config/units.h"
+#include "config/values.h"
+
+#define MEMBER(owner, field) (((owner *)NULL)->field)
+#define FIELD(owner, field) .offset = offsetof(owner, field), .size = sizeof MEMBER(owner, field)
+/* For a struct with `items` and `count`. */
+#define LIST(owner, field, list_type)                                                                        \
+    .offset = offsetof(owner, field) + offsetof(list_type, items),                                           \
+    .count_offset = offsetof(owner, field) + offsetof(list_type, count),                                     \
+    .size = sizeof MEMBER(list_type, items)[0], .capacity = LS_COUNT(MEMBER(list_type, items))
+#define CONFIG(field) FIELD(ls_config, field)
+#define ROOM(field) FIELD(ls_room_settings, field)
+#define RANGE(low, high) .min = (low), .max = (high)
+
+#define DAY (24 * LS_HOUR)
+
+static const char *const log_levels[] = {[LS_LOG_ERROR] = "error",
+                                         [LS_LOG_WARNING] = "warning",
+                                         [LS_LOG_INFO] = "info",
+                                         [LS_LOG_DEBUG] = "debug",
+                                         NULL};
+static const char *const access_modes[] = {[LS_ACCESS_TOKEN] = "token", [LS_ACCESS_OPEN] = "open", NULL};
+
+const ls_key ls_keys[] = {
+    {"server.listen", &ls_type_address, LIST(ls_config, listen, ls_addresses), .default_port = 7777,
+     .initial = "127.0.0.1:7777"},
+    {"server.state_dir", &ls_type_path, CONFIG(state_dir), .initial = "./state"},
+    {"server.workers", &ls_type_whole, CONFIG(workers), RANGE(1, 1), .initial = "1"},
+    {"server.socket_buffer", &ls_type_size, CONFIG(socket_buffer_size), RANGE(4 * LS_KIB, LS_GIB),
+     .initial = "4MiB"},
+    {"server.token_secret_files", &ls_type_path, LIST(ls_config, token_secret_files, ls_secret_files),
+     .may_be_empty = true},
+    {"server.max_rooms", &ls_type_whole, CONFIG(relay.max_rooms), RANGE(1, 1000000)},
+    {"server.max_members", &ls_type_whole, CONFIG(relay.max_members), RANGE(1, 1000000)},
+    {"server.handshake_rate", &ls_type_whole, CONFIG(relay.handshake_rate), RANGE(10, 100000)},
+
+    {"admin.listen", &ls_type_address, CONFIG(admin_listen), .default_port = 7780,
+     .initial = "127.0.0.1:7780"},
+
+    {"log.level", &ls_type_choice, CONFIG(log_level), .choices = log_levels, .initial = "info"},
+
+    {"rooms[].name", &ls_type_label, ROOM(name), .required = true},
+    {"rooms[].players", &ls_type_whole, ROOM(players), RANGE(1, LOCKSTEP_SEATS_MAX)},
+    {"rooms[].tick_rate", &ls_type_whole, ROOM(tick_rate), RANGE(1, LOCKSTEP_TICK_RATE_MAX)},
+    {"rooms[].access", &ls_type_choice, ROOM(access), .choices = access_modes},
+    {"rooms[].max_duration", &ls_type_duration, ROOM(max_duration_ns), RANGE(100 * LS_MS, DAY)},
+    {"rooms[].game_version", &ls_type_label, ROOM(game_version), .may_be_empty = true},
+    {"rooms[].seed", &ls_type_seed, ROOM(seed), .may_be_empty = true},
+    {"rooms[].spectators", &ls_type_whole, ROOM(spectators), RANGE(0, LS_SPECTATORS_MAX)},
+    {"rooms[].late_join", &ls_type_flag, ROOM(late_join)},
+    {"rooms[].max_input_size", &ls_type_size, ROOM(max_input_size), RANGE(0, LOCKSTEP_INPUT_MAX)},
+    {"rooms[].frame_budget_size", &ls_type_size, ROOM(frame_budget_size), RANGE(1, LOCKSTEP_INPUT_MAX)},
+    {"rooms[].frame_budget_inputs", &ls_type_whole, ROOM(frame_budget_inputs),
+     RANGE(1, LS_FRAME_BUDGET_INPUTS_MAX)},
+    {"rooms[].disconnect_timeout", &ls_type_duration, ROOM(disconnect_timeout_ns),
+     RANGE(LS_SECOND, 10 * LS_MINUTE)},
+    {"rooms[].loading_timeout", &ls_type_duration, ROOM(loading_timeout_ns), RANGE(LS_SECOND, DAY)},
+    {"rooms[].rejoin_timeout", &ls_type_duration, ROOM(rejoin_timeout_ns), RANGE(LS_SECOND, DAY)},
+    {"rooms[].abandon_timeout", &ls_type_duration, ROOM(abandon_timeout_ns), RANGE(LS_SECOND, DAY)},
+    {"rooms[].max_history_size", &ls_type_size, ROOM(max_history_size), RANGE(4 * LS_MIB, 4 * LS_GIB)},
+    {"rooms[].max_bandwidth", &ls_type_size, ROOM(max_bandwidth), RANGE(8 * LS_KIB, LS_GIB)},
+};
+
+const size_t ls_key_count = LS_COUNT(ls_keys);
+_Static_assert(LS_COUNT(ls_keys) <= LS_KEYS_MAX, "raise LS_KEYS_MAX");
+
+size_t ls_key_name_size(const char *path) {
+    return strcspn(path, ".[");
+}
+
+static bool starts_with_name(const char *path, const char *name) {
+    size_t size = ls_key_name_size(path);
+    return strncmp(path, name, size) == 0 && name[size] == '\0';
+}
+
+bool ls_key_in_section(const ls_key *key, const char *section) {
+    return strncmp(key->path, section, strlen(section)) == 0;
+}
+
+const ls_key *ls_key_find(const char *section, const char *name) {
+    size_t start = strlen(section);
+    for (const ls_key *key = ls_keys; key < ls_keys + ls_key_count; key++) {
+        if (ls_key_in_section(key, section) && starts_with_name(key->path + start, name) &&
+            key->path[start + strlen(name)] != '[') {
+            return key;
+        }
+    }
+    return NULL;
+}
+
+const char *ls_key_locate_name(const ls_key *key, const char *name) {
+    const char *at = key->path;
+    while (at && !starts_with_name(at, name)) {
+        const char *dot = strchr(at, '.');
+        at = dot ? dot + 1 : NULL;
+    }
+    return at;
+}
+
+bool ls_key_name_known(const char *name) {
+    for (size_t i = 0; i < ls_key_count; i++) {
+        if (ls_key_locate_name(&ls_keys[i], name)) {
+            return true;
+        }
+    }
+    return false;
+}

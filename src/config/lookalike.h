@@ -1,0 +1,15 @@
+/* Characters that pass for ASCII on screen. Input methods, word processors and web pages bring them in. */
+#ifndef LS_CONFIG_LOOKALIKE_H
+#define LS_CONFIG_LOOKALIKE_H
+
+#include <stdbool.h>
+
+#define LS_FULL_WIDTH_COLON "\xef\xbc\x9a"
+
+/* A sentence about the first such character in the text, or NULL. */
+const char *ls_lookalike_advice(const char *text);
+
+/* Whether the text starts with a false quote, or starts or ends with a false space. */
+bool ls_lookalike_at_edge(const char *text);
+
+#endif

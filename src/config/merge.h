@@ -1,0 +1,11 @@
+/* The rules of a YAML map that libyaml leaves to its user: unique keys, and merging with <<. */
+#ifndef LS_CONFIG_MERGE_H
+#define LS_CONFIG_MERGE_H
+
+#include "config/tree.h"
+
+/* Appends the pairs of `map` to `pairs` (of ls_node), and after them those that its << names. Reports and
+ * leaves out what breaks the rules. False if out of memory. */
+bool ls_merge_pairs(const ls_node *map, ls_buffer *pairs, ls_report *report);
+
+#endif

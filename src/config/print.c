@@ -1,0 +1,57 @@
+#include <string.h>
+
+#include "config/values.h"
+
+static void print_value(const ls_key *key, const uint8_t *base, FILE *out) {
+    if (key->capacity == 0) {
+        key->type->print(key, base + key->offset, out);
+        return;
+    }
+    size_t count = 0;
+    memcpy(&count, base + key->count_offset, sizeof count);
+    fputc('[', out);
+    for (size_t i = 0; i < count; i++) {
+        fputs(i > 0 ? ", " : "", out);
+        key->type->print(key, base + key->offset + i * key->size, out);
+    }
+    fputc(']', out);
+}
+
+/* Prints the sections that `path` enters and `previous` was not in, and then the key's own name. */
+static void print_names(const char *path, const char *previous, bool in_room, FILE *out) {
+    int indent = in_room ? 4 : 0;
+    bool starts_room = in_room && !previous[0];
+    for (const char *name = path;; indent += 2) {
+        int size = (int)ls_key_name_size(name);
+        bool last = name[size] == '\0';
+        if (last || strncmp(path, previous, (size_t)(name - path + size + 1)) != 0) {
+            fprintf(out, "%*s%.*s:%s", indent, starts_room ? "- " : "", size, name, last ? " " : "\n");
+            starts_room = false;
+        }
+        if (last) {
+            return;
+        }
+        name += size + 1;
+    }
+}
+
+static void print_keys(const void *base, bool in_room, FILE *out) {
+    const char *previous = "";
+    for (const ls_key *key = ls_keys; key < ls_keys + ls_key_count; key++) {
+        if (ls_key_in_section(key, LS_ROOM_SECTION) == in_room) {
+            const char *path = key->path + (in_room ? strlen(LS_ROOM_SECTION) : 0);
+            print_names(path, previous, in_room, out);
+            print_value(key, base, out);
+            fputc('\n', out);
+            previous = path;
+        }
+    }
+}
+
+void ls_config_print(const ls_config *config, FILE *out) {
+    print_keys(config, false, out);
+    fputs("rooms:\n", out);
+    for (size_t i = 0; i < config->relay.room_count; i++) {
+        print_keys(&config->relay.rooms[i], true, out);
+    }
+}

@@ -1,0 +1,75 @@
+#include "config/report.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+#define KEY_SHOWN_SIZE 128
+#define MORE "\n(more mistakes follow these)"
+
+void ls_append(char *text, size_t capacity, const char *format, ...) {
+    size_t used = strlen(text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text + used, capacity - used, format, arguments);
+    va_end(arguments);
+}
+
+static void insert(ls_report *report, const ls_mistake *mistake) {
+    size_t at = 0;
+    for (; at < report->count && report->mistakes[at].line <= mistake->line; at++) {
+        const ls_mistake *earlier = &report->mistakes[at];
+        if (earlier->line == mistake->line && strcmp(earlier->text, mistake->text) == 0) {
+            return;
+        }
+    }
+    if (report->count == LS_MISTAKES_MAX) {
+        report->overflowed = true;
+    } else {
+        report->count++;
+    }
+    if (at < report->count) {
+        ls_mistake *place = &report->mistakes[at];
+        memmove(place + 1, place, (report->count - 1 - at) * sizeof *place);
+        *place = *mistake;
+    }
+}
+
+bool ls_report_add(ls_report *report, size_t line, const char *key, const char *format, ...) {
+    char message[LS_MESSAGE_SIZE];
+    size_t used = strlen(ls_text_printable(message, KEY_SHOWN_SIZE, key));
+    used += (size_t)snprintf(message + used, sizeof message - used, "%s", used > 0 ? ": " : "");
+
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message + used, sizeof message - used, format, arguments);
+    va_end(arguments);
+
+    ls_mistake mistake = {.line = line};
+    ls_text_printable(mistake.text, sizeof mistake.text, message);
+    insert(report, &mistake);
+    return false;
+}
+
+void ls_report_write(const ls_report *report, const char *path, ls_config_error *error) {
+    char shown_path[LS_PATH_SIZE];
+    ls_text_printable(shown_path, sizeof shown_path, path);
+    error->text[0] = '\0';
+
+    size_t written = 0;
+    for (; written < report->count; written++) {
+        const ls_mistake *mistake = &report->mistakes[written];
+        char line[24] = "";
+        if (mistake->line > 0) {
+            snprintf(line, sizeof line, ":%zu", mistake->line);
+        }
+        size_t needed = strlen(shown_path) + sizeof line + strlen(mistake->text) + sizeof MORE;
+        if (strlen(error->text) + needed > sizeof error->text) {
+            break;
+        }
+        ls_append(error->text, sizeof error->text, "%s%s%s: %s", written > 0 ? "\n" : "", shown_path, line,
+                  mistake->text);
+    }
+    if (report->overflowed || written < report->count) {
+        ls_append(error->text, sizeof error->text, MORE);
+    }
+}

@@ -1,0 +1,163 @@
+#include "config/units.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <strings.h>
+
+#include "config/report.h"
+
+#define DIGITS "0123456789"
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define DECIMALS_MAX 9 /* so that a fraction times the largest unit fits 64 bits */
+
+typedef struct unit {
+    const char *name;
+    uint64_t scale;
+} unit;
+
+/* Largest first. Durations count in milliseconds here. */
+static const unit time_units[] = {{"h", 3600000}, {"m", 60000}, {"s", 1000}, {"ms", 1}, {0}};
+static const unit size_units[] = {{"GiB", LS_GIB}, {"MiB", LS_MIB}, {"KiB", LS_KIB}, {"B", 1}, {0}};
+
+/* A number such as 1.5, and the letters after it. */
+typedef struct term {
+    uint64_t whole;
+    uint64_t numerator;
+    uint64_t denominator;
+    bool too_large;
+    const char *unit_name;
+    size_t unit_size;
+} term;
+
+/* Moves past the term and the spaces around it. False if there is none. */
+static bool scan_term(const char **text, term *found) {
+    const char *at = *text + strspn(*text, " ");
+    *found = (term){.denominator = 1};
+    size_t digits = strspn(at, DIGITS);
+    if (digits == 0) {
+        return false;
+    }
+    for (; digits > 0; digits--, at++) {
+        found->too_large |= found->whole > (UINT64_MAX - 9) / 10;
+        found->whole = found->whole * 10 + (uint64_t)(*at - '0');
+    }
+    if (*at == '.') {
+        digits = strspn(++at, DIGITS);
+        if (digits == 0 || digits > DECIMALS_MAX) {
+            return false;
+        }
+        for (; digits > 0; digits--, at++) {
+            found->numerator = found->numerator * 10 + (uint64_t)(*at - '0');
+            found->denominator *= 10;
+        }
+    }
+    found->unit_name = at + strspn(at, " ");
+    found->unit_size = strspn(found->unit_name, LETTERS);
+    at = found->unit_name + found->unit_size;
+    *text = at + strspn(at, " ");
+    return true;
+}
+
+static const unit *find_unit(const unit *units, const term *found) {
+    for (; units->name; units++) {
+        if (strlen(units->name) == found->unit_size &&
+            strncasecmp(units->name, found->unit_name, found->unit_size) == 0) {
+            return units;
+        }
+    }
+    return NULL;
+}
+
+static bool is_whole(const term *found, uint64_t scale) {
+    return found->numerator * scale % found->denominator == 0;
+}
+
+static bool add_term(const term *found, uint64_t scale, uint64_t max, uint64_t *total) {
+    if (found->too_large || found->whole >= (max - *total) / scale) {
+        return false;
+    }
+    *total += found->whole * scale + found->numerator * scale / found->denominator;
+    return true;
+}
+
+const char *ls_duration_read(const char *text, uint64_t *duration_ns) {
+    uint64_t total_ms = 0;
+    const unit *previous = NULL;
+    do {
+        term found;
+        if (!scan_term(&text, &found)) {
+            return "is not a duration";
+        }
+        if (found.unit_size == 0) {
+            return *text ? "is not a duration" : "has no unit";
+        }
+        const unit *named = find_unit(time_units, &found);
+        if (!named) {
+            return "has an unknown unit";
+        }
+        if (previous && named <= previous) {
+            return "must name each unit once, from large to small";
+        }
+        if (!is_whole(&found, named->scale)) {
+            return "is finer than a millisecond";
+        }
+        if (!add_term(&found, named->scale, UINT64_MAX / LS_MS, &total_ms)) {
+            return LS_OUT_OF_RANGE;
+        }
+        previous = named;
+    } while (*text);
+    *duration_ns = total_ms * LS_MS;
+    return NULL;
+}
+
+bool ls_duration_parse(const char *text, uint64_t *duration_ns) {
+    return ls_duration_read(text, duration_ns) == NULL;
+}
+
+static bool is_decimal_unit(const term *found) {
+    static const unit unclear[] = {{"K", 0}, {"KB", 0}, {"M", 0}, {"MB", 0}, {"G", 0}, {"GB", 0}, {0}};
+    return find_unit(unclear, found) != NULL;
+}
+
+const char *ls_size_read(const char *text, uint64_t *size) {
+    term found;
+    if (!scan_term(&text, &found) || *text) {
+        return "is not a size";
+    }
+    const unit *named = find_unit(size_units, &found);
+    if (!named && found.unit_size > 0) {
+        return is_decimal_unit(&found) ? "could count in 1000s or in 1024s" : "has an unknown unit";
+    }
+    /* Where a point groups thousands, 16.000 is not 16. */
+    if (named ? !is_whole(&found, named->scale) : found.denominator > 1) {
+        return "is not a whole number of bytes";
+    }
+    uint64_t total = 0;
+    if (!add_term(&found, named ? named->scale : 1, UINT64_MAX, &total)) {
+        return LS_OUT_OF_RANGE;
+    }
+    *size = total;
+    return NULL;
+}
+
+char *ls_duration_format(uint64_t duration_ns, char text[LS_AMOUNT_TEXT_SIZE]) {
+    uint64_t left_ms = duration_ns / LS_MS;
+    snprintf(text, LS_AMOUNT_TEXT_SIZE, "%s", left_ms == 0 ? "0s" : "");
+    for (const unit *part = time_units; part->name; part++) {
+        if (left_ms >= part->scale) {
+            ls_append(text, LS_AMOUNT_TEXT_SIZE, "%" PRIu64 "%s", left_ms / part->scale, part->name);
+            left_ms %= part->scale;
+        }
+    }
+    return text;
+}
+
+char *ls_size_format(uint64_t size, char text[LS_AMOUNT_TEXT_SIZE]) {
+    for (const unit *part = size_units; part->name; part++) {
+        if (part->scale == 1 || (size > 0 && size % part->scale == 0)) {
+            snprintf(text, LS_AMOUNT_TEXT_SIZE, "%" PRIu64 "%s", size / part->scale, part->name);
+            break;
+        }
+    }
+    return text;
+}
