@@ -1,0 +1,3 @@
+foreach(topic values mistakes files print shipped secrets)
+  lockstep_test(config_${topic} SOURCES test_${topic}.c fixture.c USES ls_config)
+endforeach()
