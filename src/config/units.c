@@ -143,7 +143,7 @@ const char *ls_size_read(const char *text, uint64_t *size) {
 char *ls_duration_format(uint64_t duration_ns, char text[LS_AMOUNT_TEXT_SIZE]) {
     uint64_t left_ms = duration_ns / LS_MS;
     snprintf(text, LS_AMOUNT_TEXT_SIZE, "%s", left_ms == 0 ? "0s" : "");
-    for (const unit *part = time_units; part->name; part++) {
+    for (const unit *part = time_units; part->scale > 0; part++) {
         if (left_ms >= part->scale) {
             ls_append(text, LS_AMOUNT_TEXT_SIZE, "%" PRIu64 "%s", left_ms / part->scale, part->name);
             left_ms %= part->scale;
