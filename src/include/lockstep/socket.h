@@ -1,8 +1,12 @@
 /* Drives one lockstep_client over UDP, on POSIX and Winsock. No call blocks but lockstep_socket_wait().
  *
  * Errors of the network (ICMP, no route, no interface) count as loss. When the client reports a long silence
- * the socket looks the host up again and moves to a new port. Use it from one thread at a time; it starts a
- * short-lived thread of its own for each look-up of a host name. */
+ * the socket looks the host up again and moves to a new port. If a name has several addresses it sends to up
+ * to four, and keeps to the first that answers.
+ *
+ * Use it from one thread at a time. It starts a thread of its own for each look-up of a host name, which may
+ * outlast lockstep_socket_close() by as long as the name server takes: do not unload the library meanwhile.
+ */
 #ifndef LOCKSTEP_SOCKET_H
 #define LOCKSTEP_SOCKET_H
 
@@ -12,8 +16,8 @@
 
 typedef struct lockstep_socket lockstep_socket;
 
-/* `address` is HOST, HOST:PORT, [IPV6] or [IPV6]:PORT. The client must outlive the socket. Sets *socket, or
- * NULL on failure. */
+/* `address` is HOST, HOST:PORT, [IPV6] or [IPV6]:PORT, with a port other than 0. The client must outlive the
+ * socket. Sets *socket, or NULL on failure. Nothing touches the network before the first pump. */
 LOCKSTEP_API lockstep_status lockstep_socket_open(lockstep_client *client, const char *address,
                                                   lockstep_socket **socket);
 
@@ -25,11 +29,13 @@ LOCKSTEP_API void lockstep_socket_close(lockstep_socket *socket);
  * earlier one succeeded; the caller may give up or keep pumping. */
 LOCKSTEP_API lockstep_status lockstep_socket_pump(lockstep_socket *socket);
 
-/* Sleeps until there is work for lockstep_socket_pump(), or for timeout_ns at most. */
+/* Sleeps until there is work for lockstep_socket_pump(), or for timeout_ns at most (rounded up to a
+ * millisecond except on Linux). A signal ends it early. */
 LOCKSTEP_API void lockstep_socket_wait(lockstep_socket *socket, uint64_t timeout_ns);
 
 /* For a program with an event loop of its own: pump when one of the handles is readable, and by the
- * deadline. Both change with each pump. Returns the count of handles (file descriptors, or SOCKETs). */
+ * deadline. Both change with each pump. Returns the count of handles (file descriptors, or SOCKETs), which
+ * may be 0. A new handle may have the number of one that the same pump closed. */
 #define LOCKSTEP_SOCKET_HANDLES_MAX 8
 LOCKSTEP_API size_t lockstep_socket_handles(const lockstep_socket *socket,
                                             intptr_t handles[LOCKSTEP_SOCKET_HANDLES_MAX]);
@@ -38,7 +44,8 @@ LOCKSTEP_API uint64_t lockstep_socket_deadline(const lockstep_socket *socket);
 /* The monotonic clock that the socket gives its client. */
 LOCKSTEP_API uint64_t lockstep_now_ns(void);
 
-/* A bad network, for testing a game. Each figure applies to each direction. */
+/* A bad network, for testing a game. Each figure applies to each direction. Each direction holds up to 2,048
+ * datagrams, and loses any more. */
 typedef struct lockstep_impairment {
     uint32_t delay_ms;
     uint32_t jitter_ms; /* a further 0 to this much, which also reorders */
