@@ -30,14 +30,16 @@
 #define LS_HANDSHAKE_QUEUE_NS (250 * LS_MS) /* the longest wait for the handshake budget */
 #define LS_REFUSALS_PER_SECOND 10000        /* unsealed ones, in all */
 #define LS_ENDED_LINGER_NS (60 * LS_SECOND) /* an ended match still serves its last frames */
-#define LS_FRAME_EVENTS_MAX 512             /* more wait for the next frame */
-#define LS_PENDING_EVENTS_MAX 4096          /* beyond this a running match takes no new claim */
+#define LS_BACKLOG_BANDWIDTH (24 * LS_MIB)  /* bytes a second, for all who are catching up together */
+#define LS_CLOCK_SPACING_NS (250 * LS_MS)
+#define LS_FRAME_EVENTS_MAX (4 * LOCKSTEP_SEATS_MAX)
 #define LS_SPECTATORS_MAX 1000
 #define LS_FRAME_BUDGET_INPUTS_MAX 256
 
 /* ---- Client ---- */
 #define LS_SILENCE_NS (500 * LS_MS)    /* starts a resume */
 #define LS_NEW_PATH_NS (2 * LS_SECOND) /* of silence, plus two round trips, asks for a new port */
+#define LS_DEAD_NS (5 * LS_SECOND)     /* of silence, after which an unsealed refusal is believed */
 #define LS_HANDSHAKE_RETRY_NS (200 * LS_MS)
 #define LS_INPUT_SPACING_NS (4 * LS_MS) /* between datagrams that inputs cause */
 #define LS_FAREWELL_NS LS_SECOND        /* plus two round trips, for the server to confirm a leave */

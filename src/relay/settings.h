@@ -24,7 +24,7 @@ typedef struct ls_room_settings {
     uint32_t tick_rate;
     ls_access access;
     uint64_t max_duration_ns;
-    ls_name game_version; /* empty: whatever the match's first player gives */
+    ls_name game_version; /* empty: whatever the match's first member gives */
     ls_seed seed;
     uint32_t spectators;
     bool late_join;                 /* a vacant seat may be taken after the start */

@@ -1,0 +1,85 @@
+#include "client/attempt.h"
+
+#include <sodium.h>
+#include <string.h>
+
+#define HELLO_PAYLOAD_MAX (3 * (2 + LOCKSTEP_NAME_MAX) + 2)
+
+_Static_assert(LS_HEADER_SIZE + LS_COOKIE_SIZE + 4 + LOCKSTEP_NAME_MAX + LOCKSTEP_TOKEN_MAX +
+                       LS_NOISE_OVERHEAD + HELLO_PAYLOAD_MAX <=
+                   LOCKSTEP_DATAGRAM_MAX,
+               "the largest HELLO is one datagram");
+
+static void enter(ls_attempt *attempt, ls_attempt_stage stage, uint64_t now_ns) {
+    attempt->stage = stage;
+    attempt->stage_ns = attempt->due_ns = now_ns;
+}
+
+void ls_attempt_knock(ls_attempt *attempt, uint64_t now_ns, const ls_identity *identity, ls_random *random) {
+    uint8_t echo[LS_ECHO_SIZE];
+    ls_random_fill(random, echo, sizeof echo);
+    attempt->size = ls_knock_write(attempt->datagram, identity->room, echo);
+    enter(attempt, LS_ATTEMPT_KNOCKING, now_ns);
+}
+
+void ls_attempt_greet(ls_attempt *attempt, uint64_t now_ns, const ls_identity *identity, ls_random *random,
+                      const uint8_t cookie[LS_COOKIE_SIZE]) {
+    ls_pb_hello hello = LS_PB_INIT(HELLO);
+    hello.player = ls_pb_text(identity->player);
+    hello.game_version = ls_pb_text(identity->game_version);
+    hello.platform = ls_pb_text(identity->platform);
+    hello.role = identity->role;
+    uint8_t payload[HELLO_PAYLOAD_MAX];
+    size_t payload_size = protobuf_c_message_pack(&hello.base, payload);
+
+    uint8_t secret[LS_KEY_SIZE];
+    size_t noise_at =
+        ls_hello_write_prologue(attempt->datagram, identity->room, cookie, &identity->credential);
+    ls_random_fill(random, secret, sizeof secret);
+    ls_noise_start(&attempt->noise, (ls_bytes){attempt->datagram, noise_at}, identity->credential.key);
+    ls_noise_write(&attempt->noise, secret, (ls_bytes){payload, payload_size}, attempt->datagram + noise_at);
+    sodium_memzero(secret, sizeof secret);
+    attempt->size = noise_at + LS_NOISE_OVERHEAD + payload_size;
+    enter(attempt, LS_ATTEMPT_GREETING, now_ns);
+}
+
+bool ls_attempt_is_answered_by(const ls_attempt *attempt, ls_bytes answer) {
+    return attempt->stage != LS_ATTEMPT_NONE &&
+           crypto_verify_16(answer.data + 2, ls_echo_of((ls_bytes){attempt->datagram, attempt->size})) == 0;
+}
+
+const ls_pb_welcome *ls_attempt_finish(ls_attempt *attempt, ls_bytes welcome, ls_arena *arena,
+                                       ls_channel *channel) {
+    ls_bytes message = {welcome.data + LS_ANSWER_SIZE, welcome.size - LS_ANSWER_SIZE};
+    uint8_t payload[LOCKSTEP_DATAGRAM_MAX];
+    ls_noise noise = attempt->noise;
+    const ls_pb_welcome *decoded = NULL;
+    if (attempt->stage == LS_ATTEMPT_GREETING && ls_noise_read(&noise, message, payload) &&
+        ls_arena_reset(arena, LS_PACKET_ARENA_SIZE)) {
+        decoded = LS_DECODE(welcome, arena, ((ls_bytes){payload, message.size - LS_NOISE_OVERHEAD}));
+    }
+    if (decoded) {
+        *channel =
+            (ls_channel){.route = ls_header_read(attempt->datagram).route, .connection = decoded->connection};
+        ls_noise_split(&noise, channel->send_key, channel->receive_key);
+        ls_attempt_abandon(attempt);
+    }
+    sodium_memzero(&noise, sizeof noise);
+    return decoded;
+}
+
+void ls_attempt_abandon(ls_attempt *attempt) {
+    if (attempt->stage != LS_ATTEMPT_NONE) {
+        sodium_memzero(attempt, sizeof *attempt);
+    }
+}
+
+uint64_t ls_attempt_due(const ls_attempt *attempt) {
+    return attempt->stage == LS_ATTEMPT_NONE ? LS_NEVER : attempt->due_ns;
+}
+
+size_t ls_attempt_transmit(ls_attempt *attempt, uint64_t now_ns, uint8_t out[LOCKSTEP_DATAGRAM_MAX]) {
+    attempt->due_ns = now_ns + LS_HANDSHAKE_RETRY_NS;
+    memcpy(out, attempt->datagram, attempt->size);
+    return attempt->size;
+}

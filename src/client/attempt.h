@@ -1,0 +1,54 @@
+/* One try at a handshake: KNOCK, COOKIE, HELLO, WELCOME. It repeats its last datagram until answered. */
+#ifndef LS_CLIENT_ATTEMPT_H
+#define LS_CLIENT_ATTEMPT_H
+
+#include "wire/channel.h"
+#include "wire/random.h"
+
+/* Who the client says it is. */
+typedef struct ls_identity {
+    ls_name room;
+    ls_name player;
+    ls_name game_version;
+    ls_name platform;
+    ls_role role;
+    ls_credential credential;
+} ls_identity;
+
+typedef enum ls_attempt_stage {
+    LS_ATTEMPT_NONE,
+    LS_ATTEMPT_KNOCKING,
+    LS_ATTEMPT_GREETING
+} ls_attempt_stage;
+
+/* All zeros is no attempt. */
+typedef struct ls_attempt {
+    ls_attempt_stage stage;
+    uint8_t datagram[LOCKSTEP_DATAGRAM_MAX];
+    size_t size;
+    ls_noise noise;
+    uint64_t stage_ns; /* when the stage began */
+    uint64_t due_ns;
+} ls_attempt;
+
+void ls_attempt_knock(ls_attempt *attempt, uint64_t now_ns, const ls_identity *identity, ls_random *random);
+
+/* Every cookie gets a new ephemeral key: the cookie is in the prologue, so the old key would seal two
+ * messages under one nonce. */
+void ls_attempt_greet(ls_attempt *attempt, uint64_t now_ns, const ls_identity *identity, ls_random *random,
+                      const uint8_t cookie[LS_COOKIE_SIZE]);
+
+/* Whether an answer of at least LS_ANSWER_SIZE bytes echoes the attempt's datagram. */
+bool ls_attempt_is_answered_by(const ls_attempt *attempt, ls_bytes answer);
+
+/* If the WELCOME is authentic: ends the attempt, fills the channel, and returns the message, in the arena. */
+const ls_pb_welcome *ls_attempt_finish(ls_attempt *attempt, ls_bytes welcome, ls_arena *arena,
+                                       ls_channel *channel);
+
+void ls_attempt_abandon(ls_attempt *attempt);
+
+/* When the datagram is next to be sent, or LS_NEVER. */
+uint64_t ls_attempt_due(const ls_attempt *attempt);
+size_t ls_attempt_transmit(ls_attempt *attempt, uint64_t now_ns, uint8_t out[LOCKSTEP_DATAGRAM_MAX]);
+
+#endif

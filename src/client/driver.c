@@ -1,0 +1,229 @@
+/* Datagrams and time in, datagrams out: when to shake hands, to look for a new path, and to give up. */
+#include "client/core.h"
+
+#include <sodium.h>
+
+#define FAREWELL_SPACING_NS (100 * LS_MS)
+#define ROUND_TRIP_UNKNOWN_NS (500 * LS_MS)
+#define SUSPENDED_NS LS_SECOND /* a longer gap between calls is the game's absence, not the server's */
+
+enum joining_step {
+    STEP_KNOCKING,
+    STEP_GREETING,
+    STEP_CLAIMING
+};
+
+static uint64_t round_trip_ns(const lockstep_client *client) {
+    uint64_t measured_ns = client->session.link.meter.round_trip_ns;
+    return measured_ns ? measured_ns : ls_max(client->session.grace_ns / 2, ROUND_TRIP_UNKNOWN_NS);
+}
+
+static void trust_path(lockstep_client *client) {
+    client->new_path_ns = client->now_ns + LS_NEW_PATH_NS + 2 * round_trip_ns(client);
+}
+
+static void set_time(lockstep_client *client, uint64_t now_ns) {
+    uint64_t gap_ns = ls_excess(now_ns, client->now_ns);
+    client->now_ns += gap_ns;
+    if (!client->driven) {
+        client->driven = true;
+        client->give_up_ns = now_ns + client->connect_timeout_ns;
+        trust_path(client);
+        if (client->phase == LS_ACTIVE) {
+            ls_attempt_knock(&client->attempt, now_ns, &client->identity, &client->random);
+        }
+    } else if (gap_ns > SUSPENDED_NS) {
+        client->give_up_ns += client->give_up_ns == LS_NEVER ? 0 : gap_ns;
+        client->new_path_ns += gap_ns;
+    }
+    ls_outbox_date(&client->outbox, client->now_ns);
+}
+
+/* Each step has the whole time-out, once: a slow path is not a dead one. */
+static void reach_step(lockstep_client *client, enum joining_step step) {
+    if (!client->joined && step > client->joining_step) {
+        client->joining_step = (uint8_t)step;
+        client->give_up_ns = client->now_ns + client->connect_timeout_ns;
+    }
+}
+
+/* The old connection goes on beside it, and the first to be answered wins. */
+static void start_resume(lockstep_client *client) {
+    ls_attempt_knock(&client->attempt, client->now_ns, &client->identity, &client->random);
+    if (client->joined && !client->reconnecting) {
+        client->reconnecting = true;
+        client->give_up_ns = client->now_ns + client->reconnect_timeout_ns;
+    }
+}
+
+static bool may_resume(const lockstep_client *client) {
+    return client->phase == LS_ACTIVE && client->session.open && client->attempt.stage == LS_ATTEMPT_NONE;
+}
+
+static uint64_t resume_due(const lockstep_client *client) {
+    const ls_session *session = &client->session;
+    if (!may_resume(client)) {
+        return LS_NEVER;
+    }
+    return session->link.heard_ns + LS_SILENCE_NS + (session->confirmed ? 0 : session->grace_ns);
+}
+
+/* ---- Receiving ---- */
+
+static bool receive_data(lockstep_client *client, ls_bytes datagram) {
+    if (!ls_session_receive(client, datagram)) {
+        return false;
+    }
+    ls_attempt_abandon(&client->attempt);
+    if (client->reconnecting && client->phase == LS_ACTIVE) {
+        client->reconnecting = false;
+        client->latest.may_pass = true;
+        client->give_up_ns = LS_NEVER;
+    }
+    return true;
+}
+
+static bool receive_welcome(lockstep_client *client, ls_bytes datagram) {
+    uint64_t trip_ns = client->now_ns - client->attempt.stage_ns;
+    ls_channel channel;
+    const ls_pb_welcome *welcome =
+        ls_attempt_finish(&client->attempt, datagram, &client->packet_arena, &channel);
+    if (!welcome) {
+        return false;
+    }
+    if (welcome->refusal) {
+        ls_client_close(client, (lockstep_reason)welcome->refusal->reason, welcome->refusal->detail);
+    } else {
+        ls_session_open(client, &channel, ls_min(trip_ns, LS_DEAD_NS));
+        client->latest.may_pass = client->joined;
+        reach_step(client, STEP_CLAIMING);
+    }
+    sodium_memzero(&channel, sizeof channel);
+    return true;
+}
+
+/* Anyone on the path can write a refusal, so it ends nothing that may still be alive. */
+static bool receive_refusal(lockstep_client *client, ls_bytes datagram) {
+    lockstep_reason reason = (lockstep_reason)ls_get_be(datagram.data + LS_ANSWER_SIZE, 2);
+    if (ls_attempt_is_answered_by(&client->attempt, datagram)) {
+        if (!client->session.open || client->now_ns - client->session.link.heard_ns >= LS_DEAD_NS) {
+            ls_client_close(client, reason, NULL);
+        }
+        return true;
+    }
+    if (reason != LOCKSTEP_REASON_UNKNOWN_CONNECTION ||
+        !ls_session_sent_recently(&client->session, datagram.data + 2)) {
+        return false;
+    }
+    if (may_resume(client)) {
+        start_resume(client);
+    }
+    return true;
+}
+
+static bool receive(lockstep_client *client, ls_bytes datagram) {
+    if (datagram.size < LS_REFUSAL_SIZE || datagram.size > LOCKSTEP_DATAGRAM_MAX) {
+        return false;
+    }
+    uint8_t type = datagram.data[1];
+    if (type == LS_REFUSAL) {
+        return receive_refusal(client, datagram);
+    }
+    if (datagram.data[0] != LS_PROTOCOL_VERSION) {
+        return false;
+    }
+    if (type == LS_DATA) {
+        return receive_data(client, datagram);
+    }
+    if (!ls_attempt_is_answered_by(&client->attempt, datagram)) {
+        return false;
+    }
+    if (type == LS_COOKIE && datagram.size >= LS_COOKIE_DATAGRAM_SIZE) {
+        ls_attempt_greet(&client->attempt, client->now_ns, &client->identity, &client->random,
+                         datagram.data + LS_ANSWER_SIZE);
+        reach_step(client, STEP_GREETING);
+        return true;
+    }
+    return type == LS_WELCOME && receive_welcome(client, datagram);
+}
+
+bool lockstep_client_receive(lockstep_client *client, uint64_t now_ns, const void *datagram, size_t size) {
+    set_time(client, now_ns);
+    if (client->phase == LS_CLOSED || !receive(client, (ls_bytes){datagram, size})) {
+        client->stats.datagrams_rejected++;
+        return false;
+    }
+    client->stats.datagrams_received++;
+    client->stats.bytes_received += size;
+    trust_path(client);
+    return true;
+}
+
+/* ---- Sending ---- */
+
+static void run_timers(lockstep_client *client) {
+    uint64_t now_ns = client->now_ns;
+    if (now_ns >= client->give_up_ns) {
+        ls_client_close(client, client->phase == LS_LEAVING ? client->reason : LOCKSTEP_REASON_TIMED_OUT,
+                        NULL);
+        return;
+    }
+    if (now_ns >= resume_due(client)) {
+        start_resume(client);
+    }
+    if (now_ns >= client->new_path_ns) {
+        client->path_generation++;
+        trust_path(client);
+    }
+}
+
+static size_t transmit_farewell(lockstep_client *client, uint8_t *datagram) {
+    bool is_leaving = client->phase == LS_LEAVING;
+    client->farewell_due_ns = is_leaving ? client->now_ns + FAREWELL_SPACING_NS : LS_NEVER;
+    if (is_leaving && client->give_up_ns == LS_NEVER) {
+        client->give_up_ns = client->now_ns + LS_FAREWELL_NS + 2 * round_trip_ns(client);
+    }
+    return ls_session_transmit_farewell(client, datagram);
+}
+
+static size_t transmit(lockstep_client *client, uint8_t *datagram) {
+    if (client->phase != LS_CLOSED) {
+        run_timers(client);
+    }
+    size_t size = client->phase == LS_ACTIVE ? ls_session_transmit(client, datagram) : 0;
+    if (size > 0) {
+        return size;
+    }
+    if (client->now_ns >= client->farewell_due_ns) {
+        return transmit_farewell(client, datagram);
+    }
+    if (client->now_ns >= ls_attempt_due(&client->attempt)) {
+        return ls_attempt_transmit(&client->attempt, client->now_ns, datagram);
+    }
+    return 0;
+}
+
+size_t lockstep_client_transmit(lockstep_client *client, uint64_t now_ns,
+                                uint8_t datagram[LOCKSTEP_DATAGRAM_MAX]) {
+    set_time(client, now_ns);
+    size_t size = transmit(client, datagram);
+    client->stats.datagrams_sent += size > 0;
+    client->stats.bytes_sent += size;
+    return size;
+}
+
+uint64_t lockstep_client_deadline(const lockstep_client *client) {
+    if (client->phase == LS_CLOSED) {
+        return client->farewell_due_ns;
+    }
+    uint64_t due_ns = ls_min(ls_min(client->give_up_ns, client->new_path_ns), client->farewell_due_ns);
+    if (client->phase == LS_LEAVING) {
+        return due_ns;
+    }
+    return ls_min(ls_min(due_ns, resume_due(client)),
+                  ls_min(ls_attempt_due(&client->attempt), ls_session_due(client)));
+}
+
+uint32_t lockstep_client_path_generation(const lockstep_client *client) {
+    return client->path_generation;
+}

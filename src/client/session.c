@@ -1,0 +1,194 @@
+/* The packets of one connection. */
+#include "client/core.h"
+
+#include <sodium.h>
+#include <string.h>
+
+#define UPLINK_BANDWIDTH LS_MIB /* twice a largest input each tick at 30 Hz */
+
+void ls_session_free(ls_session *session) {
+    ls_link_free(&session->link);
+    ls_byte_log_free(&session->control_out);
+    ls_receiver_free(&session->control_in);
+    sodium_memzero(session, sizeof *session);
+}
+
+void ls_session_open(lockstep_client *client, const ls_channel *channel, uint64_t trip_ns) {
+    ls_session *session = &client->session;
+    ls_link *link = &session->link;
+    const ls_outbox *outbox = &client->outbox;
+    ls_session_free(session);
+    session->open = true;
+    session->channel = *channel;
+    session->grace_ns = 2 * trip_ns;
+    session->claim = (ls_pb_claim)LS_PB_INIT(CLAIM);
+    session->claim.instance = client->instance;
+    session->claim.log_offset = client->feed.log.received;
+    session->claim.input_offset = outbox->settled_offset;
+    session->claim.input_sequence = client->joined ? outbox->settled + 1 : 0;
+
+    ls_link_init(link, &session->channel, client->now_ns, UPLINK_BANDWIDTH);
+    ls_sender_init(&link->senders[LS_STREAM_CONTROL], LS_STREAM_CONTROL, &session->control_out, 0);
+    ls_sender_init(&link->senders[LS_STREAM_GAME], LS_STREAM_GAME, &outbox->log, outbox->settled_offset);
+    ls_receiver_init(&session->control_in, 0, LS_CONTROL_WINDOW);
+    ls_receiver_forget_ranges(&client->feed.log);
+    link->receivers[LS_STREAM_CONTROL] = &session->control_in;
+    link->receivers[LS_STREAM_GAME] = &client->feed.log;
+}
+
+/* ---- Receiving ---- */
+
+static void take_close(lockstep_client *client, const ls_pb_close *message) {
+    if (message->inputs_known) {
+        client->outbox.known_sealed = message->inputs_sealed;
+        client->outbox.sealed_is_final = true;
+    }
+    ls_client_close(client, (lockstep_reason)message->reason, message->detail);
+}
+
+/* Closes on the client's own decision, and tells the server once. */
+static void close_and_tell(lockstep_client *client, lockstep_reason reason, const char *detail) {
+    ls_client_close(client, reason, detail);
+    client->farewell_due_ns = client->now_ns;
+}
+
+static lockstep_reason read_log(lockstep_client *client) {
+    ls_outbox *outbox = &client->outbox;
+    lockstep_reason failure = ls_feed_scan(&client->feed, client->seat);
+    if (!ls_outbox_settle(outbox, client->feed.own_inputs)) {
+        return LOCKSTEP_REASON_PROTOCOL_ERROR;
+    }
+    ls_byte_log_drop_before(
+        &outbox->log, ls_min(outbox->settled_offset, client->session.link.senders[LS_STREAM_GAME].acked));
+    return failure;
+}
+
+static lockstep_reason take_packet(lockstep_client *client, const ls_pb_packet *packet) {
+    ls_session *session = &client->session;
+    ls_link *link = &session->link;
+    if (!ls_link_accept(link, client->now_ns, packet)) {
+        return LOCKSTEP_REASON_PROTOCOL_ERROR;
+    }
+    ls_byte_log_drop_before(&session->control_out, link->senders[LS_STREAM_CONTROL].acked);
+    if (packet->clock) {
+        ls_server_clock_add(&session->clock, client->now_ns, packet->clock);
+        ls_link_set_period(link, session->clock.latest.period_ns);
+    }
+    if (packet->path_challenge) {
+        session->path_response = packet->path_challenge;
+        ls_meter_forget_floor(&link->meter);
+        ls_link_wake(link, client->now_ns);
+    }
+    lockstep_reason failure = ls_client_read_control(client);
+    return failure || !client->joined ? failure : read_log(client);
+}
+
+bool ls_session_receive(lockstep_client *client, ls_bytes datagram) {
+    ls_session *session = &client->session;
+    const ls_pb_packet *packet = NULL;
+    if (!session->open || ls_channel_open(&session->channel, client->now_ns, datagram, &client->packet_arena,
+                                          &packet) != LS_ACCEPTED) {
+        return false;
+    }
+    session->confirmed = true;
+    if (packet->close) {
+        take_close(client, packet->close);
+        return true;
+    }
+    lockstep_reason failure = take_packet(client, packet);
+    if (failure) {
+        close_and_tell(client, failure, "on the client, reading what the server sent");
+    } else if (client->feed.ended) {
+        client->outbox.sealed_is_final = true;
+        close_and_tell(client, LOCKSTEP_REASON_MATCH_ENDED, NULL);
+    }
+    return true;
+}
+
+bool ls_session_sent_recently(const ls_session *session, const uint8_t echo[LS_ECHO_SIZE]) {
+    for (size_t i = 0; i < ls_min(session->channel.last_sent, LS_RECENT_ECHOES); i++) {
+        if (crypto_verify_16(session->echoes[i], echo) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* ---- Sending ---- */
+
+static uint64_t inputs_due(const lockstep_client *client) {
+    bool has_new = client->outbox.log.end > client->session.link.senders[LS_STREAM_GAME].end;
+    return has_new ? client->inputs_due_ns : LS_NEVER;
+}
+
+uint64_t ls_session_due(const lockstep_client *client) {
+    if (!client->session.open) {
+        return LS_NEVER;
+    }
+    if (ls_client_control_is_stale(client)) {
+        return 0;
+    }
+    return ls_min(ls_link_due(&client->session.link), ls_min(inputs_due(client), ls_latest_due(client)));
+}
+
+/* Hands the link what the game has done since the last call. */
+static bool offer_news(lockstep_client *client) {
+    ls_link *link = &client->session.link;
+    uint64_t now_ns = client->now_ns;
+    if (ls_client_control_is_stale(client)) {
+        if (!ls_client_write_control(client)) {
+            return false;
+        }
+        ls_link_offer(link, now_ns, LS_STREAM_CONTROL, client->session.control_out.end);
+    }
+    if (ls_latest_due(client) <= now_ns) {
+        ls_latest_commit(client);
+        ls_outbox_date(&client->outbox, now_ns);
+    }
+    if (inputs_due(client) <= now_ns || ls_link_due(link) <= now_ns) {
+        client->inputs_due_ns =
+            inputs_due(client) == LS_NEVER ? client->inputs_due_ns : now_ns + LS_INPUT_SPACING_NS;
+        ls_link_offer(link, now_ns, LS_STREAM_GAME, client->outbox.log.end);
+    }
+    return true;
+}
+
+static void start_draft(ls_session *session, ls_draft *draft) {
+    ls_draft_init(draft);
+    draft->packet.claim = session->confirmed ? NULL : &session->claim;
+    draft->packet.path_response = session->path_response;
+    session->path_response = 0;
+}
+
+size_t ls_session_transmit(lockstep_client *client, uint8_t out[LOCKSTEP_DATAGRAM_MAX]) {
+    ls_session *session = &client->session;
+    if (ls_session_due(client) > client->now_ns) {
+        return 0;
+    }
+    if (!offer_news(client)) {
+        close_and_tell(client, LOCKSTEP_REASON_OUT_OF_MEMORY, "on the client");
+        return 0;
+    }
+    if (ls_link_due(&session->link) > client->now_ns) {
+        return 0;
+    }
+    ls_draft draft;
+    start_draft(session, &draft);
+    size_t size = ls_link_transmit(&session->link, client->now_ns, &draft, out);
+    if (size > 0) {
+        memcpy(session->echoes[(session->channel.last_sent - 1) % LS_RECENT_ECHOES],
+               ls_echo_of((ls_bytes){out, size}), LS_ECHO_SIZE);
+    }
+    client->outbox.sent_offset =
+        ls_max(client->outbox.sent_offset, session->link.senders[LS_STREAM_GAME].sent);
+    return size;
+}
+
+size_t ls_session_transmit_farewell(lockstep_client *client, uint8_t out[LOCKSTEP_DATAGRAM_MAX]) {
+    ls_pb_close message = LS_PB_INIT(CLOSE);
+    message.reason = (ls_pb_reason)client->reason;
+    ls_draft draft;
+    start_draft(&client->session, &draft);
+    draft.packet.close = &message;
+    return ls_link_transmit_acks(&client->session.link, client->now_ns, &draft, LOCKSTEP_DATAGRAM_MAX, out);
+}

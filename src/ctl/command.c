@@ -1,0 +1,118 @@
+#include "ctl/command.h"
+
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "wire/datagram.h"
+
+#define FIRST_OPTION 256 /* past every short option's character */
+#define GO_ON (-1)
+
+void ls_print_version(void) {
+    printf("lockstepctl %s (protocol %d)\n", lockstep_version(), LS_PROTOCOL_VERSION);
+}
+
+void ls_say(const char *format, ...) {
+    char text[1024];
+    char printable[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "lockstepctl: %s\n", ls_text_printable(printable, sizeof printable, text));
+}
+
+bool ls_option_number(const ls_arguments *arguments, size_t option, uint64_t min, uint64_t max,
+                      uint64_t *value) {
+    const char *text = arguments->values[option];
+    if (text && (!ls_parse_whole(text, max, value) || *value < min)) {
+        ls_say("--%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not \"%s\"",
+               arguments->command->options[option].name, min, max, text);
+        return false;
+    }
+    return true;
+}
+
+static void print_help(const ls_command *command) {
+    printf("Usage: lockstepctl %s%s%s", command->name, command->operand ? " " : "",
+           command->operand ? command->operand : "");
+    for (size_t i = 0; i < command->option_count; i++) {
+        if (command->options[i].required) {
+            printf(" --%s %s", command->options[i].name, command->options[i].placeholder);
+        }
+    }
+    printf(" [OPTION]...\n\n%s\n\n", command->description);
+    for (size_t i = 0; i < command->option_count; i++) {
+        const ls_option *option = &command->options[i];
+        char form[64];
+        snprintf(form, sizeof form, "--%s %s", option->name, option->placeholder ? option->placeholder : "");
+        printf("  %-22s %s\n", form, option->help);
+    }
+}
+
+/* Returns GO_ON, or the exit status. */
+static int read_options(ls_arguments *arguments, int argc, char **argv) {
+    const ls_command *command = arguments->command;
+    struct option table[LS_OPTIONS_MAX + 4] = {{"config", required_argument, NULL, 'c'},
+                                               {"help", no_argument, NULL, 'h'},
+                                               {"version", no_argument, NULL, 'V'}};
+    for (size_t i = 0; i < command->option_count; i++) {
+        const ls_option *option = &command->options[i];
+        table[3 + i] = (struct option){option->name, option->placeholder ? required_argument : no_argument,
+                                       NULL, FIRST_OPTION + (int)i};
+    }
+    optind = 0;
+    for (int found = 0; (found = getopt_long(argc, argv, ":c:h", table, NULL)) != -1;) {
+        if (found >= FIRST_OPTION) {
+            arguments->values[found - FIRST_OPTION] = optarg ? optarg : "";
+        } else if (found == 'c') {
+            arguments->config_path = optarg;
+        } else if (found == 'h') {
+            print_help(command);
+            return EXIT_SUCCESS;
+        } else if (found == 'V') {
+            ls_print_version();
+            return EXIT_SUCCESS;
+        } else {
+            char letter[] = {'-', (char)optopt, '\0'};
+            bool is_short = found == '?' && optopt > 0 && optopt < FIRST_OPTION;
+            ls_say("%s %s; try lockstepctl %s --help", is_short ? letter : argv[optind - 1],
+                   found == ':' ? "needs a value" : "is not an option here", command->name);
+            return LS_EXIT_USAGE;
+        }
+    }
+    return GO_ON;
+}
+
+static bool is_complete(ls_arguments *arguments, int argc, char **argv) {
+    const ls_command *command = arguments->command;
+    if (command->operand && optind == argc) {
+        ls_say("%s needs %s; try lockstepctl %s --help", command->name, command->operand, command->name);
+        return false;
+    }
+    arguments->operand = command->operand ? argv[optind++] : NULL;
+    if (optind < argc) {
+        ls_say("unexpected argument \"%s\"; try lockstepctl %s --help", argv[optind], command->name);
+        return false;
+    }
+    for (size_t i = 0; i < command->option_count; i++) {
+        if (command->options[i].required && !arguments->values[i]) {
+            ls_say("%s needs --%s %s", command->name, command->options[i].name,
+                   command->options[i].placeholder);
+            return false;
+        }
+    }
+    return true;
+}
+
+int ls_command_run(const ls_command *command, const char *config_path, int argc, char **argv) {
+    ls_arguments arguments = {.command = command, .config_path = config_path};
+    int status = read_options(&arguments, argc, argv);
+    if (status != GO_ON) {
+        return status;
+    }
+    return is_complete(&arguments, argc, argv) ? command->run(&arguments) : LS_EXIT_USAGE;
+}

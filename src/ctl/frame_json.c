@@ -1,0 +1,56 @@
+#include "ctl/frame_json.h"
+
+#include <jansson.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+
+static json_t *base64(const uint8_t *data, size_t size) {
+    size_t capacity = sodium_base64_encoded_len(size, sodium_base64_VARIANT_ORIGINAL);
+    char *text = malloc(capacity);
+    json_t *value = text ? json_string_nocheck(
+                               sodium_bin2base64(text, capacity, data, size, sodium_base64_VARIANT_ORIGINAL))
+                         : NULL;
+    free(text);
+    return value;
+}
+
+static json_t *input_json(const lockstep_input *input) {
+    return json_pack("{s:I, s:I, s:o}", "seat", (json_int_t)input->seat, "client_frame",
+                     (json_int_t)input->client_frame, "data", base64(input->data, input->size));
+}
+
+static json_t *event_json(const lockstep_frame_event *event) {
+    const char *name = lockstep_frame_event_name(event->type);
+    const lockstep_player *player = event->player;
+    json_t *object = json_pack("{s:s, s:I}", "type", name, "seat", (json_int_t)event->seat);
+    if ((strcmp(name, "unknown") == 0 && json_object_set_new(object, "code", json_integer(event->type))) ||
+        (event->value && json_object_set_new(object, "value", json_integer(event->value))) ||
+        (player && json_object_set_new(object, "player",
+                                       json_pack("{s:s, s:I, s:o}", "name", player->name, "team",
+                                                 (json_int_t)player->team, "data",
+                                                 base64(player->data, player->data_size))))) {
+        json_decref(object);
+        return NULL;
+    }
+    return object;
+}
+
+static int append_text(const char *text, size_t size, void *out) {
+    return ls_buffer_append(out, text, size) ? 0 : -1;
+}
+
+bool ls_frame_json_append(ls_buffer *out, const lockstep_frame *frame) {
+    json_t *line = json_pack("{s:I, s:[], s:[]}", "frame", (json_int_t)frame->number, "inputs", "events");
+    bool whole = line != NULL;
+    for (uint32_t i = 0; whole && i < frame->input_count; i++) {
+        whole = json_array_append_new(json_object_get(line, "inputs"), input_json(&frame->inputs[i])) == 0;
+    }
+    for (uint32_t i = 0; whole && i < frame->event_count; i++) {
+        whole = json_array_append_new(json_object_get(line, "events"), event_json(&frame->events[i])) == 0;
+    }
+    whole = whole && json_dump_callback(line, append_text, out, JSON_COMPACT) == 0 &&
+            ls_buffer_append(out, "\n", 1);
+    json_decref(line);
+    return whole;
+}

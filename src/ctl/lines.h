@@ -1,0 +1,32 @@
+/* Standard input as lines and standard output as a queue, neither ever blocking: a stuck pipe must not make
+ * the client fall silent. The descriptors' own flags are left alone, since a terminal shares them. */
+#ifndef LS_CTL_LINES_H
+#define LS_CTL_LINES_H
+
+#include <lockstep/api.h>
+
+#include "base/buffer.h"
+#include "base/bytes.h"
+
+/* All zeros is the start of the input. */
+typedef struct ls_line_reader {
+    uint8_t bytes[2 * LOCKSTEP_INPUT_MAX];
+    size_t start;
+    size_t end;
+    bool at_eof;
+    bool skipping; /* the rest of a line that was too long */
+    uint64_t lines_taken;
+} ls_line_reader;
+
+/* Whether more bytes are needed, and reading some once the descriptor is readable. */
+bool ls_lines_wanted(const ls_line_reader *reader);
+void ls_lines_read(ls_line_reader *reader, int descriptor);
+
+/* The next line, without its newline. Of one longer than any input, only enough to show that. */
+bool ls_lines_peek(const ls_line_reader *reader, ls_bytes *line);
+void ls_lines_take(ls_line_reader *reader);
+
+/* Writes as much as goes without blocking. False, with errno, if the descriptor has failed. */
+bool ls_lines_write(ls_buffer *queue, int descriptor);
+
+#endif

@@ -1,0 +1,151 @@
+#include "daemon/report.h"
+
+#include <sodium.h>
+
+#include "token/token.h"
+
+#define REFUSAL_COST_NS (LS_SECOND / 2)
+#define OTHER_COST_NS (LS_SECOND / 200)
+#define BURST_NS (20 * LS_SECOND)
+
+typedef struct wording {
+    const char *event;
+    ls_log_level level;
+    bool is_of_member;
+} wording;
+
+static const wording wordings[] = {
+    [LS_NOTICE_REFUSED] = {"refused", LS_LOG_INFO, false},
+    [LS_NOTICE_JOINED] = {"joined", LS_LOG_INFO, true},
+    [LS_NOTICE_REJOINED] = {"rejoined", LS_LOG_INFO, true},
+    [LS_NOTICE_MOVED] = {"moved", LS_LOG_DEBUG, true},
+    [LS_NOTICE_DISCONNECTED] = {"disconnected", LS_LOG_INFO, true},
+    [LS_NOTICE_RECONNECTED] = {"reconnected", LS_LOG_INFO, true},
+    [LS_NOTICE_LEFT] = {"left", LS_LOG_INFO, true},
+    [LS_NOTICE_MATCH_STARTED] = {"match_started", LS_LOG_INFO, false},
+    [LS_NOTICE_MATCH_ENDED] = {"match_ended", LS_LOG_INFO, false},
+    [LS_NOTICE_MATCH_FAILED] = {"match_cut_off", LS_LOG_WARNING, false},
+};
+
+static void add_address(ls_log_line *line, ls_host_port address) {
+    char text[LS_HOST_PORT_TEXT_SIZE];
+    ls_log_word(line, "address", ls_host_port_format(&address, text));
+}
+
+void ls_report_listening(ls_report *report, const ls_sockets *sockets, uint64_t buffer_size_asked) {
+    ls_log_line line;
+    uint64_t least = buffer_size_asked;
+    for (size_t i = 0; i < sockets->count; i++) {
+        uint64_t granted = ls_udp_buffer_size(sockets->items[i]);
+        least = ls_min(least, granted);
+        ls_log_start(&line, LS_LOG_INFO, "listening");
+        add_address(&line, ls_udp_address(sockets->items[i]));
+        ls_log_number(&line, "socket_buffer", granted);
+        ls_log_write(report->log, &line);
+    }
+    if (least < buffer_size_asked) {
+        ls_log_start(&line, LS_LOG_INFO, "socket_buffer_capped");
+        ls_log_number(&line, "asked", buffer_size_asked);
+        ls_log_text(&line, "advice",
+                    "for hundreds of players, raise net.core.rmem_max and net.core.wmem_max");
+        ls_log_write(report->log, &line);
+    }
+}
+
+static void describe(ls_log_line *line, const ls_notice *notice) {
+    ls_log_text(line, "room", notice->room);
+    if (notice->match_id) {
+        char id[2 * LOCKSTEP_MATCH_ID_SIZE + 1];
+        ls_log_word(line, "match", sodium_bin2hex(id, sizeof id, notice->match_id, LOCKSTEP_MATCH_ID_SIZE));
+    }
+    ls_log_text(line, "player", notice->player);
+    if (wordings[notice->type].is_of_member && notice->role == LS_ROLE(PLAYER)) {
+        ls_log_number(line, "seat", notice->seat);
+    } else if (wordings[notice->type].is_of_member) {
+        ls_log_word(line, "role", ls_role_name(notice->role));
+    }
+    if (notice->path) {
+        add_address(line, ls_path_remote(notice->path));
+    }
+    if (notice->type == LS_NOTICE_JOINED || notice->type == LS_NOTICE_REJOINED) {
+        ls_log_text(line, "platform", notice->platform);
+    }
+    if (notice->reason) {
+        ls_log_word(line, "reason", lockstep_reason_name(notice->reason));
+    }
+    ls_log_text(line, "detail", notice->detail);
+    if (notice->cause) {
+        ls_log_word(line, "cause", lockstep_end_cause_name(notice->cause));
+    }
+    if (notice->frames > 0) {
+        ls_log_number(line, "frames", notice->frames);
+    }
+}
+
+void ls_report_notice(ls_report *report, uint64_t now_ns, const ls_notice *notice) {
+    const wording *words = &wordings[notice->type];
+    if (!ls_log_wants(report->log, words->level)) {
+        return;
+    }
+    bool allowed = notice->type == LS_NOTICE_REFUSED
+                       ? ls_budget_take(&report->refusals, now_ns, REFUSAL_COST_NS, BURST_NS)
+                       : ls_budget_take(&report->others, now_ns, OTHER_COST_NS, BURST_NS);
+    if (!allowed) {
+        report->lines_suppressed++;
+        return;
+    }
+    ls_log_line line;
+    ls_log_start(&line, words->level, words->event);
+    describe(&line, notice);
+    ls_log_write(report->log, &line);
+}
+
+static void add_growth(ls_log_line *line, const char *key, uint64_t total, uint64_t reported) {
+    if (total > reported) {
+        ls_log_number(line, key, total - reported);
+    }
+}
+
+static void write_if_grown(ls_report *report, const ls_log_line *line, size_t bare_size) {
+    if (line->size > bare_size) {
+        ls_log_write(report->log, line);
+    }
+}
+
+void ls_report_trouble(ls_report *report, const ls_relay *relay, const ls_sockets *sockets) {
+    const ls_totals *old = &report->reported;
+    ls_totals now = {.relay = ls_relay_counters_of(relay), .lines_suppressed = report->lines_suppressed};
+    for (size_t i = 0; i < sockets->count; i++) {
+        ls_udp_counters counters = ls_udp_counters_of(sockets->items[i]);
+        now.udp.kernel_drops += counters.kernel_drops;
+        now.udp.send_failures += counters.send_failures;
+    }
+    ls_log_line line;
+    ls_log_start(&line, LS_LOG_INFO, "rejected");
+    size_t bare_size = line.size;
+    for (ls_reject reject = LS_ACCEPTED + 1; reject < LS_REJECT_COUNT; reject++) {
+        add_growth(&line, ls_reject_name(reject), now.relay.received[reject], old->relay.received[reject]);
+    }
+    write_if_grown(report, &line, bare_size);
+
+    ls_log_start(&line, LS_LOG_WARNING, "strained");
+    bare_size = line.size;
+    add_growth(&line, "stalls", now.relay.stalls, old->relay.stalls);
+    add_growth(&line, "kernel_drops", now.udp.kernel_drops, old->udp.kernel_drops);
+    add_growth(&line, "send_failures", now.udp.send_failures, old->udp.send_failures);
+    add_growth(&line, "lines_suppressed", now.lines_suppressed, old->lines_suppressed);
+    write_if_grown(report, &line, bare_size);
+    report->reported = now;
+}
+
+void ls_report_stopped(ls_report *report, const ls_relay *relay, const char *signal_name) {
+    ls_relay_counters counters = ls_relay_counters_of(relay);
+    ls_log_line line;
+    ls_log_start(&line, LS_LOG_INFO, "stopped");
+    ls_log_word(&line, "signal", signal_name);
+    ls_log_number(&line, "frames", counters.frames);
+    ls_log_number(&line, "inputs", counters.inputs);
+    ls_log_number(&line, "datagrams_in", counters.received[LS_ACCEPTED]);
+    ls_log_number(&line, "datagrams_out", counters.sent);
+    ls_log_write(report->log, &line);
+}

@@ -1,0 +1,45 @@
+/* One UDP socket, read and written in batches. libuv's own UDP cannot choose the source address, and fails a
+ * whole batch for one bad datagram. */
+#ifndef LS_DAEMON_UDP_H
+#define LS_DAEMON_UDP_H
+
+#include <sys/socket.h>
+
+#include "base/host_port.h"
+#include "relay/relay.h"
+
+#define LS_UDP_BATCH 32
+
+typedef struct ls_udp ls_udp;
+
+typedef struct ls_udp_counters {
+    uint64_t kernel_drops; /* arrived at a full receive buffer; known once the next one is read */
+    uint64_t send_failures;
+} ls_udp_counters;
+
+/* Binds the address. `index` goes into every path. NULL, with errno, on failure. */
+ls_udp *ls_udp_open(const struct sockaddr *address, socklen_t size, uint16_t index, uint64_t buffer_size);
+void ls_udp_close(ls_udp *udp);
+
+int ls_udp_descriptor(const ls_udp *udp);
+ls_host_port ls_udp_address(const ls_udp *udp);
+
+/* The smaller of the two buffers that the kernel granted, in the units asked for. */
+uint64_t ls_udp_buffer_size(const ls_udp *udp);
+ls_udp_counters ls_udp_counters_of(const ls_udp *udp);
+
+/* Reads up to LS_UDP_BATCH datagrams and returns their count. */
+size_t ls_udp_receive(ls_udp *udp);
+
+/* One of them, valid until the next read. An oversized one has LOCKSTEP_DATAGRAM_MAX + 1 bytes. */
+ls_bytes ls_udp_received(ls_udp *udp, size_t index, ls_path *path);
+
+/* Copies the datagram; it leaves with the next full batch, or flush. */
+void ls_udp_send(ls_udp *udp, const ls_path *path, ls_bytes datagram);
+
+/* False if some must wait until the socket is writable. One that the kernel refuses is skipped. */
+bool ls_udp_flush(ls_udp *udp);
+
+ls_host_port ls_path_remote(const ls_path *path);
+
+#endif

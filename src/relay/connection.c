@@ -1,0 +1,198 @@
+#include "relay/connection.h"
+
+#include <assert.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "relay/admission.h"
+#include "relay/member.h"
+
+#define CHALLENGE_SPACING_NS (10 * LS_MS)
+#define CLOSE_COPIES 3 /* a stopping server is not there to be asked again */
+
+static void leave_unclaimed(ls_connection *connection) {
+    connection->relay->unclaimed_count -= !ls_list_empty(&connection->unclaimed);
+    ls_list_remove(&connection->unclaimed);
+}
+
+static void join_unclaimed(ls_connection *connection) {
+    leave_unclaimed(connection);
+    ls_list_append(&connection->relay->unclaimed, &connection->unclaimed);
+    connection->relay->unclaimed_count++;
+}
+
+ls_connection *ls_connection_create(ls_relay *relay, const ls_path *path, ls_bytes hello, uint64_t hello_hash,
+                                    void (*serve_hello)(ls_timer *)) {
+    if (relay->unclaimed_count >= LS_UNCLAIMED_MAX) {
+        ls_connection_destroy(LS_OWNER(relay->unclaimed.next, ls_connection, unclaimed));
+    }
+    ls_connection *connection = malloc(sizeof *connection);
+    if (!connection) {
+        return NULL;
+    }
+    *connection = (ls_connection){
+        .relay = relay, .serial = ++relay->handshakes, .hello_hash = hello_hash, .path = *path};
+    ls_list_init(&connection->unclaimed);
+    join_unclaimed(connection);
+    uint32_t id = 0;
+    while (id == 0 || ls_map_get(&relay->connections, id)) {
+        id = (uint32_t)ls_random_nonzero(&relay->random);
+    }
+    connection->channel.connection = id;
+    connection->handshake = calloc(1, sizeof *connection->handshake);
+    if (!connection->handshake || !ls_timers_add(&relay->timers, &connection->timer, serve_hello) ||
+        !ls_map_put(&relay->connections, id, connection) ||
+        !ls_map_put(&relay->hellos, hello_hash, connection)) {
+        ls_connection_destroy(connection);
+        return NULL;
+    }
+    memcpy(connection->handshake->datagram, hello.data, hello.size);
+    connection->handshake->size = hello.size;
+    return connection;
+}
+
+void ls_connection_destroy(ls_connection *connection) {
+    ls_relay *relay = connection->relay;
+    assert(!connection->member);
+    leave_unclaimed(connection);
+    ls_timers_remove(&relay->timers, &connection->timer);
+    ls_map_remove(&relay->connections, connection->channel.connection, connection);
+    ls_map_remove(&relay->hellos, connection->hello_hash, connection);
+    free(connection->handshake);
+    sodium_memzero(connection, sizeof *connection);
+    free(connection);
+}
+
+static void expire(ls_timer *timer) {
+    ls_connection_destroy(LS_OWNER(timer, ls_connection, timer));
+}
+
+void ls_connection_wait(ls_connection *connection, ls_connection_state state) {
+    ls_relay *relay = connection->relay;
+    connection->state = state;
+    connection->member = NULL;
+    connection->timer.fire = expire;
+    join_unclaimed(connection);
+    ls_timers_move(&relay->timers, &connection->timer, relay->now.ns + LS_UNCLAIMED_LIFE_NS);
+}
+
+void ls_connection_serve(ls_connection *connection, ls_member *member) {
+    connection->state = LS_SERVING;
+    connection->member = member;
+    leave_unclaimed(connection);
+    ls_timers_move(&connection->relay->timers, &connection->timer, LS_NEVER);
+    free(connection->handshake);
+    connection->handshake = NULL;
+}
+
+ls_pb_close ls_connection_close_message(const ls_connection *connection) {
+    ls_pb_close message = LS_PB_INIT(CLOSE);
+    message.reason = (ls_pb_reason)connection->verdict.reason;
+    message.detail = ls_pb_text(connection->verdict.detail);
+    message.inputs_known = connection->inputs_known;
+    message.inputs_sealed = connection->inputs_sealed;
+    return message;
+}
+
+/* Returns the bytes sent. */
+static size_t send_close(ls_connection *connection, const ls_path *path, size_t size_max) {
+    ls_pb_close message = ls_connection_close_message(connection);
+    ls_pb_packet packet = LS_PB_INIT(PACKET);
+    packet.close = &message;
+    uint8_t datagram[LOCKSTEP_DATAGRAM_MAX];
+    size_t size = ls_channel_seal(&connection->channel, &packet, datagram);
+    if (size > size_max) {
+        return 0;
+    }
+    ls_relay_send(connection->relay, path, datagram, size);
+    return size;
+}
+
+void ls_connection_close(ls_connection *connection, const ls_verdict *verdict,
+                         const uint64_t *inputs_sealed) {
+    connection->verdict = *verdict;
+    connection->inputs_known = inputs_sealed != NULL;
+    connection->inputs_sealed = inputs_sealed ? *inputs_sealed : 0;
+    ls_connection_wait(connection, LS_CLOSING);
+    for (int i = 0; i < (verdict->reason == LOCKSTEP_REASON_SERVER_STOPPED ? CLOSE_COPIES : 1); i++) {
+        send_close(connection, &connection->path, SIZE_MAX);
+    }
+}
+
+static bool same_path(const ls_path *a, const ls_path *b) {
+    return memcmp(a, b, sizeof *a) == 0;
+}
+
+/* Credits a packet from a strange address, and says whether that address is the candidate. Only the newest
+ * packet names one, so that stragglers from an old address change nothing. */
+static bool credit_candidate(ls_connection *connection, const ls_path *from, ls_bytes datagram) {
+    ls_candidate *candidate = &connection->candidate;
+    if (!candidate->challenge || !same_path(from, &candidate->path)) {
+        if (ls_header_read(datagram.data).packet_number != connection->channel.latest_received) {
+            return false;
+        }
+        *candidate =
+            (ls_candidate){.path = *from, .challenge = ls_random_nonzero(&connection->relay->random)};
+    }
+    candidate->credit += datagram.size;
+    return true;
+}
+
+static void follow_candidate(ls_connection *connection, const ls_pb_packet *packet) {
+    ls_relay *relay = connection->relay;
+    ls_candidate *candidate = &connection->candidate;
+    if (packet->path_response == candidate->challenge) {
+        connection->path = candidate->path;
+        *candidate = (ls_candidate){0};
+        ls_member_moved(connection->member);
+    } else if (relay->now.ns >= candidate->next_challenge_ns) {
+        /* Acknowledgements ride along, so the client's queue moves a round trip before its frames do. */
+        ls_draft draft;
+        uint8_t datagram[LOCKSTEP_DATAGRAM_MAX];
+        ls_draft_init(&draft);
+        draft.packet.path_challenge = candidate->challenge;
+        size_t size = ls_link_transmit_acks(&connection->member->link, relay->now.ns, &draft,
+                                            candidate->credit, datagram);
+        candidate->credit -= size;
+        candidate->next_challenge_ns = size > 0 ? relay->now.ns + CHALLENGE_SPACING_NS : 0;
+        ls_relay_send(relay, &candidate->path, datagram, size);
+    }
+}
+
+ls_reject ls_connection_receive(ls_relay *relay, const ls_path *from, ls_bytes datagram) {
+    if (datagram.size < LS_DATA_OVERHEAD) {
+        return LS_REJECT_SIZE;
+    }
+    ls_connection *connection = ls_map_get(&relay->connections, ls_header_read(datagram.data).connection);
+    if (!connection || connection->state == LS_QUEUED) {
+        ls_relay_refuse(relay, from, datagram, LOCKSTEP_REASON_UNKNOWN_CONNECTION);
+        return LS_REJECT_UNKNOWN_CONNECTION;
+    }
+    const ls_pb_packet *packet = NULL;
+    ls_reject reject =
+        ls_channel_open(&connection->channel, relay->now.ns, datagram, &relay->packet_arena, &packet);
+    if (reject) {
+        return reject;
+    }
+    bool from_home = same_path(from, &connection->path);
+    bool from_candidate = !from_home && credit_candidate(connection, from, datagram);
+    bool was_closing = connection->state == LS_CLOSING;
+    if (connection->state == LS_WELCOMED) {
+        if (!packet->claim) {
+            return LS_REJECT_MALFORMED;
+        }
+        ls_admit(connection, packet->claim);
+    }
+    if (connection->state == LS_SERVING) {
+        ls_member_receive(connection->member, packet);
+    }
+    if (connection->state == LS_SERVING && from_candidate) {
+        follow_candidate(connection, packet);
+    } else if (connection->state == LS_CLOSING && from_candidate) {
+        connection->candidate.credit -= send_close(connection, from, connection->candidate.credit);
+    } else if (was_closing && from_home) {
+        send_close(connection, from, SIZE_MAX);
+    }
+    return LS_ACCEPTED;
+}

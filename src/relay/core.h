@@ -1,0 +1,61 @@
+/* What the parts of the relay share. Nothing outside src/relay includes this. */
+#ifndef LS_RELAY_CORE_H
+#define LS_RELAY_CORE_H
+
+#include "base/budget.h"
+#include "base/list.h"
+#include "base/map.h"
+#include "base/timers.h"
+#include "relay/cookie.h"
+#include "wire/frame.h"
+
+#define LS_ADDRESS_BUDGETS 1024
+
+typedef struct ls_connection ls_connection;
+typedef struct ls_match ls_match;
+typedef struct ls_member ls_member;
+
+struct ls_relay {
+    const ls_relay_settings *settings;
+    const ls_secrets *secrets;
+    ls_relay_output output;
+    ls_relay_counters counters;
+    ls_random random;
+    uint8_t hash_key[16];
+    ls_cookie_key cookie_key;
+
+    ls_instant now;
+    uint64_t awake_ns; /* the end of the last stall: nobody is blamed for silence before it */
+    ls_timers timers;
+
+    ls_map connections; /* by id */
+    ls_map hellos;      /* the same, by the hash of their HELLO */
+    ls_list unclaimed;  /* those that serve no member, oldest first */
+    size_t unclaimed_count;
+    uint64_t handshakes;
+    ls_map rooms;   /* lobbies and running matches, by the hash of the room's name */
+    ls_map matches; /* those and the ended ones, by the hash of their id */
+    uint32_t starts;
+
+    ls_budget handshake_budget;
+    ls_budget address_budgets[LS_ADDRESS_BUDGETS];
+    ls_budget refusal_budget;
+    ls_budget backlog_budget;
+
+    /* Scratch, so that the steady state allocates nothing. */
+    ls_arena packet_arena;
+    ls_arena record_arena;
+    ls_buffer record;
+    ls_frame_builder frame;
+};
+
+/* Keyed, so that nobody can aim at a collision, and wide enough to stand for the bytes. */
+uint64_t ls_relay_hash(const ls_relay *relay, const void *data, size_t size);
+
+void ls_relay_send(ls_relay *relay, const ls_path *path, const uint8_t *datagram, size_t size);
+void ls_relay_notify(ls_relay *relay, const ls_notice *notice);
+
+/* Answers with an unsealed refusal, within the budget for those. */
+void ls_relay_refuse(ls_relay *relay, const ls_path *path, ls_bytes datagram, lockstep_reason reason);
+
+#endif

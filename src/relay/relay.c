@@ -1,0 +1,139 @@
+#include "relay/core.h"
+
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "relay/connection.h"
+#include "relay/handshake.h"
+#include "relay/match.h"
+
+#define REFUSAL_BURST_NS LS_SECOND /* after a restart every client needs one at once */
+
+uint64_t ls_relay_hash(const ls_relay *relay, const void *data, size_t size) {
+    uint8_t hash[crypto_shorthash_BYTES];
+    crypto_shorthash(hash, data, size, relay->hash_key);
+    return ls_get_be(hash, sizeof hash);
+}
+
+void ls_relay_send(ls_relay *relay, const ls_path *path, const uint8_t *datagram, size_t size) {
+    if (size > 0) {
+        relay->counters.sent++;
+        relay->output.send(relay->output.context, path, (ls_bytes){datagram, size});
+    }
+}
+
+void ls_relay_notify(ls_relay *relay, const ls_notice *notice) {
+    relay->output.notice(relay->output.context, notice);
+}
+
+void ls_relay_refuse(ls_relay *relay, const ls_path *path, ls_bytes datagram, lockstep_reason reason) {
+    uint8_t refusal[LS_REFUSAL_SIZE];
+    if (ls_budget_take(&relay->refusal_budget, relay->now.ns, LS_SECOND / LS_REFUSALS_PER_SECOND,
+                       REFUSAL_BURST_NS)) {
+        ls_relay_send(relay, path, refusal, ls_refusal_write(refusal, ls_echo_of(datagram), reason));
+    }
+}
+
+ls_relay *ls_relay_create(const ls_relay_settings *settings, const ls_secrets *secrets,
+                          const uint8_t seed[LS_SEED_SIZE], ls_relay_output output) {
+    ls_relay *relay = sodium_init() >= 0 ? calloc(1, sizeof *relay) : NULL;
+    if (!relay) {
+        return NULL;
+    }
+    relay->settings = settings;
+    relay->secrets = secrets;
+    relay->output = output;
+    memcpy(relay->random.seed, seed, LS_SEED_SIZE);
+    ls_random_fill(&relay->random, relay->hash_key, sizeof relay->hash_key);
+    ls_random_fill(&relay->random, relay->cookie_key.bytes, sizeof relay->cookie_key.bytes);
+    ls_list_init(&relay->unclaimed);
+    return relay;
+}
+
+static void destroy_matches(ls_relay *relay, lockstep_reason reason) {
+    size_t cursor = 0;
+    for (ls_match *match = NULL; (match = ls_map_any(&relay->matches, &cursor));) {
+        ls_match_destroy(match, reason);
+    }
+}
+
+void ls_relay_destroy(ls_relay *relay) {
+    if (!relay) {
+        return;
+    }
+    destroy_matches(relay, LOCKSTEP_REASON_NONE);
+    size_t cursor = 0;
+    for (ls_connection *connection = NULL; (connection = ls_map_any(&relay->connections, &cursor));) {
+        ls_connection_destroy(connection);
+    }
+    ls_map_free(&relay->connections);
+    ls_map_free(&relay->hellos);
+    ls_map_free(&relay->rooms);
+    ls_map_free(&relay->matches);
+    ls_timers_free(&relay->timers);
+    ls_arena_free(&relay->packet_arena);
+    ls_arena_free(&relay->record_arena);
+    ls_buffer_free(&relay->record);
+    ls_frame_builder_free(&relay->frame);
+    sodium_memzero(relay, sizeof *relay);
+    free(relay);
+}
+
+static void set_time(ls_relay *relay, ls_instant now) {
+    relay->now = now;
+    if (ls_excess(now.ns, ls_relay_deadline(relay)) > LS_STALL_NS) {
+        relay->awake_ns = now.ns;
+    }
+}
+
+static ls_reject dispatch(ls_relay *relay, const ls_path *from, ls_bytes datagram) {
+    if (datagram.size < LS_HEADER_SIZE || datagram.size > LOCKSTEP_DATAGRAM_MAX) {
+        return LS_REJECT_SIZE;
+    }
+    ls_datagram_type type = ls_header_read(datagram.data).type;
+    if (datagram.data[0] != LS_PROTOCOL_VERSION) {
+        if (type == LS_KNOCK && datagram.size >= LS_KNOCK_SIZE) {
+            ls_relay_refuse(relay, from, datagram, LOCKSTEP_REASON_PROTOCOL_VERSION);
+        }
+        return LS_REJECT_VERSION;
+    }
+    switch (type) {
+    case LS_DATA:
+        return ls_connection_receive(relay, from, datagram);
+    case LS_KNOCK:
+        return ls_handshake_knock(relay, from, datagram);
+    case LS_HELLO:
+        return ls_handshake_hello(relay, from, datagram);
+    default:
+        return LS_REJECT_TYPE;
+    }
+}
+
+void ls_relay_receive(ls_relay *relay, ls_instant now, const ls_path *from, ls_bytes datagram) {
+    set_time(relay, now);
+    ls_reject outcome = dispatch(relay, from, datagram);
+    relay->counters.received[outcome]++;
+}
+
+void ls_relay_run(ls_relay *relay, ls_instant now) {
+    set_time(relay, now);
+    while (ls_timers_fire_one(&relay->timers, now.ns)) {
+    }
+}
+
+uint64_t ls_relay_deadline(const ls_relay *relay) {
+    return ls_timers_next(&relay->timers);
+}
+
+void ls_relay_stop(ls_relay *relay, ls_instant now) {
+    set_time(relay, now);
+    destroy_matches(relay, LOCKSTEP_REASON_SERVER_STOPPED);
+}
+
+ls_relay_counters ls_relay_counters_of(const ls_relay *relay) {
+    ls_relay_counters counters = relay->counters;
+    counters.rooms = relay->rooms.count;
+    counters.connections = relay->connections.count;
+    return counters;
+}

@@ -1,0 +1,96 @@
+/* The relay as a state machine: datagrams and time go in; datagrams, notices and a deadline come out. It does
+ * no I/O, reads no clock and belongs to one thread. */
+#ifndef LS_RELAY_RELAY_H
+#define LS_RELAY_RELAY_H
+
+#include "relay/settings.h"
+#include "wire/datagram.h"
+#include "wire/messages.h"
+#include "wire/random.h"
+
+typedef struct ls_relay ls_relay;
+
+typedef struct ls_instant {
+    uint64_t ns;      /* monotonic */
+    uint64_t unix_ns; /* may jump */
+} ls_instant;
+
+/* Both ends of a datagram. IPv4 addresses are mapped into IPv6. It has no padding, so it compares as bytes.
+ */
+typedef struct ls_path {
+    uint8_t remote[16];
+    uint8_t local[16];
+    uint32_t scope; /* the interface of a link-local address */
+    uint16_t remote_port;
+    uint16_t socket;
+} ls_path;
+
+typedef enum ls_notice_type {
+    LS_NOTICE_REFUSED,
+    LS_NOTICE_JOINED,
+    LS_NOTICE_REJOINED, /* by a new connection */
+    LS_NOTICE_MOVED,    /* to a new address */
+    LS_NOTICE_DISCONNECTED,
+    LS_NOTICE_RECONNECTED,
+    LS_NOTICE_LEFT,
+    LS_NOTICE_MATCH_STARTED,
+    LS_NOTICE_MATCH_ENDED,
+    LS_NOTICE_MATCH_FAILED
+} ls_notice_type;
+
+/* Something that an operator may want to know. What does not apply is NULL or 0. Texts are valid labels. */
+typedef struct ls_notice {
+    ls_notice_type type;
+    const char *room;
+    const uint8_t *match_id;
+    const char *player;
+    const char *platform;
+    ls_role role;
+    uint32_t seat;
+    const ls_path *path;
+    lockstep_reason reason;
+    const char *detail;
+    lockstep_end_cause cause;
+    uint32_t frames;
+} ls_notice;
+
+/* Neither may call the relay, or keep a pointer. */
+typedef struct ls_relay_output {
+    void *context;
+    void (*send)(void *context, const ls_path *path, ls_bytes datagram);
+    void (*notice)(void *context, const ls_notice *notice);
+} ls_relay_output;
+
+typedef struct ls_relay_counters {
+    uint64_t received[LS_REJECT_COUNT]; /* datagrams, by what became of them */
+    uint64_t sent;
+    uint64_t frames;
+    uint64_t inputs;
+    uint64_t stalls; /* ticks that came so late that their match set a new anchor */
+    size_t rooms;    /* these three are present counts */
+    size_t members;
+    size_t connections;
+} ls_relay_counters;
+
+/* The settings and the secrets must outlive the relay. NULL if out of memory. */
+ls_relay *ls_relay_create(const ls_relay_settings *settings, const ls_secrets *secrets,
+                          const uint8_t seed[LS_SEED_SIZE], ls_relay_output output);
+
+/* Sends nothing. Accepts NULL. */
+void ls_relay_destroy(ls_relay *relay);
+
+/* Never seals a frame, so that the caller can drain its sockets first. */
+void ls_relay_receive(ls_relay *relay, ls_instant now, const ls_path *from, ls_bytes datagram);
+
+/* Does all that is due. */
+void ls_relay_run(ls_relay *relay, ls_instant now);
+
+/* When ls_relay_run() next has work, or LS_NEVER. */
+uint64_t ls_relay_deadline(const ls_relay *relay);
+
+/* Tells every member that the server stops. Only ls_relay_counters_of() and ls_relay_destroy() may follow. */
+void ls_relay_stop(ls_relay *relay, ls_instant now);
+
+ls_relay_counters ls_relay_counters_of(const ls_relay *relay);
+
+#endif

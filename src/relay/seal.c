@@ -1,0 +1,160 @@
+#include "relay/seal.h"
+
+#include "relay/match.h"
+#include "relay/member.h"
+
+static bool append(ls_match *match, ls_record_kind kind, const ProtobufCMessage *message) {
+    return ls_record_append(&match->log, &match->relay->record, kind, message);
+}
+
+bool ls_seal_start(ls_match *match) {
+    ls_pb_player players[LOCKSTEP_SEATS_MAX];
+    ls_pb_player *list[LOCKSTEP_SEATS_MAX];
+    ls_pb_start start = LS_PB_INIT(START);
+    for (uint32_t i = 0; i < match->settings.players; i++) {
+        ls_seat *seat = &match->seats[i];
+        if (seat->member) {
+            players[i] = ls_member_player(seat->member);
+            list[start.n_players++] = &players[i];
+            seat->logged_member = seat->member->number;
+            seat->logged_connected = true;
+        }
+    }
+    start.match_id = ls_pb_bytes(match->id, sizeof match->id);
+    start.seed = match->seed;
+    start.tick_rate = match->settings.tick_rate;
+    start.seats = match->settings.players;
+    start.players = list;
+    start.room = match->room;
+    start.game_version = match->game_version;
+    return append(match, LS_RECORD(START), &start.base);
+}
+
+bool ls_seal_end(ls_match *match, lockstep_end_cause cause) {
+    ls_pb_end end = LS_PB_INIT(END);
+    end.cause = (ls_pb_end_cause)cause;
+    end.frames = match->frames;
+    return append(match, LS_RECORD(END), &end.base);
+}
+
+typedef struct event_list {
+    size_t count;
+    ls_pb_event events[LS_FRAME_EVENTS_MAX];
+    ls_pb_event *pointers[LS_FRAME_EVENTS_MAX];
+    ls_pb_player players[LOCKSTEP_SEATS_MAX];
+} event_list;
+
+static ls_pb_event *add_event(event_list *list, lockstep_frame_event_type type, uint32_t seat) {
+    ls_pb_event *event = &list->events[list->count];
+    *event = (ls_pb_event)LS_PB_INIT(EVENT);
+    event->type = (ls_pb_event_type)type;
+    event->seat = seat;
+    list->pointers[list->count++] = event;
+    return event;
+}
+
+static void add_seat_events(event_list *list, ls_seat *seat, uint32_t index) {
+    const ls_member *member = seat->member;
+    uint32_t number = member ? member->number : 0;
+    if (number != seat->logged_member) {
+        if (seat->logged_member) {
+            add_event(list, LOCKSTEP_FRAME_LEFT, index);
+        }
+        if (member) {
+            list->players[index] = ls_member_player(member);
+            add_event(list, LOCKSTEP_FRAME_JOINED, index)->player = &list->players[index];
+        }
+        seat->logged_member = number;
+        seat->logged_connected = true;
+    }
+    if (member && member->connected != seat->logged_connected) {
+        add_event(list, member->connected ? LOCKSTEP_FRAME_RECONNECTED : LOCKSTEP_FRAME_DISCONNECTED, index);
+        seat->logged_connected = member->connected;
+    }
+}
+
+/* The input at the front of the queue, less any that an earlier connection got sealed. NULL when none is
+ * whole yet, or when the client has broken the protocol, which *fault then says. */
+static const ls_pb_input *peek_input(ls_member *member, uint64_t sealed, ls_record *record,
+                                     lockstep_reason *fault) {
+    ls_receiver *queue = &member->receivers[LS_STREAM_GAME];
+    ls_arena *arena = &member->match->relay->record_arena;
+    ls_parse_result result = LS_PARSED;
+    while ((result = ls_receiver_peek(queue, queue->consumed, record)) == LS_PARSED &&
+           (record->kind != LS_RECORD(INPUT) || member->queue_sequence <= sealed)) {
+        member->queue_sequence += record->kind == LS_RECORD(INPUT);
+        ls_receiver_consume(queue, record->size);
+    }
+    if (result == LS_INCOMPLETE) {
+        return NULL;
+    }
+    if (result == LS_PARSED && !ls_arena_reset_for_record(arena, record->size)) {
+        return NULL;
+    }
+    const ls_pb_input *input = result == LS_PARSED ? LS_DECODE(input, arena, record->body) : NULL;
+    if (!input || input->data.len > member->match->settings.max_input_size) {
+        *fault = LOCKSTEP_REASON_PROTOCOL_ERROR;
+        return NULL;
+    }
+    return input;
+}
+
+/* What one seat gave to the frame being sealed. */
+typedef struct share {
+    uint32_t inputs;
+    lockstep_reason fault;
+} share;
+
+static bool take_inputs(ls_match *match, const ls_seat *seat, share *taken) {
+    ls_member *member = seat->member;
+    const ls_room_settings *settings = &match->settings;
+    for (uint64_t size = 0; taken->inputs < settings->frame_budget_inputs; taken->inputs++) {
+        ls_record record;
+        const ls_pb_input *input = peek_input(member, seat->inputs_sealed, &record, &taken->fault);
+        if (!input || (taken->inputs > 0 && size + input->data.len > settings->frame_budget_size)) {
+            break;
+        }
+        if (!ls_frame_builder_add(&match->relay->frame, member->seat, input->client_frame,
+                                  (ls_bytes){input->data.data, input->data.len})) {
+            return false;
+        }
+        size += input->data.len;
+        member->queue_sequence++;
+        ls_receiver_consume(&member->receivers[LS_STREAM_GAME], record.size);
+    }
+    return true;
+}
+
+bool ls_seal_frame(ls_match *match) {
+    ls_relay *relay = match->relay;
+    share shares[LOCKSTEP_SEATS_MAX];
+    uint32_t seat_count = match->settings.players;
+    event_list events;
+    events.count = 0;
+    ls_frame_builder_start(&relay->frame, match->frames);
+    for (uint32_t i = 0; i < seat_count; i++) {
+        ls_seat *seat = &match->seats[i];
+        shares[i] = (share){0};
+        add_seat_events(&events, seat, i);
+        if (seat->member && seat->member->connection && !take_inputs(match, seat, &shares[i])) {
+            return false;
+        }
+    }
+    ls_pb_frame frame = ls_frame_builder_message(&relay->frame);
+    frame.n_events = events.count;
+    frame.events = events.pointers;
+    if (!append(match, LS_RECORD(FRAME), &frame.base)) {
+        return false;
+    }
+    match->frames++;
+    relay->counters.frames++;
+    /* Only now do the inputs count as sealed: a close tells the client that number. */
+    for (uint32_t i = 0; i < seat_count; i++) {
+        match->seats[i].inputs_sealed += shares[i].inputs;
+        relay->counters.inputs += shares[i].inputs;
+        if (shares[i].fault) {
+            ls_member_cut_off(match->seats[i].member, shares[i].fault);
+        }
+    }
+    return true;
+}

@@ -1,0 +1,295 @@
+#include "wire/link.h"
+
+#define PATIENCE_IDLE_NS (50 * LS_MS)
+#define PATIENCE_MIN_NS (20 * LS_MS)
+#define PATIENCE_MAX_NS (200 * LS_MS)
+#define KEEP_ALIVE_NS (100 * LS_MS)
+#define QUIET_NS LS_SECOND /* a peer this silent gets keep-alives and nothing more */
+#define EXTRA_SPACING_NS (8 * LS_MS)
+#define EXTRA_ROUNDS 3 /* an extra copy carries the last two rounds */
+#define TIMEOUT_UNKNOWN_NS LS_SECOND
+#define RECEIPT_COPIES 3
+#define PROMPT_ACK_SIZE (2 * LS_SEGMENT_MAX) /* a backlog is paced by our acknowledgements */
+#define REPEAT_ALLOWANCE_MAX (4 * LS_SEGMENT_MAX)
+
+/* Why the next datagram leaves, in order of priority. */
+typedef enum purpose {
+    ROUND,
+    OVERFLOW_OF_ROUND,
+    EXTRA_COPY,
+    BACKLOG,
+    PURPOSE_COUNT
+} purpose;
+
+void ls_link_init(ls_link *link, ls_channel *channel, uint64_t now_ns, uint64_t max_bandwidth) {
+    *link = (ls_link){
+        .channel = channel,
+        .patience_ns = PATIENCE_IDLE_NS,
+        .heard_ns = now_ns,
+        .round_ns = now_ns,
+        .round_due_ns = now_ns,
+    };
+    ls_meter_init(&link->meter);
+    ls_pacer_init(&link->pacer, max_bandwidth);
+}
+
+void ls_link_free(ls_link *link) {
+    for (size_t i = 0; i < LS_STREAM_COUNT; i++) {
+        ls_sender_free(&link->senders[i]);
+    }
+}
+
+void ls_link_set_period(ls_link *link, uint64_t period_ns) {
+    link->patience_ns =
+        period_ns ? ls_clamp(period_ns * 3 / 2, PATIENCE_MIN_NS, PATIENCE_MAX_NS) : PATIENCE_IDLE_NS;
+}
+
+void ls_link_wake(ls_link *link, uint64_t when_ns) {
+    link->round_due_ns = ls_min(link->round_due_ns, when_ns);
+}
+
+void ls_link_offer(ls_link *link, uint64_t now_ns, ls_stream stream, uint64_t end) {
+    ls_sender *sender = &link->senders[stream];
+    if (end > sender->end) {
+        ls_sender_offer(sender, end);
+        ls_link_wake(link, now_ns);
+    }
+}
+
+/* ---- Receiving ---- */
+
+static bool accept_receipts(ls_link *link, uint64_t now_ns, const ls_pb_packet *packet) {
+    const ls_meter *meter = &link->meter;
+    /* A packet that was overtaken gets a little longer than a round trip to arrive. */
+    uint64_t grace_ns = meter->round_trip_ns + ls_max(2 * meter->jitter_ns, LS_MS);
+    for (size_t i = 0; i < packet->n_receipts; i++) {
+        const ls_pb_receipt *receipt = packet->receipts[i];
+        if (receipt->stream < LS_STREAM_COUNT &&
+            !ls_sender_acknowledge(&link->senders[receipt->stream], receipt, packet->latest_packet,
+                                   ls_excess(now_ns, grace_ns))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void accept_chunks(ls_link *link, uint64_t now_ns, const ls_pb_packet *packet) {
+    for (size_t i = 0; i < packet->n_chunks; i++) {
+        const ls_pb_chunk *chunk = packet->chunks[i];
+        ls_receiver *receiver = chunk->stream < LS_STREAM_COUNT ? link->receivers[chunk->stream] : NULL;
+        if (!receiver) {
+            continue;
+        }
+        uint64_t received = receiver->received;
+        if (ls_receiver_add(receiver, chunk->offset, (ls_bytes){chunk->data.data, chunk->data.len})) {
+            link->unacknowledged_size += chunk->offset + chunk->data.len - ls_max(chunk->offset, received);
+        }
+        link->receipts_owed[chunk->stream] = RECEIPT_COPIES;
+        ls_link_wake(link,
+                     link->unacknowledged_size >= PROMPT_ACK_SIZE ? now_ns : now_ns + link->patience_ns);
+    }
+}
+
+bool ls_link_accept(ls_link *link, uint64_t now_ns, const ls_pb_packet *packet) {
+    if (now_ns - link->heard_ns >= LS_SILENCE_NS) {
+        ls_link_wake(link, now_ns);
+    }
+    link->heard_ns = now_ns;
+    ls_loss_update(&link->meter.loss_in, link->channel->latest_received, link->channel->received_count);
+    uint64_t round_trip_ns = ls_meter_acknowledged(&link->meter, now_ns, packet->latest_packet,
+                                                   packet->packets_received, packet->ack_delay_us);
+    if (round_trip_ns > 0) {
+        ls_pacer_observe(&link->pacer, &link->meter, now_ns, round_trip_ns);
+    }
+    accept_chunks(link, now_ns, packet);
+    return accept_receipts(link, now_ns, packet);
+}
+
+/* ---- Deciding when to send ---- */
+
+static bool any_repeat(const ls_link *link, const ls_repeat_rule *rule) {
+    for (size_t i = 0; i < LS_STREAM_COUNT; i++) {
+        if (ls_sender_has_repeat(&link->senders[i], rule)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static ls_repeat_rule extra_rule(const ls_link *link) {
+    return (ls_repeat_rule){.first_packet = link->channel->last_sent + 1, .rounds = EXTRA_ROUNDS};
+}
+
+static bool window_open(const ls_link *link) {
+    uint64_t in_flight = 0;
+    for (size_t i = 0; i < LS_STREAM_COUNT; i++) {
+        in_flight += link->senders[i].paced_in_flight;
+    }
+    return in_flight < link->pacer.window;
+}
+
+static void plan(const ls_link *link, uint64_t due_ns[PURPOSE_COUNT]) {
+    due_ns[ROUND] = link->round_ns + ls_max(KEEP_ALIVE_NS, link->patience_ns);
+    due_ns[OVERFLOW_OF_ROUND] = due_ns[EXTRA_COPY] = due_ns[BACKLOG] = LS_NEVER;
+    if (link->round_ns >= link->heard_ns + QUIET_NS) {
+        return;
+    }
+    due_ns[ROUND] = ls_min(due_ns[ROUND], link->round_due_ns);
+    if (any_repeat(link, &(ls_repeat_rule){.first_packet = UINT32_MAX, .rounds = link->repeat.rounds})) {
+        due_ns[ROUND] = ls_min(due_ns[ROUND], link->round_ns + link->patience_ns);
+    }
+    if (link->repeat_allowance > 0 && any_repeat(link, &link->repeat)) {
+        due_ns[OVERFLOW_OF_ROUND] = link->round_ns;
+    }
+    ls_repeat_rule extra = extra_rule(link);
+    if (link->extras_left > 0 && any_repeat(link, &extra)) {
+        due_ns[EXTRA_COPY] = link->extra_due_ns;
+    }
+    for (size_t i = 0; i < LS_STREAM_COUNT; i++) {
+        const ls_sender *sender = &link->senders[i];
+        if (ls_sender_has_live(sender)) {
+            due_ns[OVERFLOW_OF_ROUND] = link->round_ns;
+        } else if (sender->lost_count > 0 || (ls_sender_has_new(sender) && window_open(link))) {
+            due_ns[BACKLOG] =
+                ls_max(ls_pacer_pace_open_at(&link->pacer, &link->meter), link->backlog_turn_ns);
+        }
+    }
+}
+
+uint64_t ls_link_due(const ls_link *link) {
+    uint64_t due_ns[PURPOSE_COUNT];
+    plan(link, due_ns);
+    uint64_t earliest_ns = LS_NEVER;
+    for (size_t i = 0; i < PURPOSE_COUNT; i++) {
+        earliest_ns = ls_min(earliest_ns, due_ns[i]);
+    }
+    return ls_max(earliest_ns, ls_pacer_cap_open_at(&link->pacer));
+}
+
+/* ---- Sending ---- */
+
+static void add_acks(ls_link *link, uint64_t now_ns, ls_draft *draft) {
+    const ls_channel *channel = link->channel;
+    if (channel->latest_received > 0) {
+        draft->packet.latest_packet = channel->latest_received;
+        draft->packet.packets_received = channel->received_count;
+        draft->packet.ack_delay_us = ls_saturate32((now_ns - channel->latest_received_ns) / LS_US);
+    }
+    for (ls_stream stream = 0; stream < LS_STREAM_COUNT; stream++) {
+        if (link->receipts_owed[stream] > 0) {
+            link->receipts_owed[stream]--;
+            ls_receiver_describe(link->receivers[stream], ls_draft_add_receipt(draft, stream));
+        }
+    }
+}
+
+static void allow_repeats(ls_link *link, ls_repeat_rule rule) {
+    link->repeat = rule;
+    link->repeat_allowance = ls_min(2 * link->live_size, REPEAT_ALLOWANCE_MAX);
+}
+
+static void start_round(ls_link *link, uint64_t now_ns) {
+    const ls_meter *meter = &link->meter;
+    uint64_t timeout_ns = meter->round_trip_ns ? meter->round_trip_ns + 4 * meter->jitter_ns +
+                                                     link->patience_ns + PATIENCE_MIN_NS
+                                               : TIMEOUT_UNKNOWN_NS;
+    for (size_t i = 0; i < LS_STREAM_COUNT; i++) {
+        ls_sender_expire(&link->senders[i], ls_excess(now_ns, timeout_ns));
+    }
+    uint8_t rounds = ls_pacer_redundancy(&link->pacer, meter, now_ns).rounds;
+    allow_repeats(link, (ls_repeat_rule){link->channel->last_sent + 1, rounds, true});
+    link->round_ns = now_ns;
+    link->round_due_ns = LS_NEVER;
+    link->round_has_live = false;
+    link->unacknowledged_size = 0;
+}
+
+static void start_extra_copy(ls_link *link, uint64_t now_ns) {
+    allow_repeats(link, extra_rule(link));
+    link->extras_left--;
+    link->extra_due_ns = now_ns + EXTRA_SPACING_NS;
+}
+
+static void note_live(ls_link *link, uint64_t now_ns, size_t size) {
+    link->live_size = (link->round_has_live ? link->live_size : 0) + size;
+    link->round_has_live = true;
+    link->extras_left = ls_pacer_redundancy(&link->pacer, &link->meter, now_ns).extras;
+    link->extra_due_ns = now_ns + EXTRA_SPACING_NS;
+}
+
+/* Returns the bytes of repairs, which the pace must pay for. */
+static size_t fill_round(ls_link *link, const ls_sending *sending) {
+    bool may_repair = ls_pacer_pace_open_at(&link->pacer, &link->meter) <= sending->now_ns;
+    size_t repaired = 0;
+    for (size_t i = 0; i < LS_STREAM_COUNT; i++) {
+        ls_sender *sender = &link->senders[i];
+        repaired += may_repair ? ls_sender_add_lost(sender, sending) : 0;
+        if (ls_sender_has_live(sender)) {
+            note_live(link, sending->now_ns, ls_sender_add_new(sender, sending));
+        }
+        ls_sender_add_probe(sender, sending);
+    }
+    for (size_t i = 0; i < LS_STREAM_COUNT; i++) {
+        size_t size = ls_sender_add_repeats(&link->senders[i], sending, &link->repeat);
+        link->repeat_allowance = ls_excess(link->repeat_allowance, size);
+    }
+    return repaired;
+}
+
+static size_t fill_backlog(ls_link *link, ls_sending *sending) {
+    size_t size = 0;
+    for (size_t i = 0; i < LS_STREAM_COUNT; i++) {
+        ls_sender *sender = &link->senders[i];
+        /* A repair on a stream that is otherwise up to date is as urgent as live bytes, and repeated alike.
+         */
+        sending->paced = sender->paced_in_flight > 0 || sender->sent < sender->end;
+        size_t added = ls_sender_add_lost(sender, sending);
+        added += window_open(link) ? ls_sender_add_new(sender, sending) : 0;
+        if (added > 0 && sending->paced && link->shared_backlog) {
+            /* Paying afterwards puts the link at the back of the line, so waiting links wake in turn. */
+            ls_budget_spend(link->shared_backlog, sending->now_ns, added * LS_SECOND / LS_BACKLOG_BANDWIDTH);
+            link->backlog_turn_ns = ls_budget_open_at(link->shared_backlog, LS_MS);
+        }
+        size += added;
+    }
+    return size;
+}
+
+static size_t seal(ls_link *link, uint64_t now_ns, ls_draft *draft, size_t paced_size, uint8_t *out) {
+    uint8_t *data = draft->data;
+    for (size_t i = 0; i < draft->packet.n_chunks; i++) {
+        ls_pb_chunk *chunk = &draft->chunks[i];
+        ls_byte_log_read(link->senders[chunk->stream].log, chunk->offset, data, chunk->data.len);
+        chunk->data.data = data;
+        data += chunk->data.len;
+    }
+    size_t size = ls_channel_seal(link->channel, &draft->packet, out);
+    ls_meter_sent(&link->meter, now_ns, link->channel->last_sent);
+    ls_pacer_spend(&link->pacer, &link->meter, now_ns, size, paced_size);
+    return size;
+}
+
+size_t ls_link_transmit(ls_link *link, uint64_t now_ns, ls_draft *draft, uint8_t out[LOCKSTEP_DATAGRAM_MAX]) {
+    uint64_t due_ns[PURPOSE_COUNT];
+    plan(link, due_ns);
+    purpose why = ROUND;
+    while (why < BACKLOG && due_ns[why] > now_ns) {
+        why++;
+    }
+    if (why == ROUND) {
+        start_round(link, now_ns);
+        add_acks(link, now_ns, draft);
+    } else if (why == EXTRA_COPY) {
+        start_extra_copy(link, now_ns);
+    }
+    ls_draft_measure(draft);
+    ls_sending sending = {.draft = draft, .now_ns = now_ns, .packet = link->channel->last_sent + 1};
+    size_t paced_size = why == BACKLOG ? fill_backlog(link, &sending) : fill_round(link, &sending);
+    return seal(link, now_ns, draft, paced_size, out);
+}
+
+size_t ls_link_transmit_acks(ls_link *link, uint64_t now_ns, ls_draft *draft, size_t size_max,
+                             uint8_t out[LOCKSTEP_DATAGRAM_MAX]) {
+    add_acks(link, now_ns, draft);
+    return ls_draft_measure(draft) <= size_max ? seal(link, now_ns, draft, 0, out) : 0;
+}

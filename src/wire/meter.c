@@ -1,0 +1,80 @@
+#include "wire/meter.h"
+
+#define FLOOR_SPAN_NS (15 * LS_SECOND)
+#define STANDING_SPAN_NS (400 * LS_MS)
+#define ROUND_TRIP_MAX_NS (30 * LS_SECOND)
+
+#define LOSS_HORIZON 128.0F /* packets */
+#define LOSS_PRIOR_WEIGHT 16.0F
+#define LOSS_PRIOR_OUT 0.02F /* a new path gets repeats until it has shown itself clean */
+#define OUTAGE_PACKETS 24.0F /* a longer gap is an outage, which says little about the loss after it */
+#define OUTAGE_WEIGHT 8.0F
+
+void ls_meter_init(ls_meter *meter) {
+    *meter = (ls_meter){
+        .loss_out = {.average = LOSS_PRIOR_OUT, .weight = LOSS_PRIOR_WEIGHT},
+        .loss_in = {.weight = LOSS_PRIOR_WEIGHT},
+    };
+}
+
+void ls_meter_sent(ls_meter *meter, uint64_t now_ns, uint32_t packet) {
+    meter->last_sent = packet;
+    meter->sent_us[packet % LS_METER_PACKETS] = (uint32_t)(now_ns / LS_US);
+}
+
+static void add_round_trip(ls_meter *meter, uint64_t now_ns, uint64_t sample_ns) {
+    uint64_t smoothed = meter->round_trip_ns;
+    uint64_t deviation = ls_max(sample_ns, smoothed) - ls_min(sample_ns, smoothed);
+    meter->jitter_ns = smoothed ? (3 * meter->jitter_ns + deviation) / 4 : sample_ns / 4;
+    meter->round_trip_ns = smoothed ? (7 * smoothed + sample_ns) / 8 : sample_ns;
+    ls_recent_min_add(&meter->floor, now_ns, FLOOR_SPAN_NS, (int64_t)sample_ns);
+    ls_recent_min_add(&meter->standing, now_ns, STANDING_SPAN_NS, (int64_t)sample_ns);
+}
+
+uint64_t ls_meter_acknowledged(ls_meter *meter, uint64_t now_ns, uint32_t latest, uint32_t received,
+                               uint32_t delay_us) {
+    if (latest <= meter->loss_out.latest || latest > meter->last_sent) {
+        return 0;
+    }
+    ls_loss_update(&meter->loss_out, latest, received);
+    /* For a packet that has left the ring, the oldest one in it gives a lower bound. */
+    uint64_t timed = ls_max(latest, ls_excess(meter->last_sent, LS_METER_PACKETS - 1));
+    uint32_t elapsed_us = (uint32_t)(now_ns / LS_US) - meter->sent_us[timed % LS_METER_PACKETS];
+    if (delay_us > elapsed_us || delay_us * LS_US > LS_SECOND) {
+        return 0; /* over a long delay the two clocks differ too much, as across a suspend */
+    }
+    uint64_t sample_ns = ls_clamp((elapsed_us - delay_us) * LS_US, LS_US, ROUND_TRIP_MAX_NS);
+    add_round_trip(meter, now_ns, sample_ns);
+    return sample_ns;
+}
+
+void ls_meter_forget_floor(ls_meter *meter) {
+    meter->floor = meter->standing = (ls_recent_min){0};
+}
+
+uint64_t ls_meter_floor_ns(const ls_meter *meter) {
+    return (uint64_t)ls_recent_min_get(&meter->floor);
+}
+
+uint64_t ls_meter_queue_ns(const ls_meter *meter) {
+    return ls_excess((uint64_t)ls_recent_min_get(&meter->standing), ls_meter_floor_ns(meter));
+}
+
+void ls_loss_update(ls_loss *loss, uint32_t latest, uint32_t received) {
+    if (latest <= loss->latest || received < loss->received || received > latest) {
+        return;
+    }
+    float sent = (float)(latest - loss->latest);
+    float lost = sent - (float)(received - loss->received);
+    float share = lost / sent;
+    float weight = lost > OUTAGE_PACKETS ? OUTAGE_WEIGHT : sent;
+    weight = weight < LOSS_HORIZON ? weight : LOSS_HORIZON;
+    loss->weight = loss->weight + weight < LOSS_HORIZON ? loss->weight + weight : LOSS_HORIZON;
+    loss->average += (share - loss->average) * weight / loss->weight;
+    loss->latest = latest;
+    loss->received = received;
+}
+
+float ls_loss_share(const ls_loss *loss) {
+    return loss->average > 0 ? loss->average : 0;
+}
