@@ -1,0 +1,64 @@
+# shellcheck shell=bash disable=SC2034
+# The Debian packages that each job of ./dev needs, and how the missing ones get installed.
+
+BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkg-config protobuf-c-compiler libprotobuf-c-dev libsodium-dev
+    libuv1-dev libyaml-dev libjansson-dev)
+TEST_PACKAGES=("${BUILD_PACKAGES[@]}" g++ libcmocka-dev protobuf-compiler python3 python3-dissononce python3-jwt
+    python3-protobuf)
+LINT_PACKAGES=("${TEST_PACKAGES[@]}" clang-format clang-tidy flake8 gcc-mingw-w64-x86-64-win32 shellcheck systemd)
+IMAGE_PACKAGES=(buildah iproute2 jq mmdebstrap)
+UNIT_PACKAGES=("${BUILD_PACKAGES[@]}" e2fsprogs mmdebstrap qemu-system-x86)
+FRESH_PACKAGES=(git iproute2 mmdebstrap)
+
+say() {
+    printf 'dev: %s\n' "$*" >&2
+}
+
+die() {
+    say "$*"
+    exit 1
+}
+
+as_root() {
+    if ((EUID == 0)); then
+        "$@"
+    elif command -v sudo >/dev/null; then
+        sudo "$@"
+    else
+        die "that needs root, and there is no sudo: do it as root, then run this again"
+    fi
+}
+
+uses_apt() {
+    command -v apt-get >/dev/null && grep -Eqs '^ID(_LIKE)?=.*(debian|ubuntu)' /etc/os-release
+}
+
+# One name a line, with those that an installed package provides (as pkgconf does pkg-config).
+installed_packages() {
+    dpkg-query --show --showformat='${db:Status-Status} ${Architecture} ${Package} ${Provides}\n' |
+        awk -v native="$(dpkg --print-architecture)" '$1 == "installed" && ($2 == native || $2 == "all") {
+            gsub(/\([^)]*\)|,/, "")
+            for (i = 3; i <= NF; i++) print $i
+        }'
+}
+
+# need PACKAGE...: touches the network only if one is missing.
+need() {
+    if ! uses_apt; then
+        say "this is not Debian or Ubuntu, so nothing gets installed. It needs the equivalents of: $*"
+        return
+    fi
+    local installed package missing=()
+    installed=$(installed_packages)
+    for package; do
+        grep -Fqx -- "$package" <<<"$installed" || missing+=("$package")
+    done
+    ((${#missing[@]} > 0)) || return 0
+
+    say "installing missing packages: ${missing[*]}"
+    local apt=(env DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 apt-get -qq -o DPkg::Lock::Timeout=300)
+    # One broken third-party source fails the update, and need not stop the install.
+    as_root "${apt[@]}" update </dev/null >&2 || say "apt-get update failed; going on with the lists at hand"
+    as_root "${apt[@]}" install --yes --no-remove --no-install-recommends "${missing[@]}" </dev/null >&2 ||
+        die "could not install: ${missing[*]}"
+}
