@@ -10,6 +10,20 @@ function(lockstep_test name)
   set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endfunction()
 
+# Debian's own interpreter comes first, since the python3-* packages install for no other.
+find_program(LOCKSTEP_PYTHON python3 HINTS /usr/bin REQUIRED)
+
+# lockstep_python_test(NAME FILE [ENVIRONMENT KEY=VALUE ...]): one unittest file, run by ctest as NAME. It can
+# import tests/programs/harness.py.
+function(lockstep_python_test name file)
+  cmake_parse_arguments(ARG "" "" "ENVIRONMENT" ${ARGN})
+  add_test(NAME ${name} COMMAND ${LOCKSTEP_PYTHON} -B -m unittest --verbose ${file}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  list(APPEND ARG_ENVIRONMENT LOCKSTEPD=$<TARGET_FILE:lockstepd> LOCKSTEPCTL=$<TARGET_FILE:lockstepctl>
+       PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/programs PYTHONUTF8=1)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT "${ARG_ENVIRONMENT}")
+endfunction()
+
 foreach(folder base wire relay client clock socket config sim programs interop)
   add_subdirectory(${folder})
 endforeach()
