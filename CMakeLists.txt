@@ -29,6 +29,8 @@ include(cmake/Library.cmake)
 if(LOCKSTEP_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(tests/deploy)
+  add_subdirectory(examples)
 endif()
 
 if(LOCKSTEP_SERVER)

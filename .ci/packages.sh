@@ -6,7 +6,7 @@ BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkg-config protobuf-c-compiler l
 TEST_PACKAGES=("${BUILD_PACKAGES[@]}" g++ libcmocka-dev protobuf-compiler python3 python3-dissononce python3-jwt
     python3-protobuf)
 LINT_PACKAGES=("${TEST_PACKAGES[@]}" clang-format clang-tidy flake8 gcc-mingw-w64-x86-64-win32 shellcheck systemd)
-IMAGE_PACKAGES=(buildah iproute2 jq mmdebstrap)
+IMAGE_PACKAGES=(buildah iproute2 jq mmdebstrap procps)
 UNIT_PACKAGES=("${BUILD_PACKAGES[@]}" e2fsprogs mmdebstrap qemu-system-x86)
 FRESH_PACKAGES=(git iproute2 mmdebstrap)
 

@@ -1,0 +1,138 @@
+/* A whole lockstep game loop, played by a bot. docs/guide.md walks through it. */
+#include <inttypes.h>
+#include <lockstep/lockstep.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "game.h"
+
+#define RENDER_PERIOD_NS (1000000000 / 60)
+
+typedef struct app {
+    lockstep_client *client;
+    lockstep_socket *socket;
+    lockstep_clock *clock; /* NULL until the match starts */
+    int32_t seat;
+    game previous; /* one frame before `current`, to draw between the two */
+    game current;
+    int32_t coin_grabbed; /* the last one that this player reached for */
+    bool closed;
+} app;
+
+static void require(lockstep_status status) {
+    if (status != LOCKSTEP_OK) {
+        fprintf(stderr, "coins: %s\n", lockstep_status_text(status));
+        exit(EXIT_FAILURE);
+    }
+}
+
+static void start_match(app *self, const lockstep_match *match) {
+    lockstep_clock_options options = lockstep_clock_defaults();
+    options.tick_rate = match->tick_rate;
+    require(lockstep_clock_create(&options, &self->clock));
+    game_start(&self->current, match);
+    self->previous = self->current;
+}
+
+static void take_events(app *self) {
+    for (const lockstep_event *event; (event = lockstep_client_poll(self->client));) {
+        if (event->type == LOCKSTEP_EVENT_JOINED) {
+            self->seat = event->seat;
+            fprintf(stderr, "joined in seat %" PRId32 "\n", self->seat);
+            lockstep_client_set_ready(self->client, true); /* a real game loads its level first */
+        } else if (event->type == LOCKSTEP_EVENT_STARTED) {
+            start_match(self, event->match);
+        } else if (event->type == LOCKSTEP_EVENT_CLOSED) {
+            self->closed = true;
+            if (!game_is_over(&self->current)) {
+                fprintf(stderr, "coins: %s. %s\n", lockstep_reason_text(event->reason), event->detail);
+            }
+        }
+    }
+}
+
+/* Where a real game reads its controls. It only sends: the state changes when the input is in a frame. */
+static void play(app *self) {
+    const game *state = &self->current;
+    const runner *me = &state->runners[self->seat];
+    if (me->goal != state->coin_place) {
+        /* Only the newest goal matters, so it goes in the slot. */
+        const uint8_t run[] = {COMMAND_RUN_TO, (uint8_t)state->coin_place};
+        lockstep_client_set_latest(self->client, run, sizeof run);
+    } else if (me->place == state->coin_place && self->coin_grabbed != state->coin_number) {
+        /* Once taken it is never lost. If the queue is full, the next render tries again. */
+        const uint8_t grab[] = {COMMAND_GRAB, (uint8_t)state->coin_number};
+        if (lockstep_client_send(self->client, grab, sizeof grab, NULL) == LOCKSTEP_OK) {
+            self->coin_grabbed = state->coin_number;
+        }
+    }
+}
+
+static void simulate(app *self, uint64_t elapsed_ns) {
+    uint32_t steps =
+        lockstep_clock_advance(self->clock, elapsed_ns, lockstep_client_frames_ready(self->client));
+    /* Every member must stop at the same frame, however its renders fall. */
+    for (; steps > 0 && !game_is_over(&self->current); steps--) {
+        const lockstep_frame *frame = lockstep_client_next_frame(self->client);
+        require(frame ? LOCKSTEP_OK : LOCKSTEP_ERROR_MEMORY);
+        self->previous = self->current;
+        game_tick(&self->current, frame);
+    }
+}
+
+/* Floating point is safe here, because nothing flows back into the state. */
+static void draw(const app *self) {
+    float from = (float)self->previous.runners[self->seat].place;
+    float to = (float)self->current.runners[self->seat].place;
+    float place = from + (to - from) * lockstep_clock_alpha(self->clock);
+    fprintf(stderr, "at %5.2f, coin at %2" PRId32 "\r", (double)place, self->current.coin_place);
+}
+
+static void run(app *self) {
+    for (uint64_t last_ns = lockstep_now_ns(); !self->closed;) {
+        uint64_t now_ns = lockstep_now_ns();
+        require(lockstep_socket_pump(self->socket));
+        take_events(self);
+        if (game_is_over(&self->current)) {
+            lockstep_client_leave(self->client);
+        } else if (self->clock) {
+            simulate(self, now_ns - last_ns);
+            play(self);
+            require(lockstep_socket_pump(self->socket)); /* so that the input leaves before the drawing */
+            draw(self);
+        }
+        last_ns = now_ns;
+        lockstep_socket_wait(self->socket, RENDER_PERIOD_NS); /* a real game waits for the display */
+    }
+}
+
+int main(int argc, char **argv) {
+    if (argc != 4 && argc != 5) {
+        fputs("Usage: coins HOST:PORT ROOM PLAYER [TOKEN]\n", stderr);
+        return 2;
+    }
+    lockstep_client_options options = lockstep_client_defaults();
+    options.room = argv[2];
+    options.player = argv[3];
+    options.token = argc == 5 ? argv[4] : NULL;
+    options.game_version = "coins 1"; /* change it with the rules */
+
+    app self = {.coin_grabbed = -1};
+    require(lockstep_client_create(&options, &self.client));
+    require(lockstep_socket_open(self.client, argv[1], &self.socket));
+    run(&self);
+    lockstep_clock_destroy(self.clock);
+    lockstep_socket_close(self.socket);
+    lockstep_client_destroy(self.client);
+
+    if (!game_is_over(&self.current)) {
+        return EXIT_FAILURE;
+    }
+    printf("%" PRIu32 " frames, hash %016" PRIx64 ", coins:", self.current.frames_run,
+           game_hash(&self.current));
+    for (uint32_t seat = 0; seat < self.current.seats; seat++) {
+        printf(" %" PRId32, self.current.runners[seat].coins);
+    }
+    putchar('\n');
+    return EXIT_SUCCESS;
+}

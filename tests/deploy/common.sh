@@ -1,0 +1,46 @@
+# shellcheck shell=bash
+# What the checks share: a scratch folder, and Debian systems made from this machine's own package sources.
+
+ROOT=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+SCRATCH=$(mktemp -d "${TMPDIR:-/var/tmp}/lockstep-check.XXXXXX")
+chmod 755 "$SCRATCH" # apt downloads as a user of its own
+trap 'rm -rf --one-file-system "$SCRATCH"' EXIT
+cd "$ROOT" || exit
+
+step() {
+    printf '\n== %s\n' "$*"
+}
+
+fail() {
+    printf 'FAILED: %s\n' "$*" >&2
+    exit 1
+}
+
+# make_debian TARGET [MMDEBSTRAP_OPTION]...
+# $LOCKSTEP_APT_SOURCES may name another sources file, which a machine that is not Debian needs.
+make_debian() {
+    local sources=${LOCKSTEP_APT_SOURCES:-} candidate option options=()
+    for candidate in /etc/apt/sources.list.d/debian.sources /etc/apt/sources.list; do
+        if [[ -z $sources ]] && grep -qs debian "$candidate"; then
+            sources=$candidate
+        fi
+    done
+    [[ -n $sources ]] || fail "set LOCKSTEP_APT_SOURCES to an apt sources file of Debian"
+    # A proxy, or a snapshot mirror's waiver of dates, is needed in there as it is here.
+    while read -r option; do
+        options+=(--aptopt="$option")
+    done < <(apt-config dump | grep -Ei '^Acquire::(Check-(Date|Valid-Until)|https?::Proxy) ')
+    mmdebstrap --quiet --variant=minbase "${options[@]}" "${@:2}" '' "$1" "$sources"
+}
+
+# await_ready PID LOG SECONDS: waits for lockstepd's "ready" line.
+await_ready() {
+    local deadline=$((SECONDS + $3))
+    until grep -q ' ready .*version=' "$2"; do
+        if [[ ! -d /proc/$1 ]] || ((SECONDS > deadline)); then
+            tail -n 50 "$2"
+            fail "lockstepd did not start"
+        fi
+        sleep 0.2
+    done
+}

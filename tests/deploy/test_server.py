@@ -1,0 +1,56 @@
+"""Where `cmake --install` puts the programs, the config and the unit, and that they agree."""
+import os
+import pathlib
+import re
+import shlex
+
+import harness
+from tools import SOURCE, install, run
+
+SHIPPED = (SOURCE / "config/lockstepd.yaml").read_text()
+
+
+def command_of(unit):
+    return shlex.split(re.search(r"^ExecStart=(.*)", unit.read_text(), re.MULTILINE)[1])
+
+
+class InstalledService(harness.ProgramTest):
+    def stage(self, prefix, root=None):
+        root = root or self.make_folder()
+        install(prefix, "server", DESTDIR=root)
+        return root
+
+    def test_the_unit_names_the_installed_program_and_config(self):
+        configs = {"/usr": "/etc", "/usr/local/": "/etc", "/opt/my relay": "/opt/my relay/etc"}
+        for prefix, config in configs.items():
+            with self.subTest(prefix):
+                root = self.stage(prefix)
+                command = command_of(root / prefix[1:] / "lib/systemd/system/lockstepd.service")
+                config += "/lockstepd/lockstepd.yaml"
+                self.assertEqual(command, [str(pathlib.Path(prefix, "bin/lockstepd")), "--config", config])
+                self.assertEqual((root / config[1:]).read_text(), SHIPPED)
+                for program in "lockstepd", "lockstepctl":
+                    self.assertIn(program, run(root / prefix[1:] / "bin" / program, "--version"))
+
+    def test_a_system_prefix_uses_the_config_that_the_programs_read_by_default(self):
+        config = command_of(self.stage("/usr") / "usr/lib/systemd/system/lockstepd.service")[2]
+        for program in harness.LOCKSTEPD, harness.LOCKSTEPCTL:
+            self.assertIn(f"or {config})", run(program, "--help"))
+
+    def test_an_edited_config_outlasts_an_install(self):
+        root = self.stage("/usr")
+        config = root / "etc/lockstepd/lockstepd.yaml"
+        config.write_text("edited")
+        os.utime(config, (0, 0))
+        self.stage("/usr", root)
+        self.assertEqual(config.read_text(), "edited")
+
+    def test_the_service_can_read_the_config_whatever_the_umask(self):
+        self.addCleanup(os.umask, os.umask(0o077))
+        config = self.stage("/usr") / "etc/lockstepd/lockstepd.yaml"
+        self.assertEqual([path.stat().st_mode & 0o777 for path in (config.parent, config)], [0o755, 0o644])
+
+    def test_the_development_config_of_the_image_is_valid(self):
+        config = self.make_folder() / "development.yaml"
+        config.write_text((SOURCE / "examples/development.yaml").read_text().replace("/var/lib/", "./"))
+        self.assertIn("access: open", run(harness.LOCKSTEPD, "--config", config, "--check"))
