@@ -1,7 +1,5 @@
 #include "game.h"
 
-#define STRIDE 2 /* places a frame */
-
 /* The game's own generator, because rand() differs between platforms. */
 static void drop_coin(game *self) {
     self->random = self->random * 6364136223846793005U + 1442695040888963407U;
@@ -44,7 +42,8 @@ void game_tick(game *self, const lockstep_frame *frame) {
     for (uint32_t seat = 0; seat < self->seats; seat++) {
         runner *each = &self->runners[seat];
         int32_t way = each->goal - each->place;
-        each->place += way > STRIDE ? STRIDE : way < -STRIDE ? -STRIDE : way;
+        int32_t stride = 1 + (COIN_COUNT - each->coins) / 2; /* coins are heavy */
+        each->place += way > stride ? stride : way < -stride ? -stride : way;
     }
     self->frames_run++;
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# ./dev check fresh: follows the README in a minimal Debian root, as a user with sudo, from the last commit.
+# ./dev check fresh: tries ./dev in a minimal Debian root, as a user with sudo, from the last commit.
 set -euo pipefail
 # shellcheck source=tests/deploy/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
@@ -61,5 +61,16 @@ step "./dev test"
 time as_newcomer online "$checkout/dev" test >"$SCRATCH/test.log" 2>&1 ||
     { tail -n 200 "$SCRATCH/test.log"; fail "./dev test failed"; }
 grep -E '^dev:|tests passed' "$SCRATCH/test.log"
+
+step "installing into the system"
+# shellcheck disable=SC2016
+as_newcomer offline bash -ec '
+    cd "$0"
+    ./dev build
+    sudo cmake --install build >/dev/null
+    sudo ldconfig
+    sudo lockstepd --check | grep /var/lib/lockstepd
+    c++ tests/deploy/consumer/main.cpp -o ~/game $(pkg-config --cflags --libs lockstep)
+    ~/game' "$checkout"
 
 step "a fresh machine works"

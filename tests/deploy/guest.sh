@@ -44,6 +44,12 @@ journalctl --sync
 journalctl --no-pager --output=cat --unit lockstepd --lines 4 | grep SIGTERM
 [[ $(property Result) == success ]]
 
+echo "-- it starts by hand"
+systemctl disable lockstepd
+systemctl enable --now lockstepd
+lockstepd --check >/dev/null
+systemctl stop lockstepd
+
 echo "-- a mistake in the config fails the start, and the journal names it"
 echo "roms: []" >>/etc/lockstepd/lockstepd.yaml
 if systemctl start lockstepd; then
