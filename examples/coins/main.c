@@ -45,7 +45,8 @@ static void take_events(app *self) {
         } else if (event->type == LOCKSTEP_EVENT_CLOSED) {
             self->closed = true;
             if (!game_is_over(&self->current)) {
-                fprintf(stderr, "coins: %s. %s\n", lockstep_reason_text(event->reason), event->detail);
+                fprintf(stderr, "coins: %s%s%s\n", lockstep_reason_text(event->reason),
+                        *event->detail ? ": " : "", event->detail);
             }
         }
     }
