@@ -1,0 +1,3 @@
+foreach(topic standard joining playing)
+  lockstep_python_test(interop_${topic} test_${topic}.py ENVIRONMENT PROTOC=${LOCKSTEP_PROTOC})
+endforeach()

@@ -1,0 +1,328 @@
+"""Writes tests/vectors/*.json, with no help from the C code. Run it after a change to the protocol."""
+import hashlib
+import hmac
+import json
+
+import jwt
+
+import datagrams
+import records
+import sealing
+from records import Frame, Input
+from schema import ROOT, pb
+
+FOLDER = ROOT / "tests" / "vectors"
+TOKEN_SECRET = "a token secret for the vectors, never for a server"
+TICKET_SECRET = "a ticket secret for the vectors, never for a server"
+ROOM = "duel"
+CONNECTION = 0x89abcdef
+
+
+def fixed(name, size=32):
+    """Stands in for random bytes."""
+    return hashlib.shake_128(name.encode()).digest(size)
+
+
+MATCH_ID = fixed("match", 16)
+COOKIE = fixed("cookie", 16)
+
+
+def describe(value):
+    """What json cannot write by itself: bytes and messages."""
+    if isinstance(value, bytes):
+        return value.hex()
+    fields = {}
+    for field, content in value.ListFields():
+        if field.cpp_type == field.CPPTYPE_UINT64:
+            content = str(content)
+        fields[field.name] = list(content) if hasattr(content, "append") else content
+    return fields
+
+
+def flip(data, at):
+    changed = bytearray(data)
+    changed[at] ^= 1
+    return bytes(changed)
+
+
+def named(key, cases):
+    return [{"name": name, key: value} for name, value in cases.items()]
+
+
+def make_token(**claims):
+    """By hand, as releases of PyJWT order the header differently."""
+    parts = ({"alg": "HS256", "typ": "JWT"}, {"exp": 4102444800, **claims})
+    shown = ".".join(datagrams.to_base64url(json.dumps(part, separators=(",", ":")).encode())
+                     for part in parts)
+    token = f"{shown}.{datagrams.to_base64url(hmac.digest(TOKEN_SECRET.encode(), shown.encode(), 'sha256'))}"
+    assert jwt.decode(token, TOKEN_SECRET, ["HS256"], {"verify_exp": False}) == parts[1]
+    return token
+
+
+def make_ticket(room, member):
+    shown = datagrams.ticket_credential(MATCH_ID, member, b"").shown
+    key = hmac.digest(TICKET_SECRET.encode(), shown + room.encode(), "sha256")
+    return datagrams.ticket_credential(MATCH_ID, member, key)
+
+
+def datagram_vectors():
+    random = fixed("knock", 16)
+    knock = datagrams.knock(ROOM, random)
+    noise = fixed("noise message", 48)
+
+    def hello(room=ROOM, kind=0, shown=b""):
+        return datagrams.prologue(room, COOKIE, datagrams.Credential(kind, shown, b"")) + noise
+
+    return {
+        "routes": [{"room": room, "route": datagrams.route(room)} for room in (ROOM, "a", "大厅", "r" * 64)],
+        "knocks": [{"room": ROOM, "random": random, "datagram": knock}],
+        "cookies": [{"answered": knock, "cookie": COOKIE,
+                     "datagram": datagrams.answer(datagrams.COOKIE, knock) + COOKIE}],
+        "refusals": [{"answered": knock, "reason": reason, "datagram": datagrams.refusal(knock, reason)}
+                     for reason in (pb.REASON_PROTOCOL_VERSION, pb.REASON_BAD_TOKEN, 0x1234)],
+        "malformed_hellos": named("datagram", {
+            "cut in the cookie": hello()[:20],
+            "cut in the room": hello()[:34],
+            "cut in the Noise message": hello()[:-1],
+            "the route of another room": flip(hello(), 2),
+            "no room": hello(room=""),
+            "a room of 65 bytes": hello(room="r" * 65),
+            "a control character in the room": hello(room="a\tb"),
+            "an unknown kind of credential": hello(kind=3),
+            "open, but shows something": hello(shown=b"x"),
+            "a token of 769 bytes": hello(kind=1, shown=b"x" * 769),
+            "a ticket of 19 bytes": hello(kind=2, shown=bytes(19)),
+        }),
+    }
+
+
+def credential_vectors():
+    token = make_token(sub="ada", room=ROOM)
+    longest = make_token(sub="ada", room=ROOM, data="d" * 461)
+    assert len(longest) == 768
+    shown = token.rpartition(".")[0]
+    tokens = {
+        "plain": token,
+        "white space and padding": f" \t{token}=\r\n",
+        "every claim": make_token(sub="玩家", room="大厅", nbf=1, role="player", seat=127, team=2,
+                                  match=MATCH_ID.hex(), data={"hero": 3}),
+        "the longest": longest,
+    }
+    ticket = datagrams.ticket_text(make_ticket(ROOM, 1))
+    return {
+        "open": [datagrams.OPEN._asdict()],
+        "tokens": [{"name": name, "secret": TOKEN_SECRET, "text": text,
+                    **datagrams.token_credential(text)._asdict()} for name, text in tokens.items()],
+        "tickets": [{"secret": TICKET_SECRET, "room": room, "match_id": MATCH_ID, "member": member,
+                     "text": datagrams.ticket_text(make_ticket(room, member)),
+                     **make_ticket(room, member)._asdict()}
+                    for room, member in ((ROOM, 1), ("大厅", 0xfffefdfc))],
+        "invalid_tokens": named("text", {
+            "empty": "",
+            "two parts": shown,
+            "four parts": "a." + token,
+            "no signature": shown + ".",
+            "a signature of 31 bytes": f"{shown}.{datagrams.to_base64url(bytes(31))}",
+            "a signature of 64 bytes": f"{shown}.{datagrams.to_base64url(bytes(64))}",
+            "a signature that is not base64url": f"{shown}.+{token[-42:]}",
+            "769 bytes": "e" + longest,
+        }),
+        "invalid_tickets": named("text", {
+            "empty": "",
+            "another format": "2" + ticket[1:],
+            "cut": ticket[:-2],
+            "too long": ticket + "AAAA",
+            "not base64url": ticket[:9] + "/" + ticket[10:],
+        }),
+    }
+
+
+def handshake(name, room, credential, hello, welcome):
+    prologue = datagrams.prologue(room, COOKIE, credential)
+    client_secret, server_secret = fixed(name + " client"), fixed(name + " server")
+    client = sealing.Noise(True, prologue, credential.key, client_secret)
+    server = sealing.Noise(False, prologue, credential.key, server_secret)
+    first = client.write(hello.SerializeToString())
+    server.read(first)
+    second = server.write(welcome.SerializeToString())
+    assert client.read(second) == welcome.SerializeToString() and client.keys == server.keys
+    answer = datagrams.answer(datagrams.WELCOME, first)
+    return {
+        "name": name, "room": room, "cookie": COOKIE, **credential._asdict(),
+        "client_secret": client_secret, "server_secret": server_secret, "hello": hello, "welcome": welcome,
+        "prologue": prologue, "hello_datagram": prologue + first, "welcome_datagram": answer + second,
+        "client_key": client.keys[0], "server_key": client.keys[1],
+        "invalid_welcomes": named("datagram", {
+            "a changed key": answer + flip(second, 0),
+            "a changed tag": answer + flip(second, -1),
+            "a key of small order": answer + bytes(32) + second[32:],
+            "cut": answer + second[:47],
+        }),
+    }
+
+
+def handshake_vectors():
+    token = datagrams.token_credential(make_token(sub="ada", room=ROOM))
+    welcome = pb.Welcome(connection=CONNECTION)
+    refusal = pb.Welcome(connection=1, refusal=pb.Close(reason=pb.REASON_TOKEN_EXPIRED, detail="5 s ago"))
+    spectator = pb.Hello(player="玩家", game_version="1.4.2", role=pb.ROLE_SPECTATOR, platform="linux")
+    return {"handshakes": [
+        handshake("open", "大厅", datagrams.OPEN, spectator, welcome),
+        handshake("token", ROOM, token, pb.Hello(game_version="1.4.2"), welcome),
+        handshake("ticket, with an empty Hello", ROOM, make_ticket(ROOM, 1), pb.Hello(), welcome),
+        handshake("refused", ROOM, token, pb.Hello(player="ada"), refusal),
+    ]}
+
+
+def sealed(name, sender, number, packet):
+    key, room = fixed(sender + " key"), ROOM if sender == "client" else None
+    plaintext = packet.SerializeToString()
+    return {"name": name, "key": key, "route": datagrams.header(datagrams.DATA, room)[2:6],
+            "connection": CONNECTION, "number": number, "packet": packet, "plaintext": plaintext,
+            "datagram": sealing.seal(key, room, CONNECTION, number, plaintext)}
+
+
+def packet_vectors():
+    key = fixed("client key")
+
+    def seal(plaintext=b"\x08\x01", number=1, under=key):
+        return sealing.seal(under, ROOM, CONNECTION, number, plaintext)
+
+    def invalid(name, fault, datagram):
+        return {"name": name, "key": key, "fault": fault, "datagram": datagram}
+
+    ready = pb.Chunk(data=records.record(pb.RECORD_READY, pb.Ready(ready=True)))
+    claim = pb.Claim(instance=0xfedcba9876543210, log_offset=2**32 + 5, input_offset=2**53, input_sequence=9)
+    clock = pb.Clock(monotonic_us=86400 * 10**6, unix_us=1_800_000_000 * 10**6, open_frame=12,
+                     seal_in_us=20000, period_ns=33333333)
+    receipt = pb.Receipt(stream=1, received=100, window=65436, ranges=[20, 30, 5, 10])
+    close = pb.Close(reason=pb.REASON_REPLACED, detail="", inputs_known=True, inputs_sealed=41)
+    receiver = sealing.Channel(None, CONNECTION, None, key)
+    numbers = (2, 1, 2, 1026, 2, 3, 3, 1025, 5000, 3976, 3977, 2**32 - 1, 5001, 2**32 - 1024, 2**32 - 1)
+    return {
+        "packets": [
+            sealed("a first claim", "client", 1, pb.Packet(claim=pb.Claim(instance=1), chunks=[ready])),
+            sealed("the claim of a resume", "client", 1, pb.Packet(claim=claim)),
+            sealed("empty", "client", 0x01020304, pb.Packet()),
+            sealed("a probe and a response", "client", 7,
+                   pb.Packet(chunks=[pb.Chunk(stream=1, offset=65536)], path_response=2**64 - 2)),
+            sealed("1,200 bytes", "client", 8,
+                   pb.Packet(chunks=[pb.Chunk(stream=1, data=fixed("data", 1162))])),
+            sealed("a frame, a receipt and the clock", "server", 300,
+                   pb.Packet(latest_packet=299, ack_delay_us=1500, packets_received=290, receipts=[receipt],
+                             chunks=[pb.Chunk(stream=1, offset=4000, data=b"\x0a\x00")], clock=clock)),
+            sealed("a challenge", "server", 301, pb.Packet(path_challenge=2**64 - 2)),
+            sealed("a close, under the last number", "server", 2**32 - 1, pb.Packet(close=close)),
+        ],
+        "invalid": [
+            invalid("29 bytes", "size", seal(b"")[:-1]),
+            invalid("1,201 bytes", "size", seal(records.field(99, bytes(1167)))),
+            invalid("cut", "forged", seal()[:-1]),
+            invalid("a changed route", "forged", flip(seal(), 2)),
+            invalid("a changed number", "forged", flip(seal(), 12)),
+            invalid("a changed ciphertext", "forged", flip(seal(), 14)),
+            invalid("the other direction's key", "forged", seal(under=fixed("server key"))),
+            invalid("number 0", "replayed", seal(number=0)),
+            invalid("not protobuf", "malformed", seal(b"\x2a\x05\x00")),
+        ],
+        "replay_window": [{"key": key, "number": number, "datagram": seal(number=number),
+                           "accepted": receiver.open(seal(number=number)) is not None} for number in numbers],
+    }
+
+
+def record_vectors():
+    player = pb.Player(seat=1, name="玩家", team=2, data=b'{"hero":3}')
+    messages = [
+        pb.Admitted(match_id=MATCH_ID, member=2, ticket_key=make_ticket(ROOM, 2).key, seat=1, seats=2,
+                    tick_rate=30, max_input_size=16384, inputs_sealed=41, hold_ms=125000),
+        pb.Seat(player=player, ready=True, connected=True),
+        pb.Seat(player=pb.Player()),
+        pb.Ready(ready=True),
+        pb.Ready(),
+        pb.Input(client_frame=8, data=b"move"),
+        pb.Input(),
+        pb.Input(client_frame=2**32 - 1, data=fixed("input", 200)),
+        pb.Start(match_id=MATCH_ID, seed=2**64 - 3, tick_rate=30, seats=2,
+                 players=[pb.Player(name="ada"), player], room=ROOM, game_version="1.4.2"),
+        pb.Frame(),
+        pb.End(cause=pb.END_TIME_LIMIT, frames=54000),
+    ]
+
+    def entry(message):
+        kind = getattr(pb, "RECORD_" + message.DESCRIPTOR.name.upper())
+        return {"type": message.DESCRIPTOR.name, "kind": kind, "message": message,
+                "record": records.record(kind, message)}
+
+    return {
+        "records": [entry(message) for message in messages],
+        "unknown_kinds": [{"kind": kind, "body": b"\xff\xff", "record": records.field(kind, b"\xff\xff")}
+                          for kind in (0, 99, 2**29 - 1)],
+        "malformed_on_stream_0": named("bytes", {
+            "not length-delimited": b"\x08\x01",
+            "a kind of 2^29": records.field(2**29, b""),
+            "a first varint of 11 bytes": b"\x8a" + b"\x80" * 9 + b"\x00\x00",
+            "a size of 11 bytes": b"\x0a" + b"\x80" * 10 + b"\x00",
+            "one byte over 20 KiB with its framing": b"\x32" + records.varint(20477),
+            "a size of 2^64 - 1": b"\x32" + records.varint(2**64 - 1),
+        }),
+    }
+
+
+def frame_vectors():
+    def valid(name, number, inputs=(), events=(), suffix=b""):
+        frame = Frame(list(inputs), list(events))
+        body = records.pack_frame(number, frame).SerializeToString() + suffix
+        assert records.unpack_frame(number, pb.Frame.FromString(body)) == frame
+        return {"name": name, "number": number, "inputs": [entry._asdict() for entry in inputs],
+                "events": frame.events, "canonical": not suffix, "body": body}
+
+    def joined(**player):
+        return pb.Event(type=pb.EVENT_JOINED, seat=1, player=pb.Player(**player))
+
+    invalid = {
+        "fewer sizes than seats": pb.Frame(seats=b"\0\1", sizes=[0], lags=[0, 0]),
+        "fewer lags than seats": pb.Frame(seats=b"\0\1", sizes=[0, 0], lags=[0]),
+        "too little data": pb.Frame(seats=b"\0", sizes=[2], lags=[0], data=b"x"),
+        "too much data": pb.Frame(seats=b"\0", sizes=[1], lags=[0], data=b"xy"),
+        "sizes that add up only modulo 2^32":
+            pb.Frame(seats=b"\0\0", sizes=[2**32 - 1, 2], lags=[0, 0], data=b"x"),
+        "an event of seat 256": pb.Frame(events=[pb.Event(type=pb.EVENT_LEFT, seat=256)]),
+        "joined without a player": pb.Frame(events=[pb.Event(type=pb.EVENT_JOINED)]),
+        "a player of seat 128": pb.Frame(events=[joined(seat=128, name="ada")]),
+        "a control character in a name": pb.Frame(events=[joined(seat=1, name="a\x1bb")]),
+    }
+    move = Input(0, 8, b"move")
+    return {
+        "frames": [
+            valid("empty", 0),
+            valid("one input", 12, [move]),
+            valid("an empty input alone", 0, [Input(0, 0, b"")]),
+            valid("several of a seat, and the server's", 12,
+                  [move, Input(0, 9, b""), Input(127, 12, fixed("input", 200)), Input(255, 12, b"!")]),
+            valid("labels that are ahead, or wrap", 5,
+                  [Input(0, label, b"x") for label in (6, 2**32 - 1, 2**31 + 5, 2**31 + 6)]),
+            valid("a frame number above 2^31", 2**32 - 2, [Input(1, 3, b"x")]),
+            valid("every event", 90, [move],
+                  [pb.Event(type=pb.EVENT_RECONNECTED), pb.Event(type=pb.EVENT_LEFT, seat=1),
+                   joined(seat=1, name="玩家", team=2, data=b"\0\xff"),
+                   pb.Event(type=pb.EVENT_DISCONNECTED, seat=1)]),
+            valid("an unknown event type", 7, events=[pb.Event(type=1000, seat=255, value=250)]),
+            valid("an unknown field", 12, [move], suffix=records.field(99, b"later")),
+        ],
+        "invalid": named("body", {"not protobuf": b"\x0a\x05\x00",
+                                  **{name: frame.SerializeToString() for name, frame in invalid.items()}}),
+    }
+
+
+def files():
+    """The text of each file, by its name."""
+    contents = {"datagrams": datagram_vectors(), "credentials": credential_vectors(),
+                "handshakes": handshake_vectors(), "packets": packet_vectors(), "records": record_vectors(),
+                "frames": frame_vectors()}
+    return {f"{name}.json": json.dumps(content, default=describe, ensure_ascii=False, indent=1) + "\n"
+            for name, content in contents.items()}
+
+
+if __name__ == "__main__":
+    for file_name, text in files().items():
+        (FOLDER / file_name).write_text(text, encoding="utf-8")
