@@ -63,6 +63,7 @@ struct lockstep_client {
     ls_client_phase phase;
     bool driven;
     uint64_t now_ns;
+    uint64_t heard_ns; /* the last authentic packet, on any connection */
     uint64_t give_up_ns;
     uint64_t new_path_ns;
     uint32_t path_generation;

@@ -50,10 +50,12 @@ static void reach_step(lockstep_client *client, enum joining_step step) {
 /* The old connection goes on beside it, and the first to be answered wins. */
 static void start_resume(lockstep_client *client) {
     ls_attempt_knock(&client->attempt, client->now_ns, &client->identity, &client->random);
-    if (client->joined && !client->reconnecting) {
-        client->reconnecting = true;
-        client->give_up_ns = client->now_ns + client->reconnect_timeout_ns;
-    }
+}
+
+/* When the game is told that the server is silent. */
+static uint64_t silence_due(const lockstep_client *client) {
+    bool applies = client->phase == LS_ACTIVE && client->joined && !client->reconnecting;
+    return applies ? client->heard_ns + LS_SILENCE_NS : LS_NEVER;
 }
 
 static bool may_resume(const lockstep_client *client) {
@@ -75,12 +77,23 @@ static bool receive_data(lockstep_client *client, ls_bytes datagram) {
         return false;
     }
     ls_attempt_abandon(&client->attempt);
+    client->heard_ns = client->now_ns;
     if (client->reconnecting && client->phase == LS_ACTIVE) {
         client->reconnecting = false;
         client->latest.may_pass = true;
         client->give_up_ns = LS_NEVER;
     }
     return true;
+}
+
+static void receive_cookie(lockstep_client *client, const uint8_t cookie[LS_COOKIE_SIZE]) {
+    ls_attempt_greet(&client->attempt, client->now_ns, &client->identity, &client->random, cookie);
+    reach_step(client, STEP_GREETING);
+    if (client->session.open) {
+        /* The path is back, so the old connection may well be too. */
+        ls_link_revive(&client->session.link, client->now_ns);
+        client->latest.may_pass = true;
+    }
 }
 
 static bool receive_welcome(lockstep_client *client, ls_bytes datagram) {
@@ -106,7 +119,7 @@ static bool receive_welcome(lockstep_client *client, ls_bytes datagram) {
 static bool receive_refusal(lockstep_client *client, ls_bytes datagram) {
     lockstep_reason reason = (lockstep_reason)ls_get_be(datagram.data + LS_ANSWER_SIZE, 2);
     if (ls_attempt_is_answered_by(&client->attempt, datagram)) {
-        if (!client->session.open || client->now_ns - client->session.link.heard_ns >= LS_DEAD_NS) {
+        if (!client->session.open || client->now_ns - client->heard_ns >= LS_DEAD_NS) {
             ls_client_close(client, reason, NULL);
         }
         return true;
@@ -139,9 +152,7 @@ static bool receive(lockstep_client *client, ls_bytes datagram) {
         return false;
     }
     if (type == LS_COOKIE && datagram.size >= LS_COOKIE_DATAGRAM_SIZE) {
-        ls_attempt_greet(&client->attempt, client->now_ns, &client->identity, &client->random,
-                         datagram.data + LS_ANSWER_SIZE);
-        reach_step(client, STEP_GREETING);
+        receive_cookie(client, datagram.data + LS_ANSWER_SIZE);
         return true;
     }
     return type == LS_WELCOME && receive_welcome(client, datagram);
@@ -167,6 +178,10 @@ static void run_timers(lockstep_client *client) {
         ls_client_close(client, client->phase == LS_LEAVING ? client->reason : LOCKSTEP_REASON_TIMED_OUT,
                         NULL);
         return;
+    }
+    if (now_ns >= silence_due(client)) {
+        client->reconnecting = true;
+        client->give_up_ns = now_ns + client->reconnect_timeout_ns;
     }
     if (now_ns >= resume_due(client)) {
         start_resume(client);
@@ -220,7 +235,7 @@ uint64_t lockstep_client_deadline(const lockstep_client *client) {
     if (client->phase == LS_LEAVING) {
         return due_ns;
     }
-    return ls_min(ls_min(due_ns, resume_due(client)),
+    return ls_min(ls_min(due_ns, ls_min(resume_due(client), silence_due(client))),
                   ls_min(ls_attempt_due(&client->attempt), ls_session_due(client)));
 }
 

@@ -7,8 +7,9 @@
 #include "relay/control.h"
 #include "relay/match.h"
 
-#define ROSTER_DELAY_NS (20 * LS_MS) /* gathers changes, and bounds what a fidgeting player costs the room   \
-                                      */
+#define ROSTER_DELAY_NS                                                                                      \
+    (20 * LS_MS) /* gathers changes, and bounds what a fidgeting player costs the room                       \
+                  */
 
 static bool is_player(const ls_member *member) {
     return member->role == LS_ROLE(PLAYER);

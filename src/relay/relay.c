@@ -38,7 +38,8 @@ void ls_relay_refuse(ls_relay *relay, const ls_path *path, ls_bytes datagram, lo
 ls_relay *ls_relay_create(const ls_relay_settings *settings, const ls_secrets *secrets,
                           const uint8_t seed[LS_SEED_SIZE], ls_relay_output output) {
     ls_relay *relay = sodium_init() >= 0 ? calloc(1, sizeof *relay) : NULL;
-    if (!relay) {
+    if (!relay || !ls_arena_reset(&relay->packet_arena, LS_PACKET_ARENA_SIZE)) {
+        free(relay);
         return NULL;
     }
     relay->settings = settings;

@@ -56,6 +56,14 @@ void ls_link_offer(ls_link *link, uint64_t now_ns, ls_stream stream, uint64_t en
     }
 }
 
+void ls_link_revive(ls_link *link, uint64_t now_ns) {
+    link->heard_ns = now_ns;
+    ls_link_wake(link, now_ns);
+    for (size_t i = 0; i < LS_STREAM_COUNT; i++) {
+        ls_sender_expire(&link->senders[i], UINT32_MAX, LS_NEVER);
+    }
+}
+
 /* ---- Receiving ---- */
 
 static bool accept_receipts(ls_link *link, uint64_t now_ns, const ls_pb_packet *packet) {
@@ -91,9 +99,7 @@ static void accept_chunks(ls_link *link, uint64_t now_ns, const ls_pb_packet *pa
 }
 
 bool ls_link_accept(ls_link *link, uint64_t now_ns, const ls_pb_packet *packet) {
-    if (now_ns - link->heard_ns >= LS_SILENCE_NS) {
-        ls_link_wake(link, now_ns);
-    }
+    bool ends_silence = now_ns - link->heard_ns >= LS_SILENCE_NS;
     link->heard_ns = now_ns;
     ls_loss_update(&link->meter.loss_in, link->channel->latest_received, link->channel->received_count);
     uint64_t round_trip_ns = ls_meter_acknowledged(&link->meter, now_ns, packet->latest_packet,
@@ -102,7 +108,11 @@ bool ls_link_accept(ls_link *link, uint64_t now_ns, const ls_pb_packet *packet) 
         ls_pacer_observe(&link->pacer, &link->meter, now_ns, round_trip_ns);
     }
     accept_chunks(link, now_ns, packet);
-    return accept_receipts(link, now_ns, packet);
+    bool is_possible = accept_receipts(link, now_ns, packet);
+    if (ends_silence) {
+        ls_link_revive(link, now_ns);
+    }
+    return is_possible;
 }
 
 /* ---- Deciding when to send ---- */
@@ -193,8 +203,10 @@ static void start_round(ls_link *link, uint64_t now_ns) {
     uint64_t timeout_ns = meter->round_trip_ns ? meter->round_trip_ns + 4 * meter->jitter_ns +
                                                      link->patience_ns + PATIENCE_MIN_NS
                                                : TIMEOUT_UNKNOWN_NS;
+    /* While the peer answers, a packet that it has not reached yet is only queued, however old. */
+    uint32_t reached = now_ns - link->heard_ns < LS_SILENCE_NS ? meter->loss_out.latest : UINT32_MAX;
     for (size_t i = 0; i < LS_STREAM_COUNT; i++) {
-        ls_sender_expire(&link->senders[i], ls_excess(now_ns, timeout_ns));
+        ls_sender_expire(&link->senders[i], reached, ls_excess(now_ns, timeout_ns));
     }
     uint8_t rounds = ls_pacer_redundancy(&link->pacer, meter, now_ns).rounds;
     allow_repeats(link, (ls_repeat_rule){link->channel->last_sent + 1, rounds, true});
@@ -290,6 +302,10 @@ size_t ls_link_transmit(ls_link *link, uint64_t now_ns, ls_draft *draft, uint8_t
 
 size_t ls_link_transmit_acks(ls_link *link, uint64_t now_ns, ls_draft *draft, size_t size_max,
                              uint8_t out[LOCKSTEP_DATAGRAM_MAX]) {
+    ls_pb_packet bare = draft->packet;
     add_acks(link, now_ns, draft);
+    if (ls_draft_measure(draft) > size_max) {
+        draft->packet = bare;
+    }
     return ls_draft_measure(draft) <= size_max ? seal(link, now_ns, draft, 0, out) : 0;
 }

@@ -48,6 +48,9 @@ void ls_link_wake(ls_link *link, uint64_t when_ns);
 /* Allows a stream to be sent up to `end`, starting a round if that is news. */
 void ls_link_offer(ls_link *link, uint64_t now_ns, ls_stream stream, uint64_t end);
 
+/* The path works again after a silence: starts a round, with the oldest bytes that are still in doubt. */
+void ls_link_revive(ls_link *link, uint64_t now_ns);
+
 /* Takes a packet that the channel has opened. False if it acknowledges bytes that were never sent. */
 bool ls_link_accept(ls_link *link, uint64_t now_ns, const ls_pb_packet *packet);
 
@@ -57,7 +60,8 @@ uint64_t ls_link_due(const ls_link *link);
 /* When it is due: adds to the draft, seals it and returns the datagram's size, as ls_channel_seal() does. */
 size_t ls_link_transmit(ls_link *link, uint64_t now_ns, ls_draft *draft, uint8_t out[LOCKSTEP_DATAGRAM_MAX]);
 
-/* At any time: seals the draft with acknowledgements alone. Returns 0 if it would exceed `size_max`. */
+/* At any time: seals the draft with no chunks, and acknowledgements if they fit. Returns 0 if even without
+ * them it would exceed `size_max`. */
 size_t ls_link_transmit_acks(ls_link *link, uint64_t now_ns, ls_draft *draft, size_t size_max,
                              uint8_t out[LOCKSTEP_DATAGRAM_MAX]);
 

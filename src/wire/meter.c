@@ -3,6 +3,7 @@
 #define FLOOR_SPAN_NS (15 * LS_SECOND)
 #define STANDING_SPAN_NS (400 * LS_MS)
 #define ROUND_TRIP_MAX_NS (30 * LS_SECOND)
+#define SURGE_NS (150 * LS_MS)
 
 #define LOSS_HORIZON 128.0F /* packets */
 #define LOSS_PRIOR_WEIGHT 16.0F
@@ -43,7 +44,9 @@ uint64_t ls_meter_acknowledged(ls_meter *meter, uint64_t now_ns, uint32_t latest
     if (delay_us > elapsed_us || delay_us * LS_US > LS_SECOND) {
         return 0; /* over a long delay the two clocks differ too much, as across a suspend */
     }
-    uint64_t sample_ns = ls_clamp((elapsed_us - delay_us) * LS_US, LS_US, ROUND_TRIP_MAX_NS);
+    /* A packet that lay unread in a socket, while either side was suspended, must not swamp the average. */
+    uint64_t most_ns = meter->round_trip_ns ? 2 * meter->round_trip_ns + SURGE_NS : ROUND_TRIP_MAX_NS;
+    uint64_t sample_ns = ls_clamp((elapsed_us - delay_us) * LS_US, LS_US, ls_min(most_ns, ROUND_TRIP_MAX_NS));
     add_round_trip(meter, now_ns, sample_ns);
     return sample_ns;
 }

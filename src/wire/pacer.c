@@ -13,7 +13,11 @@
 /* The queue that a backlog may build, and the larger one that stops repeats: jitter must not pass for it. */
 #define BACKLOG_QUEUE_NS (25 * LS_MS)
 #define REPEAT_QUEUE_NS (100 * LS_MS)
-#define QUEUE_HOLD_NS (3 * LS_SECOND)
+#define QUEUE_PROOF_NS (150 * LS_MS)
+#define DRAIN_NS (4 * LS_SECOND) /* a delay that outlasts this without repeats is the route's, not a queue   \
+                                  */
+#define CLIMB_NS (3 * LS_SECOND)
+#define RETRY_FAILED_NS (30 * LS_SECOND)
 
 /* A policer drops without queueing, so heavy loss starts a trial with few repeats, to see whose fault it is.
  */
@@ -22,21 +26,41 @@
 #define THRIFTY_MAX_NS (60 * LS_SECOND)
 #define TRIAL_PAUSE_NS (30 * LS_SECOND)
 
+/* From the clean step on, each adds the copy that keeps the loss of all copies within a tick and a half under
+ * 1%. The steps with no loss of their own are for backing off. */
+static const struct {
+    float loss_below;
+    ls_redundancy redundancy;
+} steps[] = {{0, {1, 0}},     {0.01F, {2, 0}}, {0, {3, 0}}, {0.035F, {8, 0}},
+             {0.13F, {8, 1}}, {0.23F, {8, 2}}, {2, {8, 3}}};
+
+#define TOP_STEP ((uint8_t)(LS_COUNT(steps) - 1))
+
 void ls_pacer_init(ls_pacer *pacer, uint64_t max_bandwidth) {
-    *pacer = (ls_pacer){.max_bandwidth = max_bandwidth, .window = WINDOW_INITIAL, .trip_least_ns = LS_NEVER};
+    *pacer = (ls_pacer){
+        .max_bandwidth = max_bandwidth,
+        .window = WINDOW_INITIAL,
+        .trip_least_ns = LS_NEVER,
+        .backlog_floor_ns = LS_NEVER,
+        .ceiling = TOP_STEP,
+        .alarm_ns = LS_NEVER,
+    };
 }
 
 static uint64_t trip_ns(const ls_meter *meter) {
     return meter->round_trip_ns ? ls_max(meter->round_trip_ns, TRIP_MIN_NS) : TRIP_UNKNOWN_NS;
 }
 
-/* Once a round trip, and only when a backlog has used the window. */
+/* Once a round trip. */
 static void resize_window(ls_pacer *pacer, const ls_meter *meter) {
+    /* With no backlog, or the least, whatever delay there is has another cause. */
+    bool is_idle = pacer->trip_paced == 0 && pacer->earlier_trip_paced == 0;
+    uint64_t floor_ns = ls_min(pacer->backlog_floor_ns, pacer->trip_least_ns);
+    pacer->backlog_floor_ns = is_idle || pacer->window == WINDOW_MIN ? pacer->trip_least_ns : floor_ns;
     if (pacer->trip_paced < pacer->window / 4) {
         return;
     }
-    uint64_t floor_ns = ls_meter_floor_ns(meter);
-    bool queueing = ls_excess(pacer->trip_least_ns, floor_ns) > ls_max(BACKLOG_QUEUE_NS, floor_ns / 4);
+    bool queueing = pacer->trip_least_ns - floor_ns > ls_max(BACKLOG_QUEUE_NS, floor_ns / 4);
     if (queueing || ls_loss_share(&meter->loss_out) > HEAVY_LOSS) {
         pacer->window = ls_max(pacer->window * 3 / 4, WINDOW_MIN);
         pacer->queue_seen = true;
@@ -61,35 +85,86 @@ static void run_trial(ls_pacer *pacer, uint64_t now_ns, float loss) {
     }
 }
 
-void ls_pacer_observe(ls_pacer *pacer, const ls_meter *meter, uint64_t now_ns, uint64_t round_trip_ns) {
+static uint8_t step_in_use(const ls_pacer *pacer, const ls_meter *meter) {
+    float loss = pacer->thrifty_until_ns ? 0 : ls_loss_share(&meter->loss_out);
+    uint8_t step = 0;
+    while (step < pacer->ceiling && loss >= steps[step].loss_below) {
+        step++;
+    }
+    return step;
+}
+
+static void climb(ls_pacer *pacer, const ls_meter *meter, uint64_t now_ns) {
+    if (now_ns < pacer->climb_ns) {
+        return;
+    }
+    pacer->alarm_ns = LS_NEVER;
+    if (pacer->ceiling < TOP_STEP) {
+        pacer->ceiling++;
+        bool nears_failure = pacer->ceiling + 1 == pacer->failed_step;
+        pacer->climb_ns = now_ns + (nears_failure ? RETRY_FAILED_NS : CLIMB_NS);
+        /* A step beyond what has worked is watched more closely: waiting for proof would cost a second. */
+        if (pacer->failed_step > 0 && pacer->ceiling >= pacer->failed_step) {
+            pacer->alarm_ns = meter->round_trip_ns + 2 * meter->jitter_ns + BACKLOG_QUEUE_NS;
+        }
+    }
+}
+
+static void stop_repeats(ls_pacer *pacer, const ls_meter *meter, uint64_t now_ns) {
+    if (pacer->ceiling == 0) {
+        return;
+    }
+    /* A backlog's queue is not the fault of the repeats. */
+    pacer->failed_step = pacer->earlier_trip_paced < WINDOW_MIN ? step_in_use(pacer, meter) : 0;
+    pacer->ceiling = 0;
+    pacer->climb_ns = now_ns + (pacer->failed_step == 1 ? RETRY_FAILED_NS : LS_SECOND);
+    pacer->alarm_ns = LS_NEVER;
+}
+
+/* A queue stops all repeats until it has drained. They then return step by step, and pause for long below
+ * the step that built it. */
+static void watch_queue(ls_pacer *pacer, ls_meter *meter, uint64_t now_ns) {
+    uint64_t queue_ns = ls_meter_queue_ns(meter);
+    if (meter->round_trip_ns > pacer->alarm_ns) {
+        stop_repeats(pacer, meter, now_ns);
+    }
+    if (queue_ns <= ls_max(REPEAT_QUEUE_NS, ls_meter_floor_ns(meter) / 4)) {
+        pacer->queue_since_ns = 0;
+        pacer->draining = false;
+        climb(pacer, meter, now_ns);
+        return;
+    }
+    if (pacer->queue_since_ns == 0 || (pacer->draining && queue_ns < pacer->queue_peak_ns * 3 / 4)) {
+        pacer->queue_since_ns = now_ns;
+        pacer->queue_peak_ns = queue_ns;
+    }
+    pacer->queue_peak_ns = ls_max(pacer->queue_peak_ns, queue_ns);
+    if (!pacer->draining && now_ns - pacer->queue_since_ns >= QUEUE_PROOF_NS) {
+        pacer->draining = true;
+        stop_repeats(pacer, meter, now_ns);
+    } else if (now_ns - pacer->queue_since_ns >= DRAIN_NS + queue_ns) {
+        pacer->failed_step = 0;
+        pacer->climb_ns = now_ns;
+        ls_meter_forget_floor(meter);
+    }
+}
+
+void ls_pacer_observe(ls_pacer *pacer, ls_meter *meter, uint64_t now_ns, uint64_t round_trip_ns) {
     pacer->trip_least_ns = ls_min(pacer->trip_least_ns, round_trip_ns);
     if (now_ns - pacer->trip_start_ns >= trip_ns(meter)) {
         resize_window(pacer, meter);
         pacer->trip_start_ns = now_ns;
         pacer->trip_least_ns = LS_NEVER;
+        pacer->earlier_trip_paced = pacer->trip_paced;
         pacer->trip_paced = 0;
     }
-    if (ls_meter_queue_ns(meter) > ls_max(REPEAT_QUEUE_NS, ls_meter_floor_ns(meter) / 4)) {
-        pacer->queued_until_ns = now_ns + QUEUE_HOLD_NS;
-    }
+    watch_queue(pacer, meter, now_ns);
     run_trial(pacer, now_ns, ls_loss_share(&meter->loss_out));
 }
 
 ls_redundancy ls_pacer_redundancy(const ls_pacer *pacer, const ls_meter *meter, uint64_t now_ns) {
-    /* Each step adds the copy that keeps the loss of all copies within a tick and a half under 1%. */
-    static const struct {
-        float loss_below;
-        ls_redundancy redundancy;
-    } steps[] = {{0.01F, {2, 0}}, {0.035F, {8, 0}}, {0.13F, {8, 1}}, {0.23F, {8, 2}}, {2, {8, 3}}};
-    if (now_ns < pacer->queued_until_ns || pacer->cap.earned_at_ns > now_ns + LS_SECOND / 10) {
-        return (ls_redundancy){1, 0};
-    }
-    float loss = pacer->thrifty_until_ns ? 0 : ls_loss_share(&meter->loss_out);
-    size_t step = 0;
-    while (loss >= steps[step].loss_below) {
-        step++;
-    }
-    return steps[step].redundancy;
+    bool is_at_cap = pacer->cap.earned_at_ns > now_ns + LS_SECOND / 10;
+    return steps[is_at_cap ? 0 : step_in_use(pacer, meter)].redundancy;
 }
 
 static uint64_t cap_cost_ns(const ls_pacer *pacer, uint64_t size) {

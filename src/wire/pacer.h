@@ -21,9 +21,18 @@ typedef struct ls_pacer {
     uint64_t trip_start_ns;
     uint64_t trip_least_ns;
     uint64_t trip_paced; /* bytes of backlog sent in this round trip */
-    bool queue_seen;     /* ends the doubling of the window */
+    uint64_t earlier_trip_paced;
+    bool queue_seen;           /* ends the doubling of the window */
+    uint64_t backlog_floor_ns; /* the round trip without the backlog's own queue */
 
-    uint64_t queued_until_ns;  /* no repeats before this */
+    uint8_t ceiling;         /* the highest step of redundancy allowed now */
+    uint8_t failed_step;     /* the last that built a queue */
+    uint64_t climb_ns;       /* when the ceiling next rises */
+    uint64_t alarm_ns;       /* the round trip that ends a climb */
+    uint64_t queue_since_ns; /* 0 while there is none */
+    uint64_t queue_peak_ns;
+    bool draining;
+
     uint64_t thrifty_until_ns; /* few repeats before this; 0 outside a trial */
     uint64_t thrifty_for_ns;
     uint64_t next_trial_ns;
@@ -33,7 +42,7 @@ typedef struct ls_pacer {
 void ls_pacer_init(ls_pacer *pacer, uint64_t max_bandwidth);
 
 /* For each new round trip that the meter shows. */
-void ls_pacer_observe(ls_pacer *pacer, const ls_meter *meter, uint64_t now_ns, uint64_t round_trip_ns);
+void ls_pacer_observe(ls_pacer *pacer, ls_meter *meter, uint64_t now_ns, uint64_t round_trip_ns);
 
 ls_redundancy ls_pacer_redundancy(const ls_pacer *pacer, const ls_meter *meter, uint64_t now_ns);
 

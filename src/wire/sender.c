@@ -29,8 +29,9 @@ static segment *segment_at(const ls_sender *sender, size_t index) {
     return &LS_ITEMS(&sender->segments, segment)[index];
 }
 
-static bool is_flying(const segment *run) {
-    return run->state == FLYING || run->state == FLYING_PACED;
+static bool is_overdue(const segment *run, uint32_t latest_packet, uint64_t sent_before_ns) {
+    return (run->state == FLYING || run->state == FLYING_PACED) && run->packet <= latest_packet &&
+           run->sent_ns < sent_before_ns;
 }
 
 static void set_state(ls_sender *sender, segment *run, segment_state state) {
@@ -92,7 +93,7 @@ bool ls_sender_acknowledge(ls_sender *sender, const ls_pb_receipt *receipt, uint
         }
         if (run->offset >= held_start && run->offset + run->size <= held_end) {
             set_state(sender, run, ARRIVED);
-        } else if (is_flying(run) && run->packet <= latest_packet && run->sent_ns < sent_before_ns) {
+        } else if (is_overdue(run, latest_packet, sent_before_ns)) {
             set_state(sender, run, LOST);
         }
     }
@@ -103,11 +104,11 @@ bool ls_sender_acknowledge(ls_sender *sender, const ls_pb_receipt *receipt, uint
     return true;
 }
 
-void ls_sender_expire(ls_sender *sender, uint64_t sent_before_ns) {
+void ls_sender_expire(ls_sender *sender, uint32_t latest_packet, uint64_t sent_before_ns) {
     for (size_t i = 0, size = 0; i < segment_count(sender) && size < LS_SEGMENT_MAX; i++) {
         segment *run = segment_at(sender, i);
         size += run->state == ARRIVED ? 0 : run->size;
-        if (is_flying(run) && run->sent_ns < sent_before_ns) {
+        if (is_overdue(run, latest_packet, sent_before_ns)) {
             set_state(sender, run, LOST);
         }
     }

@@ -51,9 +51,8 @@ void ls_sender_offer(ls_sender *sender, uint64_t end);
 bool ls_sender_acknowledge(ls_sender *sender, const ls_pb_receipt *receipt, uint32_t latest_packet,
                            uint64_t sent_before_ns);
 
-/* With no receipt to go by: counts a datagram's worth of the oldest segments as lost, if they are this old.
- */
-void ls_sender_expire(ls_sender *sender, uint64_t sent_before_ns);
+/* With no receipt to go by: the same judgement, of a datagram's worth of the oldest segments. */
+void ls_sender_expire(ls_sender *sender, uint32_t latest_packet, uint64_t sent_before_ns);
 
 bool ls_sender_has_new(const ls_sender *sender);
 bool ls_sender_has_live(const ls_sender *sender);

@@ -1,0 +1,1 @@
+lockstep_test(client SOURCES test_client.c USES sim)

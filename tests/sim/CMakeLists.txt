@@ -1,0 +1,10 @@
+add_library(sim STATIC contract.c pipe.c player.c world.c)
+target_include_directories(sim PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(sim PUBLIC ls_relay ls_client PkgConfig::CMOCKA)
+
+foreach(name delivery delay random recovery schedule)
+  lockstep_test(sim_${name} SOURCES test_${name}.c USES sim)
+endforeach()
+
+lockstep_test(sim_memory SOURCES test_memory.c USES sim)
+target_link_options(test_sim_memory PRIVATE LINKER:--wrap=malloc LINKER:--wrap=calloc)

@@ -1,0 +1,100 @@
+/* How often the product allocates, and what happens when it cannot. */
+#include "sim/world.h"
+
+void *__real_malloc(size_t size);
+void *__wrap_malloc(size_t size);
+void *__real_calloc(size_t count, size_t size);
+void *__wrap_calloc(size_t count, size_t size);
+
+static const sim_world *watched;
+static size_t allocations;
+static size_t failing_from = SIZE_MAX;
+static size_t failing_count;
+
+/* The simulator's own allocations always succeed. */
+static bool may_allocate(void) {
+    if (!watched || !watched->in_product) {
+        return true;
+    }
+    size_t number = allocations++;
+    return number < failing_from || number - failing_from >= failing_count;
+}
+
+void *__wrap_malloc(size_t size) {
+    return may_allocate() ? __real_malloc(size) : NULL;
+}
+
+void *__wrap_calloc(size_t count, size_t size) {
+    return may_allocate() ? __real_calloc(count, size) : NULL;
+}
+
+static void a_running_match_allocates_pages_of_its_log_and_nothing_per_packet(void **state) {
+    (void)state;
+    sim_world *world = sim_create(1);
+    sim_player *players[10];
+    sim_fill(world, sim_add_room(world, "room", 10, 30), 50 * LS_MS, players);
+    for (size_t i = 0; i < 10; i++) {
+        players[i]->input_interval_ns = LS_SECOND / 30;
+        sim_set_link(players[i], 50 * LS_MS, 0.05);
+    }
+    sim_run(world, 20 * LS_SECOND);
+    uint64_t packets = sim_counters(world).sent;
+    watched = world;
+    allocations = 0;
+    sim_run(world, 60 * LS_SECOND);
+    watched = NULL;
+    assert_in_range(sim_counters(world).sent - packets, 18000, 50000);
+    /* 4 KiB pages: about 60 of the match's log, and 8 of each player's inputs. */
+    assert_in_range(allocations, 60, 200);
+    sim_destroy(world);
+}
+
+/* Returns whether any allocation failed. */
+static bool play_short_of_memory(size_t from, size_t count) {
+    sim_world *world = sim_create(1);
+    ls_room_settings *room = sim_add_room(world, "room", 2, 30);
+    room->max_duration_ns = LS_SECOND;
+    sim_player *players[] = {sim_join(world, "room", "a"), sim_join(world, "room", "b"),
+                             sim_watch(world, "room", "c")};
+    for (size_t i = 0; i < LS_COUNT(players); i++) {
+        sim_set_link(players[i], 10 * LS_MS, 0.1);
+        players[i]->input_interval_ns = 100 * LS_MS;
+        players[i]->input_size = 1500;
+        players[i]->steer_interval_ns = 50 * LS_MS;
+    }
+    watched = world;
+    allocations = 0;
+    failing_from = from;
+    failing_count = count;
+    sim_run(world, 4 * LS_SECOND);
+    watched = NULL;
+    failing_from = SIZE_MAX;
+    sim_run(world, LS_SECOND);
+    for (size_t i = 0; i < LS_COUNT(players); i++) {
+        /* Somebody may be left waiting for a player who was turned away. */
+        lockstep_reason reason = players[i]->reason;
+
+        SIM_CHECK(world, reason == LOCKSTEP_REASON_MATCH_ENDED || allocations > from);
+        SIM_CHECK(world, reason == LOCKSTEP_REASON_MATCH_ENDED || reason == LOCKSTEP_REASON_OUT_OF_MEMORY ||
+                             !reason);
+    }
+    sim_destroy(world);
+    return allocations > from;
+}
+
+static void each_allocation_may_fail_without_breaking_the_contract(void **state) {
+    (void)state;
+    size_t from = 0;
+    while (play_short_of_memory(from, 1) && play_short_of_memory(from, 20)) {
+        from++;
+    }
+    assert_in_range(from, 100, 1000);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_running_match_allocates_pages_of_its_log_and_nothing_per_packet),
+        cmocka_unit_test(each_allocation_may_fail_without_breaking_the_contract),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,277 @@
+#include "sim/world.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define STRANGER_NETWORK 0xff
+
+/* A datagram on its way, or waiting for a stalled server. */
+typedef struct flight {
+    ls_timer timer;
+    sim_world *world;
+    bool upward;
+    ls_path path;
+    size_t size;
+    uint8_t data[LOCKSTEP_DATAGRAM_MAX];
+} flight;
+
+void sim_fail(const sim_world *world, const char *file, int line, const char *condition) {
+    print_error("SIM_SEED=%" PRIu64 " at %.6f s: expected %s\n", world->seed,
+                (double)(world->now_ns - world->start_ns) / 1e9, condition);
+    _fail(file, line);
+    abort();
+}
+
+ls_instant sim_instant(const sim_world *world) {
+    return (ls_instant){world->now_ns, SIM_UNIX_START_S * LS_SECOND + world->now_ns - world->start_ns};
+}
+
+ls_relay_counters sim_counters(const sim_world *world) {
+    return ls_relay_counters_of(world->relay);
+}
+
+/* ---- Addresses: ::ffff:NETWORK.0.INDEX, with the client's path generation as the port ---- */
+
+static ls_path path_with(uint32_t network, uint32_t index, uint32_t port) {
+    ls_path path = {.remote = {[10] = 0xff, [11] = 0xff, [12] = (uint8_t)network},
+                    .remote_port = (uint16_t)port};
+    ls_put_be(path.remote + 13, index, 3);
+    return path;
+}
+
+ls_path sim_path_of(const sim_player *player) {
+    return path_with(player->network, player->index, lockstep_client_path_generation(player->client));
+}
+
+ls_path sim_stranger(uint32_t number) {
+    return path_with(STRANGER_NETWORK, number, 1);
+}
+
+static sim_player *player_at(const sim_world *world, const ls_path *path) {
+    return path->remote[12] == STRANGER_NETWORK ? NULL : world->players[ls_get_be(path->remote + 13, 3)];
+}
+
+/* Like the socket wrapper, a player still listens on the port before its present one. */
+static bool reaches(const sim_player *player, const ls_path *path) {
+    return player->client && path->remote[12] == player->network &&
+           path->remote_port + 1U >= lockstep_client_path_generation(player->client);
+}
+
+/* ---- The server ---- */
+
+static void schedule_relay(sim_world *world) {
+    uint64_t due_ns = world->relay_inbox.size > 0 ? 0
+                      : world->relay              ? ls_relay_deadline(world->relay)
+                                                  : LS_NEVER;
+    ls_timers_move(&world->timers, &world->relay_timer, ls_max(due_ns, world->stalled_until_ns));
+}
+
+void sim_inject(sim_world *world, const ls_path *from, ls_bytes datagram) {
+    if (world->relay) {
+        world->in_product = true;
+        ls_relay_receive(world->relay, sim_instant(world), from, datagram);
+        world->in_product = false;
+    }
+    schedule_relay(world);
+}
+
+static void run_relay(ls_timer *timer) {
+    sim_world *world = LS_OWNER(timer, sim_world, relay_timer);
+    for (; world->relay_inbox.size > 0; ls_buffer_consume(&world->relay_inbox, sizeof(flight))) {
+        const flight *waiting = LS_ITEMS(&world->relay_inbox, flight);
+        sim_inject(world, &waiting->path, (ls_bytes){waiting->data, waiting->size});
+    }
+    if (world->relay) {
+        world->in_product = true;
+        ls_relay_run(world->relay, sim_instant(world));
+        world->in_product = false;
+        SIM_CHECK(world, ls_relay_deadline(world->relay) > world->now_ns);
+    }
+    schedule_relay(world);
+}
+
+static void land(ls_timer *timer) {
+    flight *landed = LS_OWNER(timer, flight, timer);
+    sim_world *world = landed->world;
+    sim_player *player = player_at(world, &landed->path);
+    ls_bytes datagram = {landed->data, landed->size};
+    ls_timers_remove(&world->timers, timer);
+    if (!landed->upward) {
+        if (reaches(player, &landed->path)) {
+            sim_deliver_down(player, datagram);
+        }
+    } else if (world->now_ns < world->stalled_until_ns || world->relay_inbox.size > 0) {
+        SIM_CHECK(world, ls_buffer_append(&world->relay_inbox, landed, sizeof *landed));
+        schedule_relay(world);
+    } else {
+        sim_inject(world, &landed->path, datagram);
+    }
+    SIM_CHECK(world, ls_buffer_append(&world->spare_flights, &landed, sizeof(flight *)));
+}
+
+static flight *take_flight(sim_world *world) {
+    ls_buffer *spares = &world->spare_flights;
+    if (spares->size == 0) {
+        return malloc(sizeof(flight));
+    }
+    spares->size -= sizeof(flight *);
+    return LS_ITEMS(spares, flight *)[LS_ITEM_COUNT(spares, flight *)];
+}
+
+static void launch(sim_player *player, bool upward, const ls_path *path, ls_bytes datagram) {
+    sim_world *world = player->world;
+    sim_check_datagram(player, upward, datagram);
+    if (player->tap && !player->tap(player, upward, datagram)) {
+        return;
+    }
+    uint64_t arrivals_ns[2];
+    size_t copies = sim_pipe_carry(upward ? &player->up : &player->down, &world->random, world->now_ns,
+                                   datagram.size, arrivals_ns);
+    for (size_t i = 0; i < copies; i++) {
+        flight *copy = take_flight(world);
+        SIM_CHECK(world, copy && ls_timers_add(&world->timers, &copy->timer, land));
+        copy->world = world;
+        copy->upward = upward;
+        copy->path = *path;
+        copy->size = datagram.size;
+        memcpy(copy->data, datagram.data, datagram.size);
+        /* The heap has no order among equals, and a wire has. */
+        uint64_t *last_ns = &player->last_arrival_ns[upward];
+        bool ties = arrivals_ns[i] <= *last_ns && *last_ns - arrivals_ns[i] < LS_US;
+        *last_ns = ties ? *last_ns + 1 : arrivals_ns[i];
+        ls_timers_move(&world->timers, &copy->timer, *last_ns);
+    }
+}
+
+void sim_send_up(sim_player *player, ls_bytes datagram) {
+    ls_path path = sim_path_of(player);
+    launch(player, true, &path, datagram);
+}
+
+static void on_send(void *context, const ls_path *path, ls_bytes datagram) {
+    sim_world *world = context;
+    sim_player *player = player_at(world, path);
+    world->in_product = false;
+    if (player) {
+        launch(player, false, path, datagram);
+    } else {
+        world->bytes_to_strangers += datagram.size;
+        memcpy(world->last_to_stranger, datagram.data, datagram.size);
+    }
+    world->in_product = true;
+}
+
+static void on_notice(void *context, const ls_notice *notice) {
+    sim_world *world = context;
+    world->notices[notice->type]++;
+}
+
+void sim_start_server(sim_world *world) {
+    uint8_t seed[LS_SEED_SIZE] = {0};
+    ls_put_be(seed, seeded_64(&world->random), 8);
+    world->relay = ls_relay_create(&world->settings, &world->secrets, seed,
+                                   (ls_relay_output){world, on_send, on_notice});
+    SIM_CHECK(world, world->relay);
+    schedule_relay(world);
+}
+
+void sim_kill_server(sim_world *world) {
+    ls_relay_destroy(world->relay);
+    world->relay = NULL;
+    world->stalled_until_ns = 0;
+    ls_buffer_clear(&world->relay_inbox);
+    schedule_relay(world);
+}
+
+void sim_stop_server(sim_world *world) {
+    ls_relay_stop(world->relay, sim_instant(world));
+    world->in_product = false;
+    sim_kill_server(world);
+}
+
+void sim_stall(sim_world *world, uint64_t duration_ns) {
+    world->stalled_until_ns = world->now_ns + duration_ns;
+    schedule_relay(world);
+}
+
+/* ---- The world ---- */
+
+static void set_secret(ls_secret *secret, char letter) {
+    secret->size = LS_SECRET_MIN;
+    memset(secret->text, letter, secret->size);
+}
+
+sim_world *sim_create(uint64_t seed) {
+    sim_world *world = calloc(1, sizeof *world);
+    assert_non_null(world);
+    world->seed = seed;
+    world->random = seed * UINT64_C(0x9e3779b97f4a7c15);
+    world->now_ns = world->start_ns = seeded_below(&world->random, 1000 * LS_HOUR);
+    world->settings = ls_relay_defaults();
+    world->settings.rooms = world->rooms;
+    world->secrets.token_count = 1;
+    set_secret(&world->secrets.tokens[0], 'j');
+    set_secret(&world->secrets.ticket, 't');
+    SIM_CHECK(world, ls_timers_add(&world->timers, &world->relay_timer, run_relay));
+    sim_start_server(world);
+    return world;
+}
+
+void sim_destroy(sim_world *world) {
+    sim_check_all_accounted_for(world);
+    sim_kill_server(world);
+    for (uint32_t i = 0; i < world->player_count; i++) {
+        sim_kill(world->players[i]);
+    }
+    sim_run(world, LS_HOUR); /* lands what is in flight */
+    for (uint32_t i = 0; i < world->player_count; i++) {
+        sim_player_free(world->players[i]);
+    }
+    while (world->spare_flights.size > 0) {
+        free(take_flight(world));
+    }
+    for (size_t i = 0; i < LS_ITEM_COUNT(&world->histories, sim_history *); i++) {
+        sim_history_free(LS_ITEMS(&world->histories, sim_history *)[i]);
+    }
+    ls_buffer_free(&world->spare_flights);
+    ls_buffer_free(&world->relay_inbox);
+    ls_buffer_free(&world->inputs);
+    ls_buffer_free(&world->histories);
+    ls_timers_free(&world->timers);
+    free(world);
+}
+
+ls_room_settings *sim_add_room(sim_world *world, const char *name, uint32_t players, uint32_t tick_rate) {
+    SIM_CHECK(world, world->settings.room_count < SIM_ROOMS_MAX);
+    ls_room_settings *room = &world->rooms[world->settings.room_count++];
+    *room = ls_room_defaults();
+    ls_label_copy(room->name, name);
+    room->players = players;
+    room->tick_rate = tick_rate;
+    room->access = LS_ACCESS_OPEN;
+    return room;
+}
+
+void sim_run(sim_world *world, uint64_t duration_ns) {
+    uint64_t until_ns = world->now_ns + duration_ns;
+    while (ls_timers_next(&world->timers) <= until_ns) {
+        world->now_ns = ls_max(world->now_ns, ls_timers_next(&world->timers));
+        ls_timers_fire_one(&world->timers, world->now_ns);
+    }
+    world->now_ns = until_ns;
+}
+
+ls_claims sim_claims(const sim_world *world, const char *room, const char *player) {
+    ls_claims claims = {.expires_s = (sim_instant(world).unix_ns + LS_HOUR) / LS_SECOND};
+    ls_label_copy(claims.room, room);
+    ls_label_copy(claims.player, player);
+    return claims;
+}
+
+const char *sim_mint(const sim_world *world, const ls_claims *claims, char token[LOCKSTEP_TOKEN_MAX + 1]) {
+    const ls_secret *secret = &world->secrets.tokens[0];
+    SIM_CHECK(world, ls_token_mint(claims, (ls_bytes){secret->text, secret->size}, token) == NULL);
+    return token;
+}
