@@ -17,6 +17,18 @@ class Inputs(InteropTest):
         self.assert_input_lands(client, random.Random(1).randbytes(16384))
         self.assertLessEqual(max(map(len, client.endpoint.received)), datagrams.DATAGRAM_MAX)
 
+    def test_the_rules_alone_carry_inputs_and_frames_through_loss(self):
+        client = self.play_alone()
+        chance = random.Random(3)
+        send, accept = client.endpoint.send, client.accept
+        client.endpoint.send = lambda datagram: chance.random() < 0.2 or send(datagram)
+        client.accept = lambda datagram: chance.random() < 0.2 or accept(datagram)
+        inputs = [chance.randbytes(size) for size in (3000, 0, 8, 5000)]
+        for data in inputs:
+            client.send_input(data)
+        client.run_until(lambda: len(client.inputs_of(0)) >= len(inputs))
+        self.assertEqual(client.inputs_of(0), inputs)
+
     def test_any_client_frame_comes_back_unchanged(self):
         client = self.play_alone()
         labels = [0, 1000, 2**31 - 1, 2**31 + 1000, 2**32 - 1]
