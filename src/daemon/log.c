@@ -42,6 +42,27 @@ static void write_all(int descriptor, const char *text, size_t size) {
     }
 }
 
+static bool put(ls_log *log, const ls_log_line *line) {
+    if (log->size + line->size >= BUFFER_SIZE) {
+        return false;
+    }
+    memcpy(log->filling + log->size, line->text, line->size);
+    log->size += line->size;
+    log->filling[log->size++] = '\n';
+    return true;
+}
+
+/* Into an empty buffer, which is where the lines are missing. */
+static void put_gap(ls_log *log) {
+    if (log->dropped > 0) {
+        ls_log_line gap;
+        ls_log_start(&gap, LS_LOG_WARNING, "log_blocked");
+        ls_log_number(&gap, "lines_dropped", log->dropped);
+        put(log, &gap);
+        log->dropped = 0;
+    }
+}
+
 static void run_writer(void *argument) {
     ls_log *log = argument;
     uv_mutex_lock(&log->lock);
@@ -54,6 +75,7 @@ static void run_writer(void *argument) {
         size_t size = log->size;
         log->filling = log->buffers[full == log->buffers[0]];
         log->size = 0;
+        put_gap(log);
         uv_mutex_unlock(&log->lock);
         write_all(log->descriptor, full, size);
         uv_mutex_lock(&log->lock);
@@ -144,28 +166,11 @@ void ls_log_number(ls_log_line *line, const char *key, uint64_t number) {
     append(line, " %s=%" PRIu64, key, number);
 }
 
-static bool put(ls_log *log, const ls_log_line *line) {
-    if (log->size + line->size >= BUFFER_SIZE) {
-        return false;
-    }
-    memcpy(log->filling + log->size, line->text, line->size);
-    log->size += line->size;
-    log->filling[log->size++] = '\n';
-    return true;
-}
-
 void ls_log_write(ls_log *log, const ls_log_line *line) {
     if (!ls_log_wants(log, line->level)) {
         return;
     }
     uv_mutex_lock(&log->lock);
-    if (log->dropped > 0 && log->size == 0) {
-        ls_log_line gap;
-        ls_log_start(&gap, LS_LOG_WARNING, "log_blocked");
-        ls_log_number(&gap, "lines_dropped", log->dropped);
-        put(log, &gap);
-        log->dropped = 0;
-    }
     log->dropped += log->dropped > 0 || !put(log, line);
     uv_cond_broadcast(&log->changed);
     uv_mutex_unlock(&log->lock);

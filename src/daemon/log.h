@@ -1,7 +1,7 @@
 /* One line an event: TIME LEVEL EVENT key=value ...
  *
  * A thread of its own does the writing, so a full pipe never holds up a tick: lines that find the buffer full
- * are dropped, and counted in the next one written. Any thread may log. */
+ * are dropped, and a line in their place counts them. Any thread may log. */
 #ifndef LS_DAEMON_LOG_H
 #define LS_DAEMON_LOG_H
 
