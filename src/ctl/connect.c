@@ -1,6 +1,5 @@
 /* lockstepctl connect: netcat for a room. */
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <lockstep/socket.h>
 #include <poll.h>
@@ -269,7 +268,11 @@ static int run_session(session *self) {
     sigemptyset(&stops);
     sigaddset(&stops, SIGINT);
     sigaddset(&stops, SIGTERM);
-    sigaddset(&stops, SIGHUP);
+    /* A blocked signal is delivered even if ignored, which would defeat nohup. */
+    if (signal(SIGHUP, SIG_IGN) != SIG_IGN) {
+        signal(SIGHUP, SIG_DFL);
+        sigaddset(&stops, SIGHUP);
+    }
     signal(SIGPIPE, SIG_IGN);
     self->signal_descriptor = signalfd(-1, &stops, SFD_CLOEXEC);
     if (self->signal_descriptor >= 0) {
@@ -329,8 +332,6 @@ static int run(const ls_arguments *arguments) {
     if (arguments->values[TICKET_FILE] && !ls_ticket_file_read(arguments->values[TICKET_FILE], ticket)) {
         return EXIT_FAILURE;
     }
-    /* A closed standard input's number would be given to a socket. */
-    self.input.at_eof = fcntl(STDIN_FILENO, F_GETFD) < 0;
     lockstep_impairment impairment = {
         .delay_ms = (uint32_t)delay_ms, .loss = (float)loss_percent / 100, .seed = lockstep_now_ns()};
     int status = open_session(&self, ticket, &impairment);

@@ -1,7 +1,9 @@
 /* lockstepctl: finds the subcommand. */
+#include <fcntl.h>
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "config/config.h"
 #include "ctl/command.h"
@@ -22,12 +24,23 @@ static void print_usage(FILE *out) {
           out);
 }
 
+/* A closed stream's number would go to the socket, and what is printed to the server, in clear. Opened for
+ * reading, the stand-in still fails every write. */
+static void reserve_standard_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
+        if (fcntl(stream, F_GETFD) < 0) {
+            open("/dev/null", O_RDONLY);
+        }
+    }
+}
+
 int main(int argc, char **argv) {
     static const struct option options[] = {{"config", required_argument, NULL, 'c'},
                                             {"help", no_argument, NULL, 'h'},
                                             {"version", no_argument, NULL, 'V'},
                                             {0}};
     const char *config_path = ls_config_default_path();
+    reserve_standard_streams();
     for (int option = 0; (option = getopt_long(argc, argv, "+c:h", options, NULL)) != -1;) {
         switch (option) {
         case 'c':

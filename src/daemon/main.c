@@ -1,4 +1,5 @@
 /* lockstepd: the command line, and the order of starting and stopping. */
+#include <fcntl.h>
 #include <getopt.h>
 #include <signal.h>
 #include <sodium.h>
@@ -134,6 +135,15 @@ static int load_and_run(const char *path, int (*action)(const ls_config *)) {
     return status;
 }
 
+/* A closed stream's number would go to a socket or to the loop, and libuv aborts on closing one of those. */
+static void reserve_standard_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
+        if (fcntl(stream, F_GETFD) < 0) {
+            open("/dev/null", O_RDONLY);
+        }
+    }
+}
+
 int main(int argc, char **argv) {
     static const struct option options[] = {{"config", required_argument, NULL, 'c'},
                                             {"check", no_argument, NULL, 'k'},
@@ -142,6 +152,7 @@ int main(int argc, char **argv) {
                                             {0}};
     const char *path = ls_config_default_path();
     int (*action)(const ls_config *) = serve;
+    reserve_standard_streams();
     for (int option = 0; (option = getopt_long(argc, argv, "c:h", options, NULL)) != -1;) {
         switch (option) {
         case 'c':
