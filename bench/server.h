@@ -1,0 +1,28 @@
+/* A lockstepd of the benchmark's own: the one beside this program, on loopback, in a temporary folder. Each
+ * call says why when it fails. */
+#ifndef BENCH_SERVER_H
+#define BENCH_SERVER_H
+
+#include <limits.h>
+#include <lockstep/api.h>
+#include <sys/types.h>
+
+#define BENCH_TOKEN_SIZE (LOCKSTEP_TOKEN_MAX + 2)
+
+typedef struct bench_server {
+    pid_t process;
+    char folder[PATH_MAX];
+    char address[64];
+} bench_server;
+
+/* `rooms` is the YAML of the config's list. Whatever it returns, bench_server_stop() must follow. */
+bool bench_server_start(bench_server *server, const char *rooms);
+
+/* False, having shown its log, unless the daemon ran until now and stopped cleanly. */
+bool bench_server_stop(bench_server *server);
+
+/* From the lockstepctl beside this program. */
+bool bench_server_token(const bench_server *server, const char *room, const char *player, const char *ttl,
+                        char token[BENCH_TOKEN_SIZE]);
+
+#endif

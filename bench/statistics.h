@@ -1,0 +1,14 @@
+/* Summaries of measurements. */
+#ifndef BENCH_STATISTICS_H
+#define BENCH_STATISTICS_H
+
+#include <stddef.h>
+
+/* The least value that `percent` of them do not exceed. Sorts them. There must be at least one. */
+double bench_percentile(double *values, size_t count, size_t percent);
+
+/* Fits a line to values[i] against i by least squares, and returns its slope. Each value becomes its distance
+ * from the line. There must be at least two. */
+double bench_fit_line(double *values, size_t count);
+
+#endif
