@@ -1,3 +1,6 @@
-foreach(topic match)
+foreach(topic addresses command_line exits garbage lines log match refusals returning service stall tokens)
   lockstep_python_test(programs_${topic} test_${topic}.py)
 endforeach()
+
+lockstep_python_test(programs_bench test_bench.py ENVIRONMENT LOCKSTEP_BENCH=$<TARGET_FILE:lockstep-bench>)
+lockstep_test(bench_statistics SOURCES test_bench_statistics.c USES bench_statistics)

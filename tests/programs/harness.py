@@ -179,8 +179,9 @@ class Daemon(Program):
 
     def stop(self, number=signal.SIGTERM):
         """Stops it, if it still runs, and asserts a clean exit."""
-        self.signal(number)
+        # In this order: a SIGCONT during the exit cancels the stop that LeakSanitizer waits for.
         self.resume()
+        self.signal(number)
         try:
             assert self.wait() == 0, f"exit status {self.process.returncode} from {self}"
         finally:
@@ -188,10 +189,10 @@ class Daemon(Program):
 
 
 class Terminal(Program):
-    """A `lockstepctl connect`."""
+    """A `lockstepctl connect`. A `launcher` is a command that becomes it, such as nohup."""
 
-    def __init__(self, address, *arguments, **options):
-        super().__init__([LOCKSTEPCTL, "connect", address, *arguments], **options)
+    def __init__(self, address, *arguments, launcher=(), **options):
+        super().__init__([*launcher, LOCKSTEPCTL, "connect", address, *arguments], **options)
         self._frames = []
 
     def type(self, *lines):

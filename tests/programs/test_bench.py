@@ -1,0 +1,67 @@
+"""lockstep-bench runs, reports and tidies up. Whether it meets its targets depends on the machine."""
+import json
+import os
+import shutil
+import signal
+
+from harness import Program, ProgramTest
+
+BENCH = os.environ["LOCKSTEP_BENCH"]
+
+
+class BenchTest(ProgramTest):
+    def setUp(self):
+        self.temporary = self.make_folder()
+        self.env = {"TMPDIR": str(self.temporary)}
+
+    def tearDown(self):
+        self.assertEqual(list(self.temporary.iterdir()), [])
+
+    def report_of(self, *arguments):
+        bench = self.run_program(BENCH, *arguments, "--json", env=self.env)
+        self.assertEqual(bench.errors.lines, [])
+        report = json.loads(bench.output.text)
+        self.assertEqual(bench.status, 0 if report["met"] else 1)
+        return report
+
+    def test_tick_rate_judges_every_rate_against_the_target(self):
+        report = self.report_of("tick-rate", "--seconds", 1)
+        self.assertEqual([(each["configured_hz"], each["frames"]) for each in report["rooms"]],
+                         [(rate, rate + 1) for rate in (7, 30, 60, 90, 144, 240)])
+        for each in report["rooms"]:
+            self.assertAlmostEqual((1 + each["error"]) * each["configured_hz"], each["measured_hz"],
+                                   delta=each["measured_hz"] * 1e-6)
+        self.assertEqual(report["met"], all(abs(each["error"]) <= 1e-4 for each in report["rooms"]))
+
+    def test_refusals_times_each_reason(self):
+        report = self.report_of("refusals", "--tries", 3)
+        self.assertEqual({each["reason"] for each in report["refusals"]},
+                         {"bad_token", "token_expired", "token_mismatch", "token_required", "unknown_room",
+                          "game_version", "room_full", "name_taken"})
+        self.assertEqual(report["met"], all(each["slowest_ms"] <= 1000 for each in report["refusals"]))
+
+    def test_an_interrupted_run_gives_no_result(self):
+        bench = Program([BENCH, "tick-rate", "--seconds", 600], env=self.env)
+        self.addCleanup(bench.kill)
+        bench.wait_for(lambda: list(self.temporary.glob("*/log")), "its daemon")
+        bench.signal(signal.SIGINT)
+        self.assertEqual((bench.wait(), bench.output.lines), (3, []))
+
+    def test_a_missing_daemon_is_named(self):
+        alone = self.make_folder()
+        bench = self.run_program(shutil.copy(BENCH, alone), "tick-rate", env=self.env)
+        self.assertEqual(bench.status, 3)
+        self.assertIn(f"cannot run {alone.resolve()}/lockstepd", bench.errors.text)
+
+    def test_help_and_version_are_everywhere(self):
+        for command in [], ["tick-rate"], ["refusals"]:
+            for option, start in ("--help", "Usage: lockstep-bench "), ("--version", "lockstep-bench "):
+                bench = self.run_program(BENCH, *command, option)
+                self.assertEqual((bench.status, bench.output.text[:len(start)]), (0, start))
+
+    def test_a_mistaken_command_is_explained(self):
+        for arguments in ["tickrate"], ["tick-rate", "--seconds", "0"], ["refusals", "--tries", "many"], \
+                         ["tick-rate", "--colour"], ["tick-rate", "more"]:
+            bench = self.run_program(BENCH, *arguments)
+            self.assertEqual(bench.status, 2)
+            self.assertIn(arguments[:2][-1], bench.errors.text)
