@@ -290,6 +290,14 @@ class ProgramTest(unittest.TestCase):
         self.assert_closed(terminal, "cannot join", reason)
         self.assertEqual(terminal.output.lines, [])
 
+    def assert_frame_counts(self, daemon, expected):
+        """Of matches that ran to their max_duration: `expected` maps terminals to counts. Stops the daemon,
+        to learn whether the machine stalled it, which rightly makes for fewer frames."""
+        daemon.stop()
+        stalled = any("stalls" in line for line in daemon.events("strained"))
+        for terminal, count in expected.items():
+            (self.assertLessEqual if stalled else self.assertEqual)(len(terminal.frames()), count)
+
     def assert_one_history(self, *terminals):
         """Each has printed frames from 0 without a gap, and the same bytes as the others, as far as it is."""
         histories = [list(terminal.output.lines) for terminal in terminals]

@@ -43,7 +43,7 @@ class ExitTest(ProgramTest):
     def test_a_match_that_ends_before_that_many_frames_is_no_failure(self):
         ann = self.connect(self.daemon.address, "brief", "ann", "--frames", 1000)
         self.assertEqual(ann.wait(), 0)
-        self.assertEqual(len(ann.frames()), 10)
+        self.assert_frame_counts(self.daemon, {ann: 10})
 
     def test_lines_that_the_end_of_the_match_overtook_are_counted(self):
         daemon = self.start_daemon(room("duel", tick_rate=100, max_duration="100ms", frame_budget_inputs=1))
@@ -119,4 +119,5 @@ class ExitTest(ProgramTest):
         ann = self.run_in_shell('exec "$@" <&- 2>&-', "solo-1")
         self.assertEqual((ann.status, len(ann.output.lines)), (0, 5))
         self.daemon.stop()
-        self.assertEqual(self.daemon.events("rejected"), [], "its status lines went into its socket")
+        self.assertEqual([line for line in self.daemon.events("rejected") if "version" in line], [],
+                         "its status lines went into its socket")

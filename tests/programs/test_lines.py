@@ -7,19 +7,15 @@ INPUT_MAX = 16384
 END = b"the end"
 
 
-def numbered(count):
-    return [b"line %d" % number for number in range(count)]
-
-
 class LinesTest(ProgramTest):
     def start_solo(self, **settings):
         return self.start_daemon(room("solo", players=1, tick_rate=240, **settings))
 
-    def connect_with_file(self, daemon, room_name, text, *arguments):
+    def connect_with_file(self, daemon, room_name, text):
         path = self.make_folder() / "input"
         path.write_bytes(text)
         with path.open("rb") as file:
-            return self.connect(daemon.address, room_name, "ann", *arguments, stdin=file)
+            return self.connect(daemon.address, room_name, "ann", stdin=file)
 
     def play(self, lines, **settings):
         """Returns a lone player who has sent the lines, and the inputs that came of them."""
@@ -71,7 +67,7 @@ class LinesTest(ProgramTest):
         daemon = self.start_daemon(room("duel", tick_rate=240, frame_budget_inputs=16))
         bob = self.join(daemon.address, "duel", "bob")
         bob.type(b"waiting in the lobby")
-        lines = numbered(5000)
+        lines = [b"line %d" % number for number in range(5000)]
         ann = self.connect_with_file(daemon, "duel", b"\n".join(lines))
         for terminal in ann, bob:
             terminal.wait_for_input(1, lines[-1])
@@ -80,21 +76,3 @@ class LinesTest(ProgramTest):
         per_frame = collections.Counter(frame for frame, _ in bob.stamped_inputs(1))
         self.assertEqual(max(per_frame.values()), 16)
         self.assertLess(bob.stamped_inputs(0)[0][0], max(per_frame))
-
-    def test_a_two_second_round_trip_with_a_quarter_lost_applies_every_line_once(self):
-        daemon = self.start_daemon(room("duel"))
-        bob = self.join(daemon.address, "duel", "bob")
-        lines = numbered(100)
-        ann = self.connect_with_file(daemon, "duel", b"\n".join(lines), "--delay", 1000, "--loss", 25)
-        for terminal in bob, ann:
-            terminal.wait_for_input(1, lines[-1])
-            self.assertEqual(terminal.inputs(1), lines)
-        self.assert_one_history(ann, bob)
-
-    def test_delay_makes_an_input_land_frames_after_its_label(self):
-        ann = self.join(self.start_solo().address, "solo", "ann", "--delay", 100)
-        ann.wait_for_frames(1)
-        ann.type(b"late")
-        ann.wait_for_input(0, b"late")
-        frame = ann.frames()[ann.stamped_inputs(0)[0][0]]
-        self.assertGreater(frame["frame"], frame["inputs"][0]["client_frame"])

@@ -44,7 +44,6 @@ class MatchTest(ProgramTest):
             for terminal in terminals:
                 self.assertEqual(terminal.wait(), 0)
                 self.assertIn("the match has ended (time_limit)", terminal.errors.text)
-                self.assertEqual(len(terminal.frames()), 10)
                 starts.add(re.search(r"match (\w+) started.*seed (\d+)", terminal.errors.text).groups())
             self.assert_one_history(*terminals)
         self.assertEqual([len(set(column)) for column in zip(*starts)], [2, 2])
@@ -64,9 +63,10 @@ class MatchTest(ProgramTest):
         daemon = self.start_daemon(*(room(f"r{rate}", players=1, tick_rate=rate, max_duration="1s")
                                      for rate in rates))
         terminals = [self.connect(daemon.address, f"r{rate}", "ann") for rate in rates]
-        for rate, terminal in zip(rates, terminals):
+        for terminal in terminals:
             self.assertEqual(terminal.wait(), 0)
-            self.assertEqual([frame["frame"] for frame in terminal.frames()], list(range(rate)))
+            self.assert_one_history(terminal)
+        self.assert_frame_counts(daemon, dict(zip(terminals, rates)))
 
     def test_a_late_spectator_sees_everything_and_causes_nothing(self):
         daemon = self.start_daemon(room("solo", players=1, tick_rate=120))

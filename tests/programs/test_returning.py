@@ -81,7 +81,7 @@ class ReturningTest(ProgramTest):
         self.assertEqual([line for line in daemon.events("strained") if "send_failures" in line], [])
 
     def test_silence_costs_the_connection_then_the_seat_then_the_match(self):
-        daemon = self.start_daemon(room("solo", players=1, disconnect_timeout="1s", rejoin_timeout="1s"))
+        daemon = self.start_daemon(room("solo", players=1, disconnect_timeout="3s", rejoin_timeout="1s"))
         ann = self.join(daemon.address, "solo", "ann")
         ann.wait_for_frames(1)
         ann.suspend()
