@@ -1,5 +1,6 @@
 add_subdirectory(base)
 add_subdirectory(wire)
+add_subdirectory(replay)
 add_subdirectory(client)
 
 if(LOCKSTEP_SERVER)

@@ -29,6 +29,14 @@ static const wording statuses[] = {
     [LOCKSTEP_ERROR_ADDRESS] = {"address", "the address is not HOST:PORT or [IPV6]:PORT"},
     [LOCKSTEP_ERROR_HOST_NOT_FOUND] = {"host_not_found", "the host's name could not be resolved"},
     [LOCKSTEP_ERROR_SYSTEM] = {"system", "the operating system refused a call"},
+    [LOCKSTEP_ERROR_SIZE] = {"size", "the data is larger than the limit for it"},
+    [LOCKSTEP_ERROR_NOT_DUE] = {"not_due", "no such hash or snapshot is due"},
+    [LOCKSTEP_ERROR_SNAPSHOT_HASH] = {"snapshot_hash",
+                                      "the snapshot does not have the hash that the room agreed on"},
+    [LOCKSTEP_ERROR_NOT_ALLOWED] = {"not_allowed", "this room or this role does not allow that"},
+    [LOCKSTEP_ERROR_FILE] = {"file", "the file cannot be read or written"},
+    [LOCKSTEP_ERROR_NOT_A_REPLAY] = {"not_a_replay", "the file is not a replay, or its start is damaged"},
+    [LOCKSTEP_ERROR_REPLAY_VERSION] = {"replay_version", "the replay was written by a later release"},
 };
 
 static const wording reasons[] = {
@@ -58,6 +66,17 @@ static const wording reasons[] = {
     [LOCKSTEP_REASON_LEFT] = {"left", "the client gave up its place"},
     [LOCKSTEP_REASON_DETACHED] = {"detached", "the client went away and its place is held"},
     [LOCKSTEP_REASON_TIMED_OUT] = {"timed_out", "the server did not answer"},
+    [LOCKSTEP_REASON_KICKED] = {"kicked", "the player was kicked, and is barred from this match"},
+    [LOCKSTEP_REASON_LOBBY_EXPIRED] = {"lobby_expired", "the lobby was idle for too long"},
+    [LOCKSTEP_REASON_HISTORY_MISMATCH] = {"history_mismatch",
+                                          "the client has frames that the server does not"},
+    [LOCKSTEP_REASON_MATCH_INTERRUPTED] = {"match_interrupted",
+                                           "the server's machine went down, and the match with it"},
+};
+
+static const wording local_reasons[] = {
+    {"replay_cut", "the replay stops before the end of its match"},
+    {"replay_damaged", "the replay is damaged from here on"},
 };
 
 static const wording frame_events[] = {
@@ -65,11 +84,22 @@ static const wording frame_events[] = {
     [LOCKSTEP_FRAME_DISCONNECTED] = {.name = "disconnected"},
     [LOCKSTEP_FRAME_RECONNECTED] = {.name = "reconnected"},
     [LOCKSTEP_FRAME_LEFT] = {.name = "left"},
+    [LOCKSTEP_FRAME_KICKED] = {.name = "kicked"},
+    [LOCKSTEP_FRAME_PAUSED] = {.name = "paused"},
+    [LOCKSTEP_FRAME_RESUMED] = {.name = "resumed"},
+    [LOCKSTEP_FRAME_SPEED] = {.name = "speed"},
 };
 
 static const wording end_causes[] = {
-    [LOCKSTEP_END_TIME_LIMIT] = {.name = "time_limit"},
-    [LOCKSTEP_END_ABANDONED] = {.name = "abandoned"},
+    [LOCKSTEP_END_TIME_LIMIT] = {.name = "time_limit"},   [LOCKSTEP_END_ABANDONED] = {.name = "abandoned"},
+    [LOCKSTEP_END_RESULT] = {.name = "result"},           [LOCKSTEP_END_DESYNC] = {.name = "desync"},
+    [LOCKSTEP_END_INTERRUPTED] = {.name = "interrupted"},
+};
+
+static const wording outcomes[] = {
+    [LOCKSTEP_OUTCOME_ABANDONED] = {.name = "abandoned"},
+    [LOCKSTEP_OUTCOME_AGREED] = {.name = "agreed"},
+    [LOCKSTEP_OUTCOME_DISPUTED] = {.name = "disputed"},
 };
 
 static wording look_up(const wording *table, size_t count, uint32_t value) {
@@ -86,12 +116,17 @@ const char *lockstep_status_text(lockstep_status status) {
     return LOOK_UP(statuses, status).text;
 }
 
+static wording reason_wording(uint32_t reason) {
+    return reason < LOCKSTEP_REASON_REPLAY_CUT ? LOOK_UP(reasons, reason)
+                                               : LOOK_UP(local_reasons, reason - LOCKSTEP_REASON_REPLAY_CUT);
+}
+
 const char *lockstep_reason_name(lockstep_reason reason) {
-    return LOOK_UP(reasons, reason).name;
+    return reason_wording((uint32_t)reason).name;
 }
 
 const char *lockstep_reason_text(lockstep_reason reason) {
-    return LOOK_UP(reasons, reason).text;
+    return reason_wording((uint32_t)reason).text;
 }
 
 const char *lockstep_frame_event_name(uint32_t type) {
@@ -100,6 +135,10 @@ const char *lockstep_frame_event_name(uint32_t type) {
 
 const char *lockstep_end_cause_name(uint32_t cause) {
     return LOOK_UP(end_causes, cause).name;
+}
+
+const char *lockstep_outcome_name(uint32_t outcome) {
+    return LOOK_UP(outcomes, outcome).name;
 }
 
 const char *lockstep_version(void) {

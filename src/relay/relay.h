@@ -4,6 +4,7 @@
 #define LS_RELAY_RELAY_H
 
 #include "relay/settings.h"
+#include "relay/storage.h"
 #include "wire/datagram.h"
 #include "wire/messages.h"
 #include "wire/random.h"
@@ -35,7 +36,11 @@ typedef enum ls_notice_type {
     LS_NOTICE_LEFT,
     LS_NOTICE_MATCH_STARTED,
     LS_NOTICE_MATCH_ENDED,
-    LS_NOTICE_MATCH_FAILED
+    LS_NOTICE_MATCH_FAILED, /* also a lobby that was closed */
+    LS_NOTICE_MATCH_RESTORED,
+    LS_NOTICE_UNRECORDED, /* `detail` says why */
+    LS_NOTICE_DESYNC,
+    LS_NOTICE_COUNT
 } ls_notice_type;
 
 /* Something that an operator may want to know. What does not apply is NULL or 0. Texts are valid labels. */
@@ -51,14 +56,19 @@ typedef struct ls_notice {
     lockstep_reason reason;
     const char *detail;
     lockstep_end_cause cause;
+    lockstep_outcome outcome; /* with a cause */
+    const lockstep_desync *desync;
+    const char *replay; /* the name that its jobs have, once the match has a replay */
     uint32_t frames;
 } ls_notice;
 
-/* Neither may call the relay, or keep a pointer. */
+/* None may call the relay, or keep a pointer. */
 typedef struct ls_relay_output {
     void *context;
     void (*send)(void *context, const ls_path *path, ls_bytes datagram);
     void (*notice)(void *context, const ls_notice *notice);
+    /* False if the job could not even be queued; it is then not completed. */
+    bool (*store)(void *context, const ls_job *job);
 } ls_relay_output;
 
 typedef struct ls_relay_counters {
@@ -67,7 +77,9 @@ typedef struct ls_relay_counters {
     uint64_t frames;
     uint64_t inputs;
     uint64_t stalls; /* ticks that came so late that their match set a new anchor */
-    size_t rooms;    /* these three are present counts */
+    uint64_t desyncs;
+    uint64_t unrecorded; /* matches that the disk let down */
+    size_t rooms;        /* these three are present counts */
     size_t members;
     size_t connections;
 } ls_relay_counters;
@@ -88,7 +100,16 @@ void ls_relay_run(ls_relay *relay, ls_instant now);
 /* When ls_relay_run() next has work, or LS_NEVER. */
 uint64_t ls_relay_deadline(const ls_relay *relay);
 
-/* Tells every member that the server stops. Only ls_relay_counters_of() and ls_relay_destroy() may follow. */
+/* A commit, read or revoke is over. */
+void ls_relay_complete(ls_relay *relay, ls_instant now, const ls_job *job, bool succeeded);
+
+/* Before the first datagram: the file of spent rooms (empty if there is none), and then each saved match.
+ * The first gives false if the file was damaged or is of a later release; what could be read is kept. */
+bool ls_relay_restore_spent_rooms(ls_relay *relay, ls_instant now, ls_bytes file);
+ls_restore_result ls_relay_restore(ls_relay *relay, ls_instant now, const ls_saved_match *saved);
+
+/* Tells the members of unrecorded matches that the server stops, and leaves recorded ones to be restored: the
+ * caller then finishes their jobs. Only ls_relay_counters_of() and ls_relay_destroy() may follow. */
 void ls_relay_stop(ls_relay *relay, ls_instant now);
 
 ls_relay_counters ls_relay_counters_of(const ls_relay *relay);

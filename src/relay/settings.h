@@ -12,6 +12,13 @@ typedef enum ls_access {
     LS_ACCESS_OPEN
 } ls_access;
 
+typedef enum ls_desync_policy {
+    LS_DESYNC_REPORT,
+    LS_DESYNC_KICK,
+    LS_DESYNC_END,
+    LS_DESYNC_RESYNC
+} ls_desync_policy;
+
 typedef struct ls_seed {
     bool fixed; /* otherwise each match draws its own */
     uint64_t value;
@@ -35,16 +42,36 @@ typedef struct ls_room_settings {
     uint64_t loading_timeout_ns;    /* from then until a place in the lobby is lost */
     uint64_t rejoin_timeout_ns;     /* from then until a place in a running match is lost */
     uint64_t abandon_timeout_ns;    /* with every player disconnected, until the match ends */
-    uint64_t max_history_size;      /* bytes of frames kept for those who are behind or come back */
+    uint64_t max_history_size;      /* the most bytes of frames in memory: all that an unrecorded match has */
     uint64_t max_bandwidth;         /* bytes a second to one member */
+
+    char metadata[LOCKSTEP_METADATA_MAX + 1];
+    uint32_t min_players;      /* ready ones, to start after the start time-out; 0 is all */
+    uint64_t start_timeout_ns; /* from the lobby's first member */
+    uint64_t lobby_timeout_ns; /* with nobody joining, leaving or getting ready, until the lobby closes */
+    uint32_t message_rate;     /* side messages a second from one member; 0 forbids them */
+    uint64_t spectator_delay_ns;
+    uint32_t pauses; /* for each seat */
+    uint64_t pause_limit_ns;
+    uint32_t min_speed; /* thousandths */
+    uint32_t max_speed;
+    uint32_t hash_interval; /* frames; 0 compares none, and so allows no snapshots */
+    ls_desync_policy desync;
+    uint64_t max_snapshot_size;   /* 0 allows none */
+    uint64_t snapshot_age_ns;     /* the most play that a joining member should have to simulate */
+    uint64_t snapshot_timeout_ns; /* for one donor, from the frame asked for */
+    uint64_t result_grace_ns;     /* from a majority of reports until the end */
+    uint64_t linger_ns;           /* an ended match still serves its last frames and its outcome */
+    bool record;
 } ls_room_settings;
 
 typedef struct ls_relay_settings {
     ls_room_settings *rooms;
     size_t room_count;
-    uint32_t max_rooms;      /* lobbies and running matches at one time */
-    uint32_t max_members;    /* players and spectators in them */
-    uint32_t handshake_rate; /* a second; one address gets half */
+    uint32_t max_rooms;         /* lobbies and running matches at one time */
+    uint32_t max_members;       /* players and spectators in them */
+    uint32_t handshake_rate;    /* a second; one address gets half */
+    uint64_t write_deadline_ns; /* a frame that the disk has not taken by then goes out unrecorded */
 } ls_relay_settings;
 
 typedef struct ls_secret {

@@ -11,7 +11,8 @@
 #define BASE64URL sodium_base64_VARIANT_URLSAFE_NO_PADDING
 #define TIME_MAX_S 1e11 /* a larger one is in milliseconds, and would never expire */
 
-static const char *const role_names[] = {[LS_ROLE(PLAYER)] = "player", [LS_ROLE(SPECTATOR)] = "spectator"};
+static const char *const role_names[] = {
+    [LS_ROLE(PLAYER)] = "player", [LS_ROLE(SPECTATOR)] = "spectator", [LS_ROLE(REFEREE)] = "referee"};
 
 const char *ls_role_name(ls_role role) {
     return (size_t)role < LS_COUNT(role_names) ? role_names[role] : "unknown";
@@ -97,6 +98,7 @@ static bool read_data(const json_t *value, ls_claims *claims) {
 
 static const char *read_optional_claims(const json_t *object, ls_claims *claims) {
     const json_t *not_before = claim(object, "nbf");
+    const json_t *issued = claim(object, "iat");
     const json_t *role = claim(object, "role");
     const json_t *seat = claim(object, "seat");
     const json_t *team = claim(object, "team");
@@ -107,8 +109,11 @@ static const char *read_optional_claims(const json_t *object, ls_claims *claims)
     if (not_before && !read_time(not_before, &claims->not_before_s)) {
         return "the claim nbf must be a Unix time in seconds";
     }
+    if (issued && !read_time(issued, &claims->issued_s)) {
+        return "the claim iat must be a Unix time in seconds";
+    }
     if (role && !ls_role_parse(json_string_value(role), &claims->role)) {
-        return "the claim role must be player or spectator";
+        return "the claim role must be player, spectator or referee";
     }
     if (seat && !read_whole(seat, LOCKSTEP_SEATS_MAX - 1, &claims->seat)) {
         return "the claim seat must be a whole number from 0 to 127";
@@ -169,6 +174,8 @@ static json_t *claims_object(const ls_claims *claims) {
                                claims->has_match ? match : NULL);
     if ((claims->not_before_s &&
          json_object_set_new(object, "nbf", json_integer((json_int_t)claims->not_before_s))) ||
+        (claims->issued_s &&
+         json_object_set_new(object, "iat", json_integer((json_int_t)claims->issued_s))) ||
         (claims->has_seat && json_object_set_new(object, "seat", json_integer(claims->seat))) ||
         (claims->team && json_object_set_new(object, "team", json_integer(claims->team))) ||
         (claims->data_size &&

@@ -12,6 +12,7 @@ typedef struct ls_claims {
     ls_name room;
     uint64_t expires_s;    /* Unix time */
     uint64_t not_before_s; /* 0 if absent */
+    uint64_t issued_s;     /* likewise */
     ls_role role;
     bool has_seat;
     uint32_t seat;
@@ -29,7 +30,7 @@ const char *ls_token_read(ls_bytes signed_part, ls_claims *claims);
 /* Writes a terminated token. `data` goes in as a string. Returns NULL, or a static phrase. */
 const char *ls_token_mint(const ls_claims *claims, ls_bytes secret, char token[LOCKSTEP_TOKEN_MAX + 1]);
 
-/* "player" or "spectator". */
+/* "player", "spectator" or "referee". */
 const char *ls_role_name(ls_role role);
 bool ls_role_parse(const char *name, ls_role *role);
 

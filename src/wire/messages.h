@@ -15,27 +15,42 @@ typedef Lockstep__Wire__Chunk ls_pb_chunk;
 typedef Lockstep__Wire__Claim ls_pb_claim;
 typedef Lockstep__Wire__Clock ls_pb_clock;
 typedef Lockstep__Wire__Close ls_pb_close;
+typedef Lockstep__Wire__Denial ls_pb_denial;
+typedef Lockstep__Wire__Desync ls_pb_desync;
 typedef Lockstep__Wire__End ls_pb_end;
 typedef Lockstep__Wire__Event ls_pb_event;
 typedef Lockstep__Wire__Frame ls_pb_frame;
+typedef Lockstep__Wire__Hash ls_pb_hash;
 typedef Lockstep__Wire__Hello ls_pb_hello;
 typedef Lockstep__Wire__Input ls_pb_input;
+typedef Lockstep__Wire__Message ls_pb_message;
 typedef Lockstep__Wire__Packet ls_pb_packet;
 typedef Lockstep__Wire__Player ls_pb_player;
-typedef Lockstep__Wire__Ready ls_pb_ready;
 typedef Lockstep__Wire__Receipt ls_pb_receipt;
+typedef Lockstep__Wire__Report ls_pb_report;
+typedef Lockstep__Wire__Request ls_pb_request;
+typedef Lockstep__Wire__Result ls_pb_result;
 typedef Lockstep__Wire__Seat ls_pb_seat;
+typedef Lockstep__Wire__Seek ls_pb_seek;
+typedef Lockstep__Wire__Snapshot ls_pb_snapshot;
+typedef Lockstep__Wire__SnapshotAsk ls_pb_snapshot_ask;
+typedef Lockstep__Wire__SnapshotOffer ls_pb_snapshot_offer;
 typedef Lockstep__Wire__Start ls_pb_start;
+typedef Lockstep__Wire__Status ls_pb_status;
 typedef Lockstep__Wire__Welcome ls_pb_welcome;
 
+typedef Lockstep__Wire__Audience ls_pb_audience;
 typedef Lockstep__Wire__EndCause ls_pb_end_cause;
 typedef Lockstep__Wire__EventType ls_pb_event_type;
+typedef Lockstep__Wire__Outcome ls_pb_outcome;
 typedef Lockstep__Wire__Reason ls_pb_reason;
 typedef Lockstep__Wire__RecordKind ls_record_kind;
+typedef Lockstep__Wire__RequestType ls_request_type;
 typedef Lockstep__Wire__Role ls_role;
 
 #define LS_PB_INIT(NAME) LOCKSTEP__WIRE__##NAME##__INIT
 #define LS_RECORD(NAME) LOCKSTEP__WIRE__RECORD_KIND__RECORD_##NAME
+#define LS_REQUEST(NAME) LOCKSTEP__WIRE__REQUEST_TYPE__REQUEST_##NAME
 #define LS_ROLE(NAME) LOCKSTEP__WIRE__ROLE__ROLE_##NAME
 
 /* The message, whose parts lie in the arena; NULL if it is malformed or does not fit. */

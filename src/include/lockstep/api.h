@@ -27,6 +27,16 @@
 #define LOCKSTEP_SEATS_MAX 128
 #define LOCKSTEP_TICK_RATE_MAX 240
 #define LOCKSTEP_MATCH_ID_SIZE 16
+#define LOCKSTEP_CHOICE_MAX 256
+#define LOCKSTEP_MESSAGE_MAX 512
+#define LOCKSTEP_METADATA_MAX 1024
+#define LOCKSTEP_RESULT_MAX 1024
+#define LOCKSTEP_SNAPSHOT_MAX (32 * 1024 * 1024) /* a room's own limit is lower */
+
+/* Speeds are in thousandths. */
+#define LOCKSTEP_SPEED_MIN 250
+#define LOCKSTEP_SPEED_NORMAL 1000
+#define LOCKSTEP_SPEED_MAX 8000
 
 /* A time that never comes. All times are nanoseconds on one monotonic clock of the caller's choice. */
 #define LOCKSTEP_NEVER UINT64_MAX

@@ -23,6 +23,7 @@ typedef struct lockstep_client_options {
     const char *game_version; /* all members of a match must give the same one; NULL is "" */
     const char *platform;     /* shown in the server's log; may be NULL */
     bool spectate;
+    bool snapshots;                /* the game gives and takes them: see "Snapshots" below */
     uint32_t connect_timeout_ms;   /* for each of the three steps of joining; default 10,000 */
     uint32_t reconnect_timeout_ms; /* default 0: for as long as the server holds the seat */
     uint32_t send_queue_size;      /* bytes of waiting inputs before "try later"; default 256 KiB */
@@ -49,10 +50,35 @@ typedef enum lockstep_event_type {
     LOCKSTEP_EVENT_STARTED = 3,      /* `match` is set; frames follow */
     LOCKSTEP_EVENT_RECONNECTING = 4, /* the server is silent; inputs are still taken */
     LOCKSTEP_EVENT_RECONNECTED = 5,
-    LOCKSTEP_EVENT_ENDED = 6,      /* after the last frame was taken; `end_cause` is set */
+    LOCKSTEP_EVENT_ENDED = 6,      /* after the last frame was taken; `end` is set */
     LOCKSTEP_EVENT_INPUT_FATE = 7, /* one for each input still waiting at the close */
-    LOCKSTEP_EVENT_CLOSED = 8      /* the last event; `reason` and `detail` are set */
+    LOCKSTEP_EVENT_CLOSED = 8,     /* the last event; `reason` and `detail` are set */
+    LOCKSTEP_EVENT_MESSAGE = 9,    /* `message` is set */
+    LOCKSTEP_EVENT_DESYNC = 10,    /* once its frame was taken; `desync` is set */
+    LOCKSTEP_EVENT_SNAPSHOT = 11,  /* `snapshot` is set: see "Snapshots" below */
+    LOCKSTEP_EVENT_DENIED = 12 /* the server turned down a pause, resume, speed or kick; `detail` says why */
 } lockstep_event_type;
+
+typedef enum lockstep_audience {
+    LOCKSTEP_TO_ROOM = 0,
+    LOCKSTEP_TO_TEAM = 1,
+    LOCKSTEP_TO_SEAT = 2
+} lockstep_audience;
+
+typedef struct lockstep_message {
+    const uint8_t *data;
+    uint32_t size;
+    uint32_t sender; /* a seat, or LOCKSTEP_SEAT_REFEREE */
+    lockstep_audience audience;
+    uint32_t target;
+} lockstep_message;
+
+typedef struct lockstep_snapshot {
+    const uint8_t *data; /* another player's bytes: check them as you would any input */
+    uint32_t size;
+    uint32_t frame; /* the state is that after this frame */
+    uint64_t hash;  /* that the room agreed on for that frame */
+} lockstep_snapshot;
 
 typedef enum lockstep_fate {
     LOCKSTEP_FATE_APPLIED = 1, /* it is in a frame that this client did not receive */
@@ -62,30 +88,44 @@ typedef enum lockstep_fate {
 
 typedef struct lockstep_event {
     lockstep_event_type type;    /* skip types that you do not know */
-    int32_t seat;                /* this client's; -1 for a spectator, or before joining */
+    int32_t seat;                /* this client's; -1 without one, or before joining */
     const lockstep_match *match; /* NULL before the start; lives as long as the client */
-    uint32_t end_cause;          /* a lockstep_end_cause */
+    const lockstep_end *end;     /* NULL before the end; lives as long as the client */
     uint64_t sequence;           /* with `fate` */
     lockstep_fate fate;
     lockstep_reason reason;
     const char *detail; /* a phrase for people, without control characters; never NULL */
+    const lockstep_message *message;
+    const lockstep_desync *desync;
+    const lockstep_snapshot *snapshot;
 } lockstep_event;
 
 /* The next event, or NULL. It is valid until the next call of this function. */
 LOCKSTEP_API const lockstep_event *lockstep_client_poll(lockstep_client *client);
 
-/* The next frame, from frame 0 on without a gap, or NULL if it has not arrived. It is valid until the next
- * call of this function. None is given before LOCKSTEP_EVENT_STARTED was polled, and those that have
- * arrived can still be taken after a close. */
+/* The next frame, without a gap from frame 0 or from a snapshot, or NULL if it has not arrived. It is valid
+ * until the next call of this function. None is given before LOCKSTEP_EVENT_STARTED was polled, and those
+ * that have arrived can still be taken after a close. */
 LOCKSTEP_API const lockstep_frame *lockstep_client_next_frame(lockstep_client *client);
 
 /* How many frames lockstep_client_next_frame() would give now. */
 LOCKSTEP_API uint32_t lockstep_client_frames_ready(const lockstep_client *client);
 
-/* ---- Playing ---- */
+/* ---- The lobby ----
+ * These may be called before joining, and show in every member's roster. */
 
-/* The match starts when every seat is taken and ready. May be called before joining. */
+/* The match starts when every seat is taken and ready, or as the room's min_players allows. */
 LOCKSTEP_API void lockstep_client_set_ready(lockstep_client *client, bool ready);
+
+/* Of loading, 0 to 100. */
+LOCKSTEP_API void lockstep_client_set_progress(lockstep_client *client, uint32_t percent);
+
+/* These two are fixed when the match starts, or when the player joins a running one. A token's team wins. */
+LOCKSTEP_API lockstep_status lockstep_client_set_choice(lockstep_client *client, const void *data,
+                                                        size_t size);
+LOCKSTEP_API void lockstep_client_set_team(lockstep_client *client, uint32_t team);
+
+/* ---- Playing ---- */
 
 /* Queues one input, which leaves when the client is next driven. On LOCKSTEP_OK it will appear in exactly one
  * frame, in order, under *sequence (which may be NULL), or else get a LOCKSTEP_EVENT_INPUT_FATE. Its
@@ -103,6 +143,29 @@ LOCKSTEP_API lockstep_status lockstep_client_send_labelled(lockstep_client *clie
 LOCKSTEP_API lockstep_status lockstep_client_set_latest(lockstep_client *client, const void *data,
                                                         size_t size);
 
+/* A side message, such as chat, in any phase: outside the frames and the replay, and not echoed. `target` is
+ * a team or a seat. LOCKSTEP_TRY_LATER past the room's rate. Messages keep their order, but those on their
+ * way are lost when either end has to shake hands again, and a disconnected member gets none. */
+LOCKSTEP_API lockstep_status lockstep_client_send_message(lockstep_client *client, lockstep_audience audience,
+                                                          uint32_t target, const void *data, size_t size);
+
+/* Each becomes an event in a frame, or a LOCKSTEP_EVENT_DENIED; or nothing, if the client has to shake hands
+ * again first. A pause is ended by whoever began it, by the referee, or by the room's time limit. Only the
+ * referee may kick. */
+LOCKSTEP_API lockstep_status lockstep_client_pause(lockstep_client *client);
+LOCKSTEP_API lockstep_status lockstep_client_resume(lockstep_client *client);
+LOCKSTEP_API lockstep_status lockstep_client_set_speed(lockstep_client *client, uint32_t thousandths);
+LOCKSTEP_API lockstep_status lockstep_client_kick(lockstep_client *client, uint32_t seat);
+
+/* The hash of the state after a frame that had `hash_due`. A spectator's is taken and dropped. */
+LOCKSTEP_API lockstep_status lockstep_client_report_hash(lockstep_client *client, uint32_t frame,
+                                                         uint64_t hash);
+
+/* The game's result, in bytes that all honest players give alike. The first stands. Keep taking frames: the
+ * match ends once a majority has reported. */
+LOCKSTEP_API lockstep_status lockstep_client_report_result(lockstep_client *client, const void *data,
+                                                           size_t size);
+
 /* Gives up the seat. Keep driving the client until LOCKSTEP_EVENT_CLOSED, which takes a round trip. Inputs
  * not yet sealed are not applied: to avoid that, first wait until `inputs_waiting` is 0. */
 LOCKSTEP_API void lockstep_client_leave(lockstep_client *client);
@@ -110,12 +173,30 @@ LOCKSTEP_API void lockstep_client_leave(lockstep_client *client);
 /* The same, but the seat is held for a later client with the ticket or a token. */
 LOCKSTEP_API void lockstep_client_detach(lockstep_client *client);
 
+/* ---- Snapshots ----
+ * With the option `snapshots`, a client that joins a long match, or whose state has diverged in a room that
+ * resyncs, may get a LOCKSTEP_EVENT_SNAPSHOT. No frames are given until the game has answered it. Load the
+ * bytes into a spare state, and keep that state only if the answer is LOCKSTEP_OK. */
+
+/* The state after a frame that had `snapshot_due`. Report its hash first. */
+LOCKSTEP_API lockstep_status lockstep_client_give_snapshot(lockstep_client *client, uint32_t frame,
+                                                           const void *data, size_t size);
+
+/* Answers with the hash of the state loaded. If that is the snapshot's, the next frame is the one after the
+ * snapshot's, which may lie behind the last one taken. Otherwise it gives LOCKSTEP_ERROR_SNAPSHOT_HASH, and
+ * another snapshot follows, or frames from where the client was. The event's bytes are valid until then. */
+LOCKSTEP_API lockstep_status lockstep_client_accept_snapshot(lockstep_client *client, uint64_t hash);
+
+/* Answers that the bytes could not be loaded at all. */
+LOCKSTEP_API void lockstep_client_reject_snapshot(lockstep_client *client);
+
 /* ---- Looking ---- */
 
 typedef struct lockstep_seat {
     lockstep_player player;
     bool ready;
     bool connected;
+    uint32_t progress;
 } lockstep_seat;
 
 /* Who holds a seat now, or NULL if nobody. Valid until the client is next driven. Members learn of changes
@@ -124,6 +205,9 @@ LOCKSTEP_API const lockstep_seat *lockstep_client_seat(const lockstep_client *cl
 
 /* The room's count of seats; 0 before joining. */
 LOCKSTEP_API uint32_t lockstep_client_seat_count(const lockstep_client *client);
+
+/* The room's metadata, known from joining on; "" before. Lives as long as the client. */
+LOCKSTEP_API const char *lockstep_client_metadata(const lockstep_client *client);
 
 /* Writes the text with which a later process takes this place back, even after the token has expired. Keep
  * it as you would a password. LOCKSTEP_TRY_LATER before joining. */
@@ -154,7 +238,7 @@ LOCKSTEP_API const lockstep_stats *lockstep_client_stats(lockstep_client *client
 
 /* ---- Driving it over your own transport ----
  * Give it every datagram that arrives, then call transmit until it returns 0. Do so again after any call
- * under "Playing", and by the deadline. `now_ns` never goes back. */
+ * that has something to send, and by the deadline. `now_ns` never goes back. */
 
 /* Returns whether the datagram was the server's answer to this client, and so proves that the path works. */
 LOCKSTEP_API bool lockstep_client_receive(lockstep_client *client, uint64_t now_ns, const void *datagram,

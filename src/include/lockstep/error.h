@@ -21,7 +21,14 @@ typedef enum lockstep_status {
     LOCKSTEP_ERROR_TICKET = 12,
     LOCKSTEP_ERROR_ADDRESS = 13,
     LOCKSTEP_ERROR_HOST_NOT_FOUND = 14,
-    LOCKSTEP_ERROR_SYSTEM = 15
+    LOCKSTEP_ERROR_SYSTEM = 15,
+    LOCKSTEP_ERROR_SIZE = 16, /* of a choice, message, result or snapshot */
+    LOCKSTEP_ERROR_NOT_DUE = 17,
+    LOCKSTEP_ERROR_SNAPSHOT_HASH = 18,
+    LOCKSTEP_ERROR_NOT_ALLOWED = 19,
+    LOCKSTEP_ERROR_FILE = 20, /* errno says why */
+    LOCKSTEP_ERROR_NOT_A_REPLAY = 21,
+    LOCKSTEP_ERROR_REPLAY_VERSION = 22
 } lockstep_status;
 
 /* The numbers are those on the wire. */
@@ -52,6 +59,12 @@ typedef enum lockstep_reason {
     LOCKSTEP_REASON_LEFT = 23,
     LOCKSTEP_REASON_DETACHED = 24,
     LOCKSTEP_REASON_TIMED_OUT = 25,
+    LOCKSTEP_REASON_KICKED = 26,
+    LOCKSTEP_REASON_LOBBY_EXPIRED = 27,
+    LOCKSTEP_REASON_HISTORY_MISMATCH = 28,
+    LOCKSTEP_REASON_MATCH_INTERRUPTED = 29,
+    LOCKSTEP_REASON_REPLAY_CUT = 1000, /* from here on, never on the wire */
+    LOCKSTEP_REASON_REPLAY_DAMAGED = 1001,
     LOCKSTEP_REASON_MAX_ = 0x7fffffff /* lets the type hold a newer server's reasons */
 } lockstep_reason;
 

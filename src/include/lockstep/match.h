@@ -5,6 +5,7 @@
 
 #include <lockstep/api.h>
 
+#define LOCKSTEP_SEAT_REFEREE 254
 #define LOCKSTEP_SEAT_SERVER 255 /* the seat of an input or event that no player caused */
 
 typedef struct lockstep_player {
@@ -13,6 +14,8 @@ typedef struct lockstep_player {
     uint32_t data_size;
     uint32_t seat;
     uint32_t team;
+    uint32_t choice_size;
+    const uint8_t *choice; /* the player's own, such as a hero */
 } lockstep_player;
 
 typedef struct lockstep_match {
@@ -24,6 +27,8 @@ typedef struct lockstep_match {
     uint32_t player_count;
     const char *room;
     const char *game_version;
+    const char *metadata;   /* the room's, such as a map */
+    uint32_t hash_interval; /* frames; 0 if the room compares no hashes */
 } lockstep_match;
 
 typedef struct lockstep_input {
@@ -38,7 +43,11 @@ typedef enum lockstep_frame_event_type {
     LOCKSTEP_FRAME_JOINED = 1,       /* a vacant seat was taken after the start */
     LOCKSTEP_FRAME_DISCONNECTED = 2, /* the player is silent; the seat is held */
     LOCKSTEP_FRAME_RECONNECTED = 3,
-    LOCKSTEP_FRAME_LEFT = 4 /* the seat is vacant: given up, or held for too long */
+    LOCKSTEP_FRAME_LEFT = 4,   /* the seat is vacant: given up, or held for too long */
+    LOCKSTEP_FRAME_KICKED = 5, /* in place of LEFT */
+    LOCKSTEP_FRAME_PAUSED = 6, /* the next frame comes when the match resumes */
+    LOCKSTEP_FRAME_RESUMED = 7,
+    LOCKSTEP_FRAME_SPEED = 8 /* `value` is the speed from the next frame on */
 } lockstep_frame_event_type;
 
 typedef struct lockstep_frame_event {
@@ -55,15 +64,52 @@ typedef struct lockstep_frame {
     uint32_t input_count;
     const lockstep_frame_event *events;
     const lockstep_input *inputs; /* by seat, then by sequence */
+    uint32_t speed;               /* of the match after this frame, in thousandths */
+    bool hash_due;                /* after running it, call lockstep_client_report_hash() */
+    bool snapshot_due; /* and lockstep_client_give_snapshot(). The one field that differs between members. */
 } lockstep_frame;
+
+typedef struct lockstep_desync {
+    uint32_t frame; /* the first whose hashes differ */
+    bool undecided; /* no majority: the seats differ from the largest group, or else from the lowest seat */
+    bool by_referee;
+    uint32_t seat_count;
+    uint8_t seats[LOCKSTEP_SEATS_MAX];
+} lockstep_desync;
 
 typedef enum lockstep_end_cause {
     LOCKSTEP_END_TIME_LIMIT = 1,
-    LOCKSTEP_END_ABANDONED = 2
+    LOCKSTEP_END_ABANDONED = 2,
+    LOCKSTEP_END_RESULT = 3,
+    LOCKSTEP_END_DESYNC = 4,
+    LOCKSTEP_END_INTERRUPTED = 5 /* the server's machine went down */
 } lockstep_end_cause;
+
+typedef enum lockstep_outcome {
+    LOCKSTEP_OUTCOME_ABANDONED = 0, /* neither the referee nor a majority of the players reported */
+    LOCKSTEP_OUTCOME_AGREED = 1,
+    LOCKSTEP_OUTCOME_DISPUTED = 2
+} lockstep_outcome;
+
+typedef struct lockstep_report {
+    const uint8_t *data;
+    uint32_t size;
+    uint32_t seat; /* or LOCKSTEP_SEAT_REFEREE */
+} lockstep_report;
+
+typedef struct lockstep_end {
+    uint32_t cause;   /* a lockstep_end_cause */
+    uint32_t outcome; /* a lockstep_outcome */
+    uint32_t frames;
+    uint32_t result_size;
+    const uint8_t *result; /* the referee's, or else that of a majority of the players, or else NULL */
+    const lockstep_report *reports; /* who said what */
+    uint32_t report_count;
+} lockstep_end;
 
 /* Static lower-case names, such as "disconnected"; "unknown" for a number from a later release. */
 LOCKSTEP_API const char *lockstep_frame_event_name(uint32_t type);
 LOCKSTEP_API const char *lockstep_end_cause_name(uint32_t cause);
+LOCKSTEP_API const char *lockstep_outcome_name(uint32_t outcome);
 
 #endif
