@@ -9,6 +9,7 @@ server:
   state_dir: /var/lib/lockstepd
 
   # To bring your own secret, or to rotate it, name up to four files. Each admits; the first signs.
+  # Under systemd, hand them over with LoadCredential: see docs/deployment.md.
   # token_secret_files: [/etc/lockstepd/token.secret, /etc/lockstepd/token.previous.secret]
 
   # Linux caps this at net.core.rmem_max and net.core.wmem_max, so raise those too.

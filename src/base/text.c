@@ -59,7 +59,7 @@ bool ls_label_copy(ls_name out, const char *text) {
     bool valid = ls_label_valid(text, size);
     memset(out, 0, sizeof(ls_name));
     if (valid && size > 0) {
-        memcpy(out, text, size);
+        memcpy(out, text, size + 1);
     }
     return valid;
 }

@@ -59,11 +59,31 @@ static lockstep_reason scan_start(ls_feed *feed, ls_bytes body) {
     return LOCKSTEP_REASON_NONE;
 }
 
+/* Games index arrays by seat. */
+static bool seat_exists(const ls_feed *feed, uint32_t seat) {
+    return seat < feed->match.seats || seat == LOCKSTEP_SEAT_SERVER;
+}
+
+static bool seats_exist(const ls_feed *feed, const ls_pb_frame *frame) {
+    bool all = true;
+    for (size_t i = 0; i < frame->seats.len; i++) {
+        all = all && seat_exists(feed, frame->seats.data[i]);
+    }
+    for (size_t i = 0; i < frame->n_events; i++) {
+        const ls_pb_event *event = frame->events[i];
+        all = all && seat_exists(feed, event->seat) && (!event->player || event->player->seat == event->seat);
+    }
+    return all;
+}
+
 static lockstep_reason scan_frame(ls_feed *feed, ls_bytes body, int32_t own_seat) {
     const ls_pb_frame *frame = NULL;
     lockstep_reason failure = ls_frame_decode(&feed->scan_arena, body, &frame);
     if (failure) {
         return failure;
+    }
+    if (!seats_exist(feed, frame)) {
+        return LOCKSTEP_REASON_PROTOCOL_ERROR;
     }
     for (size_t i = 0; i < frame->seats.len; i++) {
         feed->own_inputs += frame->seats.data[i] == own_seat;

@@ -18,6 +18,11 @@ void ls_session_open(lockstep_client *client, const ls_channel *channel, uint64_
     ls_link *link = &session->link;
     const ls_outbox *outbox = &client->outbox;
     ls_session_free(session);
+    if (!client->joined) {
+        /* Without a ticket the next connection may lead to another match. */
+        ls_feed_free(&client->feed);
+        ls_feed_init(&client->feed);
+    }
     session->open = true;
     session->channel = *channel;
     session->grace_ns = 2 * trip_ns;

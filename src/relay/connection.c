@@ -18,14 +18,18 @@ static void leave_unclaimed(ls_connection *connection) {
 
 static void join_unclaimed(ls_connection *connection) {
     leave_unclaimed(connection);
-    ls_list_append(&connection->relay->unclaimed, &connection->unclaimed);
-    connection->relay->unclaimed_count++;
+    ls_relay *relay = connection->relay;
+    ls_list_append(connection->state == LS_CLOSING ? &relay->closing : &relay->unclaimed,
+                   &connection->unclaimed);
+    relay->unclaimed_count++;
 }
 
 ls_connection *ls_connection_create(ls_relay *relay, const ls_path *path, ls_bytes hello, uint64_t hello_hash,
                                     void (*serve_hello)(ls_timer *)) {
     if (relay->unclaimed_count >= LS_UNCLAIMED_MAX) {
-        ls_connection_destroy(LS_OWNER(relay->unclaimed.next, ls_connection, unclaimed));
+        /* Refusals make way first, so that a flood of them cannot push out a slow player's handshake. */
+        ls_list *line = ls_list_empty(&relay->closing) ? &relay->unclaimed : &relay->closing;
+        ls_connection_destroy(LS_OWNER(line->next, ls_connection, unclaimed));
     }
     ls_connection *connection = malloc(sizeof *connection);
     if (!connection) {

@@ -28,10 +28,11 @@ struct ls_relay {
     uint64_t awake_ns; /* the end of the last stall: nobody is blamed for silence before it */
     ls_timers timers;
 
-    ls_map connections; /* by id */
-    ls_map hellos;      /* the same, by the hash of their HELLO */
-    ls_list unclaimed;  /* those that serve no member, oldest first */
-    size_t unclaimed_count;
+    ls_map connections;     /* by id */
+    ls_map hellos;          /* the same, by the hash of their HELLO */
+    ls_list unclaimed;      /* those that serve no member, oldest first */
+    ls_list closing;        /* likewise, once they have been told why */
+    size_t unclaimed_count; /* of both */
     uint64_t handshakes;
     ls_map rooms;   /* lobbies and running matches, by the hash of the room's name */
     ls_map matches; /* those and the ended ones, by the hash of their id */

@@ -7,9 +7,8 @@
 #include "relay/control.h"
 #include "relay/match.h"
 
-#define ROSTER_DELAY_NS                                                                                      \
-    (20 * LS_MS) /* gathers changes, and bounds what a fidgeting player costs the room                       \
-                  */
+/* Gathers changes, and bounds what a fidgeting player costs the room. */
+#define ROSTER_DELAY_NS (20 * LS_MS)
 
 static bool is_player(const ls_member *member) {
     return member->role == LS_ROLE(PLAYER);

@@ -49,6 +49,7 @@ ls_relay *ls_relay_create(const ls_relay_settings *settings, const ls_secrets *s
     ls_random_fill(&relay->random, relay->hash_key, sizeof relay->hash_key);
     ls_random_fill(&relay->random, relay->cookie_key.bytes, sizeof relay->cookie_key.bytes);
     ls_list_init(&relay->unclaimed);
+    ls_list_init(&relay->closing);
     return relay;
 }
 

@@ -124,7 +124,8 @@ static const char *read_optional_claims(const json_t *object, ls_claims *claims)
 
 static const char *read_parts(const json_t *header, const json_t *object, ls_claims *claims) {
     if (!header || !object) {
-        return "the header and the claims must be JSON objects without repeated keys";
+        return "the header and the claims must be JSON objects, with no repeated key, \\u0000 or integer "
+               "past 2^63";
     }
     const char *algorithm = json_string_value(claim(header, "alg"));
     if (!algorithm || strcmp(algorithm, "HS256") != 0) {

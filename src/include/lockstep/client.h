@@ -79,7 +79,8 @@ LOCKSTEP_API const lockstep_event *lockstep_client_poll(lockstep_client *client)
  * arrived can still be taken after a close. */
 LOCKSTEP_API const lockstep_frame *lockstep_client_next_frame(lockstep_client *client);
 
-/* How many frames lockstep_client_next_frame() would give now. */
+/* How many frames lockstep_client_next_frame() would give now. Short of memory it gives NULL all the same,
+ * and keeps the frame for the next call. */
 LOCKSTEP_API uint32_t lockstep_client_frames_ready(const lockstep_client *client);
 
 /* ---- Playing ---- */

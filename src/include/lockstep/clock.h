@@ -1,8 +1,8 @@
 /* The fixed-step clock: how many frames to run in this render, and where to draw between the last two.
  *
  *     uint32_t steps = lockstep_clock_advance(clock, elapsed_ns, lockstep_client_frames_ready(client));
- *     while (steps-- > 0) {
- *         tick(game, lockstep_client_next_frame(client));
+ *     while (steps-- > 0 && (frame = lockstep_client_next_frame(client))) {
+ *         tick(game, frame);
  *     }
  *     draw(game, lockstep_clock_alpha(clock));
  *
