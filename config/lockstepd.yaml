@@ -21,6 +21,11 @@ server:
 log:
   level: info   # error, warning, info or debug
 
+# Every match is recorded in STATE_DIR/replays. Past either limit, the oldest replays are deleted.
+replays:
+  max_age: 720h
+  max_size: 10GiB
+
 rooms:
   # A pattern: match-8841 is made when the first player with a token for it joins.
   - name: match-*

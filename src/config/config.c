@@ -9,6 +9,7 @@
 #include "config/files.h"
 #include "config/reader.h"
 #include "config/source.h"
+#include "config/units.h"
 
 #define ROOM_EXAMPLE "such as \"- name: duel\""
 
@@ -21,6 +22,21 @@ const char *ls_config_default_path(void) {
 static size_t line_in_room(const ls_node *room, const char *name) {
     const ls_node *key = ls_node_find_key(room, name);
     return key && key->line > room->line ? key->line : room->line;
+}
+
+static void check_pace_and_quorum(const ls_room_settings *room, const ls_node *map, ls_report *report) {
+    if (room->min_players > room->players) {
+        ls_report_add(report, line_in_room(map, "min_players"), LS_ROOM_SECTION "min_players",
+                      "%u is more than the room's %u players; lower it, or raise players",
+                      (unsigned)room->min_players, (unsigned)room->players);
+    }
+    uint32_t fastest = LOCKSTEP_TICK_RATE_MAX * LOCKSTEP_SPEED_NORMAL / room->tick_rate;
+    if (room->max_speed > fastest) {
+        char text[LS_AMOUNT_TEXT_SIZE];
+        ls_report_add(report, line_in_room(map, "max_speed"), LS_ROOM_SECTION "max_speed",
+                      "this passes %d frames a second; at a tick_rate of %u the most is %s",
+                      LOCKSTEP_TICK_RATE_MAX, (unsigned)room->tick_rate, ls_factor_format(fastest, text));
+    }
 }
 
 static void check_room(const ls_relay_settings *relay, const ls_node *list, size_t index, ls_report *report) {
@@ -41,6 +57,7 @@ static void check_room(const ls_relay_settings *relay, const ls_node *list, size
                       "%u players can never gather while server.max_members is %u; raise that limit",
                       (unsigned)room->players, (unsigned)relay->max_members);
     }
+    check_pace_and_quorum(room, map, report);
 }
 
 /* The list of rooms, or NULL after a report. */

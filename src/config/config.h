@@ -27,6 +27,12 @@ typedef struct ls_secret_files {
     size_t count;
 } ls_secret_files;
 
+/* Past either limit, replays are deleted. */
+typedef struct ls_retention {
+    uint64_t max_age_ns;
+    uint64_t max_size;
+} ls_retention;
+
 /* Paths are absolute. */
 typedef struct ls_config {
     ls_addresses listen;
@@ -36,6 +42,7 @@ typedef struct ls_config {
     ls_secret_files token_secret_files; /* none: STATE_DIR/token.secret */
     ls_host_port admin_listen;
     ls_log_level log_level;
+    ls_retention retention;
     ls_relay_settings relay;
 } ls_config;
 

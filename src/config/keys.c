@@ -24,6 +24,11 @@ static const char *const log_levels[] = {[LS_LOG_ERROR] = "error",
                                          [LS_LOG_DEBUG] = "debug",
                                          NULL};
 static const char *const access_modes[] = {[LS_ACCESS_TOKEN] = "token", [LS_ACCESS_OPEN] = "open", NULL};
+static const char *const desync_policies[] = {[LS_DESYNC_REPORT] = "report",
+                                              [LS_DESYNC_KICK] = "kick",
+                                              [LS_DESYNC_END] = "end",
+                                              [LS_DESYNC_RESYNC] = "resync",
+                                              NULL};
 
 const ls_key ls_keys[] = {
     {"server.listen", &ls_type_address, LIST(ls_config, listen, ls_addresses), .default_port = 7777,
@@ -42,6 +47,13 @@ const ls_key ls_keys[] = {
      .initial = "127.0.0.1:7780"},
 
     {"log.level", &ls_type_choice, CONFIG(log_level), .choices = log_levels, .initial = "info"},
+
+    {"replays.write_deadline", &ls_type_duration, CONFIG(relay.write_deadline_ns),
+     RANGE(10 * LS_MS, 10 * LS_SECOND)},
+    {"replays.max_age", &ls_type_duration, CONFIG(retention.max_age_ns), RANGE(LS_SECOND, 36500 * DAY),
+     .initial = "720h"},
+    {"replays.max_size", &ls_type_size, CONFIG(retention.max_size), RANGE(0, 1000000 * LS_GIB),
+     .initial = "10GiB"},
 
     {"rooms[].name", &ls_type_label, ROOM(name), .required = true},
     {"rooms[].players", &ls_type_whole, ROOM(players), RANGE(1, LOCKSTEP_SEATS_MAX)},
@@ -63,6 +75,25 @@ const ls_key ls_keys[] = {
     {"rooms[].abandon_timeout", &ls_type_duration, ROOM(abandon_timeout_ns), RANGE(LS_SECOND, DAY)},
     {"rooms[].max_history_size", &ls_type_size, ROOM(max_history_size), RANGE(4 * LS_MIB, 4 * LS_GIB)},
     {"rooms[].max_bandwidth", &ls_type_size, ROOM(max_bandwidth), RANGE(8 * LS_KIB, LS_GIB)},
+    {"rooms[].metadata", &ls_type_text, ROOM(metadata), .may_be_empty = true},
+    {"rooms[].min_players", &ls_type_whole, ROOM(min_players), RANGE(0, LOCKSTEP_SEATS_MAX)},
+    {"rooms[].start_timeout", &ls_type_duration, ROOM(start_timeout_ns), RANGE(0, DAY)},
+    {"rooms[].lobby_timeout", &ls_type_duration, ROOM(lobby_timeout_ns), RANGE(LS_SECOND, DAY)},
+    {"rooms[].message_rate", &ls_type_whole, ROOM(message_rate), RANGE(0, 100)},
+    {"rooms[].spectator_delay", &ls_type_duration, ROOM(spectator_delay_ns), RANGE(0, LS_HOUR)},
+    {"rooms[].pauses", &ls_type_whole, ROOM(pauses), RANGE(0, 100)},
+    {"rooms[].pause_limit", &ls_type_duration, ROOM(pause_limit_ns), RANGE(100 * LS_MS, DAY)},
+    {"rooms[].min_speed", &ls_type_factor, ROOM(min_speed), RANGE(LOCKSTEP_SPEED_MIN, LOCKSTEP_SPEED_NORMAL)},
+    {"rooms[].max_speed", &ls_type_factor, ROOM(max_speed), RANGE(LOCKSTEP_SPEED_NORMAL, LOCKSTEP_SPEED_MAX)},
+    {"rooms[].hash_interval", &ls_type_whole, ROOM(hash_interval), RANGE(0, 14400)},
+    {"rooms[].desync", &ls_type_choice, ROOM(desync), .choices = desync_policies},
+    {"rooms[].max_snapshot_size", &ls_type_size, ROOM(max_snapshot_size), RANGE(0, 32 * LS_MIB)},
+    {"rooms[].snapshot_age", &ls_type_duration, ROOM(snapshot_age_ns), RANGE(100 * LS_MS, DAY)},
+    {"rooms[].snapshot_timeout", &ls_type_duration, ROOM(snapshot_timeout_ns),
+     RANGE(100 * LS_MS, 10 * LS_MINUTE)},
+    {"rooms[].result_grace", &ls_type_duration, ROOM(result_grace_ns), RANGE(0, 10 * LS_MINUTE)},
+    {"rooms[].linger", &ls_type_duration, ROOM(linger_ns), RANGE(LS_SECOND, LS_HOUR)},
+    {"rooms[].record", &ls_type_flag, ROOM(record)},
 };
 
 const size_t ls_key_count = LS_COUNT(ls_keys);

@@ -8,6 +8,7 @@
 
 #define DIGITS "0123456789"
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define THOUSAND 1000
 #define DECIMALS_MAX 9 /* so that a fraction times the largest unit fits 64 bits */
 
 typedef struct unit {
@@ -140,6 +141,19 @@ const char *ls_size_read(const char *text, uint64_t *size) {
     return NULL;
 }
 
+const char *ls_factor_read(const char *text, uint64_t *thousandths) {
+    static const unit times[] = {{"", THOUSAND}, {"x", THOUSAND}, {0}};
+    term found;
+    if (!scan_term(&text, &found) || *text || !find_unit(times, &found)) {
+        return "is not a factor";
+    }
+    if (!is_whole(&found, THOUSAND)) {
+        return "is finer than a thousandth";
+    }
+    *thousandths = 0;
+    return add_term(&found, THOUSAND, UINT64_MAX, thousandths) ? NULL : LS_OUT_OF_RANGE;
+}
+
 char *ls_duration_format(uint64_t duration_ns, char text[LS_AMOUNT_TEXT_SIZE]) {
     uint64_t left_ms = duration_ns / LS_MS;
     snprintf(text, LS_AMOUNT_TEXT_SIZE, "%s", left_ms == 0 ? "0s" : "");
@@ -158,6 +172,15 @@ char *ls_size_format(uint64_t size, char text[LS_AMOUNT_TEXT_SIZE]) {
             snprintf(text, LS_AMOUNT_TEXT_SIZE, "%" PRIu64 "%s", size / part->scale, part->name);
             break;
         }
+    }
+    return text;
+}
+
+char *ls_factor_format(uint64_t thousandths, char text[LS_AMOUNT_TEXT_SIZE]) {
+    snprintf(text, LS_AMOUNT_TEXT_SIZE, "%" PRIu64 "%s", thousandths / THOUSAND,
+             thousandths % THOUSAND ? "." : "");
+    for (uint64_t left = thousandths % THOUSAND; left > 0; left = left * 10 % THOUSAND) {
+        ls_append(text, LS_AMOUNT_TEXT_SIZE, "%" PRIu64, left * 10 / THOUSAND);
     }
     return text;
 }

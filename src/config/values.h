@@ -30,6 +30,7 @@ typedef struct ls_value_type {
 extern const ls_value_type ls_type_whole;
 extern const ls_value_type ls_type_duration;
 extern const ls_value_type ls_type_size;
+extern const ls_value_type ls_type_factor; /* in thousandths */
 extern const ls_value_type ls_type_choice;
 extern const ls_value_type ls_type_flag; /* bool */
 extern const ls_value_type ls_type_seed; /* ls_seed */
@@ -37,6 +38,7 @@ extern const ls_value_type ls_type_seed; /* ls_seed */
 /* values_text.c */
 extern const ls_value_type ls_type_label; /* ls_name */
 extern const ls_value_type ls_type_path;  /* char[LS_PATH_SIZE] */
+extern const ls_value_type ls_type_text;  /* a char array, which may hold several lines */
 
 /* values_address.c */
 extern const ls_value_type ls_type_address; /* ls_host_port */

@@ -121,6 +121,27 @@ static void describe_size(const ls_key *key, char out[LS_EXPECTED_SIZE]) {
 
 const ls_value_type ls_type_size = {.parse = parse_size, .print = print_size, .describe = describe_size};
 
+/* ---- Factors ---- */
+
+static const char *parse_factor(const ls_value_input *input, void *field) {
+    return parse_in_range(input, ls_factor_read, field);
+}
+
+static void print_factor(const ls_key *key, const void *field, FILE *out) {
+    char text[LS_AMOUNT_TEXT_SIZE];
+    fputs(ls_factor_format(load(key, field), text), out);
+}
+
+static void describe_factor(const ls_key *key, char out[LS_EXPECTED_SIZE]) {
+    char min[LS_AMOUNT_TEXT_SIZE];
+    char max[LS_AMOUNT_TEXT_SIZE];
+    snprintf(out, LS_EXPECTED_SIZE, "a factor from %s to %s, with up to three decimals",
+             ls_factor_format(key->min, min), ls_factor_format(key->max, max));
+}
+
+const ls_value_type ls_type_factor = {
+    .parse = parse_factor, .print = print_factor, .describe = describe_factor};
+
 /* ---- Choices ---- */
 
 static bool find_word(const char *const *words, const char *text, uint64_t *index) {

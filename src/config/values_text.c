@@ -67,6 +67,25 @@ static void describe_label(const ls_key *key, char out[LS_EXPECTED_SIZE]) {
 
 const ls_value_type ls_type_label = {.parse = parse_label, .print = print_text, .describe = describe_label};
 
+/* ---- Free text ---- */
+
+/* The parser has already refused zero bytes and all that is not UTF-8. */
+static const char *parse_text(const ls_value_input *input, void *field) {
+    size_t size = strlen(input->text);
+    if (size >= input->key->size) {
+        return "is too long";
+    }
+    memcpy(field, input->text, size + 1);
+    return NULL;
+}
+
+static void describe_text(const ls_key *key, char out[LS_EXPECTED_SIZE]) {
+    snprintf(out, LS_EXPECTED_SIZE, "text of up to %zu bytes of UTF-8 (put JSON in single quotes)",
+             key->size - 1);
+}
+
+const ls_value_type ls_type_text = {.parse = parse_text, .print = print_text, .describe = describe_text};
+
 /* ---- Paths ---- */
 
 static const char *parse_path(const ls_value_input *input, void *field) {

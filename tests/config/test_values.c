@@ -1,5 +1,6 @@
 /* What valid files mean. */
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "config/units.h"
@@ -67,6 +68,65 @@ static void each_room_key_sets_its_field(void **state) {
     assert_int_equal(room_with("abandon_timeout: 1m1s")->abandon_timeout_ns, 61 * LS_SECOND);
     assert_int_equal(room_with("max_history_size: 4GiB")->max_history_size, 4 * LS_GIB);
     assert_int_equal(room_with("max_bandwidth: 8 kib")->max_bandwidth, 8192);
+}
+
+static void each_key_of_a_matchs_course_sets_its_field(void **state) {
+    (void)state;
+    assert_int_equal(room_with("min_players: 2")->min_players, 2);
+    assert_int_equal(room_with("start_timeout: 0s")->start_timeout_ns, 0);
+    assert_int_equal(room_with("lobby_timeout: 7s")->lobby_timeout_ns, 7 * LS_SECOND);
+    assert_int_equal(room_with("message_rate: 100")->message_rate, 100);
+    assert_int_equal(room_with("spectator_delay: 1h")->spectator_delay_ns, LS_HOUR);
+    assert_int_equal(room_with("pauses: 0")->pauses, 0);
+    assert_int_equal(room_with("pause_limit: 7s")->pause_limit_ns, 7 * LS_SECOND);
+    assert_int_equal(room_with("min_speed: 0.25")->min_speed, 250);
+    assert_int_equal(room_with("max_speed: 8x")->max_speed, 8000);
+    assert_int_equal(room_with("hash_interval: 0")->hash_interval, 0);
+    assert_int_equal(room_with("desync: resync")->desync, LS_DESYNC_RESYNC);
+    assert_int_equal(room_with("max_snapshot_size: 32MiB")->max_snapshot_size, LOCKSTEP_SNAPSHOT_MAX);
+    assert_int_equal(room_with("snapshot_age: 7s")->snapshot_age_ns, 7 * LS_SECOND);
+    assert_int_equal(room_with("snapshot_timeout: 7s")->snapshot_timeout_ns, 7 * LS_SECOND);
+    assert_int_equal(room_with("result_grace: 0s")->result_grace_ns, 0);
+    assert_int_equal(room_with("linger: 7s")->linger_ns, 7 * LS_SECOND);
+    assert_false(room_with("record: off")->record);
+}
+
+static void replays_are_kept_for_30_days_and_10_gib_unless_told(void **state) {
+    (void)state;
+    const ls_config *config = load(ROOM);
+    assert_int_equal(config->retention.max_age_ns, LS_HOUR * 24 * 30);
+    assert_int_equal(config->retention.max_size, 10 * LS_GIB);
+    config = load("replays: {write_deadline: 10ms, max_age: 1h, max_size: 1MiB}\n" ROOM);
+    assert_int_equal(config->relay.write_deadline_ns, 10 * LS_MS);
+    assert_int_equal(config->retention.max_age_ns, LS_HOUR);
+    assert_int_equal(config->retention.max_size, LS_MIB);
+}
+
+static void metadata_is_any_text_up_to_its_limit(void **state) {
+    (void)state;
+    assert_string_equal(room_with("metadata: '{\"map\": \"峡谷\"}'")->metadata, "{\"map\": \"峡谷\"}");
+    assert_string_equal(room_with("metadata: |\n      a\n      b")->metadata, "a\nb\n");
+    char text[2 * LOCKSTEP_METADATA_MAX];
+    snprintf(text, sizeof text, ROOM "    metadata: %0*d\n", LOCKSTEP_METADATA_MAX, 0);
+    assert_int_equal(strlen(load(text)->relay.rooms->metadata), LOCKSTEP_METADATA_MAX);
+    snprintf(text, sizeof text, ROOM "    metadata: %0*d\n", LOCKSTEP_METADATA_MAX + 1, 0);
+    assert_mistake(text, "3: rooms[].metadata", "is too long");
+    assert_mistake(ROOM "    metadata: {map: 1}\n", "3: rooms[].metadata", "single quotes");
+}
+
+static void speeds_are_thousandths_within_the_highest_frame_rate(void **state) {
+    (void)state;
+    char text[LS_AMOUNT_TEXT_SIZE];
+    assert_string_equal(ls_factor_format(room_with("max_speed: 1.050 X")->max_speed, text), "1.05");
+    assert_mistake(ROOM "    min_speed: 0.2\n", "3: rooms[].min_speed", "from 0.25 to 1");
+    assert_mistake(ROOM "    max_speed: 1.0001\n", "3: rooms[].max_speed", "finer than a thousandth");
+    assert_mistake(ROOM "    max_speed: 200%\n", "3: rooms[].max_speed", "is not a factor");
+    assert_mistake(ROOM "    tick_rate: 100\n    max_speed: 2.401\n", "4: rooms[].max_speed", "is 2.4");
+}
+
+static void min_players_cannot_pass_players(void **state) {
+    (void)state;
+    assert_mistake(ROOM "    min_players: 3\n", "3: rooms[].min_players", "the room's 2 players");
 }
 
 static void numbers_and_flags_have_several_spellings(void **state) {
@@ -188,6 +248,11 @@ int main(void) {
         SCRATCH_TEST(a_name_is_enough),
         SCRATCH_TEST(each_server_key_sets_its_field),
         SCRATCH_TEST(each_room_key_sets_its_field),
+        SCRATCH_TEST(each_key_of_a_matchs_course_sets_its_field),
+        SCRATCH_TEST(replays_are_kept_for_30_days_and_10_gib_unless_told),
+        SCRATCH_TEST(metadata_is_any_text_up_to_its_limit),
+        SCRATCH_TEST(speeds_are_thousandths_within_the_highest_frame_rate),
+        SCRATCH_TEST(min_players_cannot_pass_players),
         SCRATCH_TEST(numbers_and_flags_have_several_spellings),
         SCRATCH_TEST(a_seed_has_all_64_bits),
         SCRATCH_TEST(durations_parse_alone),
