@@ -65,7 +65,11 @@ static size_t distance(const char *written, const char *known) {
     size_t b_size = fold(known, b);
     size_t edits = edit_distance(a, a_size, b, b_size);
     bool contained = a_size >= FRAGMENT_MIN && (strstr(a, b) || strstr(b, a));
-    return contained || edits <= ls_max(a_size, b_size) / 3 ? edits : FAR;
+    if (contained) {
+        return edits;
+    }
+    /* Other edits count double: max_players means players, not min_players. */
+    return edits <= ls_max(a_size, b_size) / 3 ? 2 * edits : FAR;
 }
 
 static bool suggest_nearest(const char *section, const char *written, char advice[LS_MESSAGE_SIZE]) {
