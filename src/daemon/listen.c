@@ -3,6 +3,10 @@
 #include <errno.h>
 #include <netdb.h>
 #include <string.h>
+#include <unistd.h>
+
+#define BIND_RETRIES 20
+#define BIND_RETRY_US 10000
 
 static bool fail(ls_config_error *error, const ls_host_port *address, const char *cause, const char *advice) {
     char text[LS_HOST_PORT_TEXT_SIZE];
@@ -52,6 +56,20 @@ static int bind_all(ls_sockets *sockets, const struct addrinfo *found, uint64_t 
     return sockets->count > count_before ? 0 : cause;
 }
 
+/* The kernel may free a killed daemon's lock on the state folder a moment before its ports. */
+static int bind_patiently(ls_sockets *sockets, const struct addrinfo *found, uint64_t buffer_size) {
+    size_t count_before = sockets->count;
+    int cause = bind_all(sockets, found, buffer_size);
+    for (int retry = 0; cause == EADDRINUSE && retry < BIND_RETRIES; retry++) {
+        while (sockets->count > count_before) {
+            ls_udp_close(sockets->items[--sockets->count]);
+        }
+        usleep(BIND_RETRY_US);
+        cause = bind_all(sockets, found, buffer_size);
+    }
+    return cause;
+}
+
 /* Sets *cause to an errno if the name was found but could not be bound. */
 static bool open_address(ls_sockets *sockets, const ls_host_port *address, uint64_t buffer_size, int *cause,
                          ls_config_error *error) {
@@ -63,7 +81,7 @@ static bool open_address(ls_sockets *sockets, const ls_host_port *address, uint6
     if (result != 0) {
         return fail(error, address, gai_strerror(result), "");
     }
-    *cause = bind_all(sockets, found, buffer_size);
+    *cause = bind_patiently(sockets, found, buffer_size);
     freeaddrinfo(found);
     return *cause == 0 || fail(error, address, strerror(*cause), advice_for(*cause));
 }

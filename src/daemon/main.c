@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <sodium.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "config/secrets.h"
@@ -11,6 +12,7 @@
 #include "daemon/worker.h"
 
 #define EXIT_USAGE 2
+#define LOCK_PATIENCE_NS (2 * LS_SECOND)
 
 static const char usage[] =
     "Usage: lockstepd [--config FILE] [--check]\n"
@@ -57,23 +59,24 @@ static void close_handle(uv_handle_t *handle, void *unused) {
     uv_close(handle, NULL);
 }
 
-/* Returns 0 or a libuv error. */
-static int run_loop(const ls_config *config, const ls_secrets *secrets, ls_sockets *sockets, ls_log *log) {
+/* Returns 0 or a libuv error. Takes the disk out of the parts if it must stay open. */
+static int run_loop(ls_worker_parts *parts) {
+    const ls_config *config = parts->config;
     daemon_state state = {0};
     int error = uv_loop_init(&state.loop);
     if (error) {
         return error;
     }
-    error = ls_worker_start(&state.worker, &state.loop, sockets, &config->relay, secrets, log);
+    error = ls_worker_start(&state.worker, &state.loop, parts);
     error = error ? error : watch_signals(&state);
     if (!error) {
-        ls_report_listening(&state.worker.report, sockets, config->socket_buffer_size);
+        ls_report_listening(&state.worker.report, parts->sockets, config->socket_buffer_size);
         ls_log_line line;
         ls_log_start(&line, LS_LOG_INFO, "ready");
         ls_log_word(&line, "version", lockstep_version());
         ls_log_number(&line, "rooms", config->relay.room_count);
         ls_log_text(&line, "state_dir", config->state_dir);
-        ls_log_write(log, &line);
+        ls_log_write(parts->log, &line);
         ls_service_notify("READY=1");
         uv_run(&state.loop, UV_RUN_DEFAULT);
         ls_service_notify("STOPPING=1");
@@ -86,28 +89,50 @@ static int run_loop(const ls_config *config, const ls_secrets *secrets, ls_socke
     uv_walk(&state.loop, close_handle, NULL);
     uv_run(&state.loop, UV_RUN_DEFAULT);
     uv_loop_close(&state.loop);
-    ls_worker_free(&state.worker);
+    if (!ls_worker_free(&state.worker)) {
+        ls_disk_set_log(parts->disk, NULL);
+        parts->disk = NULL;
+    }
     return error;
 }
 
+static int log_and_run(ls_worker_parts *parts) {
+    parts->log = ls_log_open(STDERR_FILENO, parts->config->log_level);
+    ls_disk_set_log(parts->disk, parts->log);
+    int error = parts->log ? run_loop(parts) : UV_ENOMEM;
+    ls_log_close(parts->log);
+    if (error) {
+        fprintf(stderr, "lockstepd: cannot start: %s\n", uv_strerror(error));
+    }
+    return error ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+/* Each recorded match keeps two files open. */
+static void raise_descriptor_limit(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
 static int serve(const ls_config *config) {
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); /* the write fails instead */
+    raise_descriptor_limit();
     ls_config_error error;
     ls_secrets secrets;
-    ls_sockets sockets;
-    if (!ls_secrets_prepare(config, &secrets, &error) || !ls_sockets_open(&sockets, config, &error)) {
-        sodium_memzero(&secrets, sizeof secrets);
-        return fail(&error);
+    ls_sockets sockets = {0};
+    ls_worker_parts parts = {.config = config, .secrets = &secrets, .sockets = &sockets};
+    /* The lock comes before the ports, and goes after them, so that a successor finds them free. */
+    if (ls_secrets_prepare(config, &secrets, &error)) {
+        parts.disk = ls_disk_open(config->state_dir, LOCK_PATIENCE_NS, &error);
     }
-    signal(SIGPIPE, SIG_IGN);
-    ls_log *log = ls_log_open(STDERR_FILENO, config->log_level);
-    int loop_error = log ? run_loop(config, &secrets, &sockets, log) : UV_ENOMEM;
-    ls_log_close(log);
+    int status = parts.disk && ls_sockets_open(&sockets, config, &error) ? log_and_run(&parts) : fail(&error);
     ls_sockets_close(&sockets);
+    ls_disk_close(parts.disk);
     sodium_memzero(&secrets, sizeof secrets);
-    if (loop_error) {
-        fprintf(stderr, "lockstepd: cannot start: %s\n", uv_strerror(loop_error));
-    }
-    return loop_error ? EXIT_FAILURE : EXIT_SUCCESS;
+    return status;
 }
 
 static int check(const ls_config *config) {

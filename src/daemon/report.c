@@ -2,6 +2,7 @@
 
 #include <sodium.h>
 
+#include "daemon/disk.h"
 #include "token/token.h"
 
 #define REFUSAL_COST_NS (LS_SECOND / 2)
@@ -25,7 +26,11 @@ static const wording wordings[] = {
     [LS_NOTICE_MATCH_STARTED] = {"match_started", LS_LOG_INFO, false},
     [LS_NOTICE_MATCH_ENDED] = {"match_ended", LS_LOG_INFO, false},
     [LS_NOTICE_MATCH_FAILED] = {"match_cut_off", LS_LOG_WARNING, false},
+    [LS_NOTICE_MATCH_RESTORED] = {"match_restored", LS_LOG_INFO, false},
+    [LS_NOTICE_UNRECORDED] = {"unrecorded", LS_LOG_WARNING, false},
+    [LS_NOTICE_DESYNC] = {"desync", LS_LOG_WARNING, false},
 };
+_Static_assert(LS_COUNT(wordings) == LS_NOTICE_COUNT, "every notice needs its words");
 
 static void add_address(ls_log_line *line, ls_host_port address) {
     char text[LS_HOST_PORT_TEXT_SIZE];
@@ -52,6 +57,28 @@ void ls_report_listening(ls_report *report, const ls_sockets *sockets, uint64_t 
     }
 }
 
+void ls_report_warning(ls_report *report, const char *event, const char *detail) {
+    ls_log_line line;
+    ls_log_start(&line, LS_LOG_WARNING, event);
+    ls_log_text(&line, "detail", detail);
+    ls_log_write(report->log, &line);
+}
+
+static void describe_desync(ls_log_line *line, const lockstep_desync *desync) {
+    char seats[LOCKSTEP_SEATS_MAX * sizeof "255,"] = "none";
+    size_t size = 0;
+    for (uint32_t i = 0; i < desync->seat_count; i++) {
+        size += (size_t)snprintf(seats + size, sizeof seats - size, "%s%u", i > 0 ? "," : "",
+                                 (unsigned)desync->seats[i]);
+    }
+    ls_log_number(line, "frame", desync->frame);
+    ls_log_word(line, "seats", seats);
+    ls_log_word(line, "verdict",
+                desync->by_referee  ? "referee"
+                : desync->undecided ? "undecided"
+                                    : "majority");
+}
+
 static void describe(ls_log_line *line, const ls_notice *notice) {
     ls_log_text(line, "room", notice->room);
     if (notice->match_id) {
@@ -76,9 +103,17 @@ static void describe(ls_log_line *line, const ls_notice *notice) {
     ls_log_text(line, "detail", notice->detail);
     if (notice->cause) {
         ls_log_word(line, "cause", lockstep_end_cause_name(notice->cause));
+        ls_log_word(line, "outcome", lockstep_outcome_name(notice->outcome));
+    }
+    if (notice->desync) {
+        describe_desync(line, notice->desync);
     }
     if (notice->frames > 0) {
         ls_log_number(line, "frames", notice->frames);
+    }
+    if (notice->replay && !wordings[notice->type].is_of_member) {
+        ls_file replay = ls_replay_file(notice->replay);
+        ls_log_text(line, "replay", replay.name);
     }
 }
 
@@ -131,6 +166,7 @@ void ls_report_trouble(ls_report *report, const ls_relay *relay, const ls_socket
     ls_log_start(&line, LS_LOG_WARNING, "strained");
     bare_size = line.size;
     add_growth(&line, "stalls", now.relay.stalls, old->relay.stalls);
+    add_growth(&line, "unrecorded", now.relay.unrecorded, old->relay.unrecorded);
     add_growth(&line, "kernel_drops", now.udp.kernel_drops, old->udp.kernel_drops);
     add_growth(&line, "send_failures", now.udp.send_failures, old->udp.send_failures);
     add_growth(&line, "lines_suppressed", now.lines_suppressed, old->lines_suppressed);
@@ -147,5 +183,7 @@ void ls_report_stopped(ls_report *report, const ls_relay *relay, const char *sig
     ls_log_number(&line, "inputs", counters.inputs);
     ls_log_number(&line, "datagrams_in", counters.received[LS_ACCEPTED]);
     ls_log_number(&line, "datagrams_out", counters.sent);
+    ls_log_number(&line, "desyncs", counters.desyncs);
+    ls_log_number(&line, "unrecorded", counters.unrecorded);
     ls_log_write(report->log, &line);
 }

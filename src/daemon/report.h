@@ -25,6 +25,9 @@ typedef struct ls_report {
 void ls_report_listening(ls_report *report, const ls_sockets *sockets, uint64_t buffer_size_asked);
 void ls_report_notice(ls_report *report, uint64_t now_ns, const ls_notice *notice);
 
+/* For what happens once in a run, so it has no budget. */
+void ls_report_warning(ls_report *report, const char *event, const char *detail);
+
 /* One line for what was dropped or late since the last call, if anything was. */
 void ls_report_trouble(ls_report *report, const ls_relay *relay, const ls_sockets *sockets);
 

@@ -1,0 +1,97 @@
+#include "daemon/boot.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#define KERNEL_BOOT_ID "/proc/sys/kernel/random/boot_id"
+#define SINGLE_SYNCS_MAX 32 /* matches; for more, one sync of the whole file system is quicker */
+
+static const ls_file boot_file = {LS_FOLDER_ROOT, "boot"};
+
+/* The first line, or empty text. Closes the descriptor, which may be -1. */
+static void read_word(int descriptor, char word[LS_BOOT_WORD_SIZE]) {
+    ssize_t size = descriptor >= 0 ? read(descriptor, word, LS_BOOT_WORD_SIZE - 1) : 0;
+    word[size > 0 ? size : 0] = '\0';
+    word[strcspn(word, "\n")] = '\0';
+    if (descriptor >= 0) {
+        close(descriptor);
+    }
+}
+
+bool ls_boot_id(char id[LS_BOOT_WORD_SIZE]) {
+    read_word(open(KERNEL_BOOT_ID, O_RDONLY | O_CLOEXEC), id);
+    bool is_known = id[0] != '\0';
+    if (!is_known) {
+        memcpy(id, LS_BOOT_UNKNOWN, sizeof LS_BOOT_UNKNOWN);
+    }
+    return is_known;
+}
+
+bool ls_boot_was_interrupted(ls_disk *disk, const char *id) {
+    char word[LS_BOOT_WORD_SIZE];
+    read_word(ls_disk_open_file(disk, &boot_file, O_RDONLY), word);
+    bool is_this_boot = strcmp(word, id) == 0 && strcmp(id, LS_BOOT_UNKNOWN) != 0;
+    return !is_this_boot && strcmp(word, LS_BOOT_SYNCED) != 0;
+}
+
+/* In place, which a full disk allows. Only the first line counts, and a torn one means "interrupted". */
+static bool overwrite(ls_disk *disk, const char *word) {
+    int descriptor = ls_disk_open_file(disk, &boot_file, O_WRONLY | O_CREAT);
+    if (descriptor < 0) {
+        return ls_disk_fail(disk, "create", &boot_file);
+    }
+    char line[LS_BOOT_WORD_SIZE + 1];
+    snprintf(line, sizeof line, "%s\n", word);
+    ls_bytes bytes = {(const uint8_t *)line, strlen(line)};
+    bool written = ls_disk_write(disk, &boot_file, descriptor, 0, bytes) &&
+                   (ftruncate(descriptor, (off_t)bytes.size) == 0 || ls_disk_fail(disk, "cut", &boot_file));
+    close(descriptor);
+    return written;
+}
+
+bool ls_boot_write(ls_disk *disk, const char *word) {
+    /* After a crash the word is there already, and syncing a clean file does not delay the start. */
+    char present[LS_BOOT_WORD_SIZE];
+    read_word(ls_disk_open_file(disk, &boot_file, O_RDONLY), present);
+    return (strcmp(present, word) == 0 || overwrite(disk, word)) && ls_disk_sync(disk, &boot_file) &&
+           (present[0] || ls_disk_sync_folder(disk, LS_FOLDER_ROOT));
+}
+
+bool ls_boot_remove(ls_disk *disk) {
+    return ls_disk_remove(disk, &boot_file) && ls_disk_sync_folder(disk, LS_FOLDER_ROOT);
+}
+
+static bool sync_match(ls_disk *disk, const ls_file *state) {
+    char name[LS_JOB_NAME_SIZE];
+    if (!ls_file_stem(state, LS_STATE_SUFFIX, name)) {
+        return true;
+    }
+    ls_file replay = ls_replay_file(name);
+    return ls_disk_sync(disk, state) && ls_disk_sync(disk, &replay);
+}
+
+/* The replays may be a mount of their own. */
+static bool sync_file_system(ls_disk *disk, ls_folder folder) {
+    return syncfs(ls_disk_folder(disk, folder)) == 0 ||
+           ls_disk_fail(disk, "sync", &(ls_file){.folder = folder});
+}
+
+bool ls_boot_sync_matches(ls_disk *disk) {
+    ls_buffer states = {0};
+    bool synced = ls_disk_list(disk, LS_FOLDER_RUNNING, &states);
+    size_t count = LS_ITEM_COUNT(&states, ls_file);
+    if (synced && count > SINGLE_SYNCS_MAX) {
+        synced = sync_file_system(disk, LS_FOLDER_RUNNING) && sync_file_system(disk, LS_FOLDER_REPLAYS);
+        count = 0;
+    }
+    for (size_t i = 0; synced && i < count; i++) {
+        synced = sync_match(disk, &LS_ITEMS(&states, ls_file)[i]);
+    }
+    ls_buffer_free(&states);
+    synced = synced && ls_disk_sync(disk, &(ls_file){LS_FOLDER_ROOT, LS_SPENT_ROOMS_FILE});
+    for (ls_folder folder = 0; synced && folder < LS_FOLDER_COUNT; folder++) {
+        synced = ls_disk_sync_folder(disk, folder);
+    }
+    return synced;
+}

@@ -1,0 +1,350 @@
+#include "daemon/store.h"
+
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "daemon/boot.h"
+#include "daemon/lanes.h"
+#include "daemon/live_matches.h"
+#include "daemon/retention.h"
+
+#define SPARES_MAX 1024
+#define SPARE_CAPACITY_MAX (4 * LS_KIB) /* a larger buffer is freed, so a burst leaves little behind */
+
+struct ls_store {
+    ls_disk *disk;
+    ls_lanes *lanes;
+    ls_store_completion *complete;
+    void *context;
+    ls_live_matches live;
+    uint64_t held[LS_LANE_COUNT]; /* bytes, of the tasks that have not come back */
+    ls_list spares;
+    size_t spare_count;
+    ls_retention retention; /* the sweep's while there is one */
+    bool is_sweeping;
+    bool is_synced;
+    bool has_stale_state; /* of a match that went on unrecorded */
+    atomic_bool is_closing;
+};
+
+typedef struct store_task {
+    ls_task base;
+    ls_store *store;
+    ls_lane_name lane;
+    ls_live_match *match; /* or NULL */
+    ls_job job;
+    ls_buffer bytes; /* behind the job's */
+} store_task;
+
+typedef bool task_function(ls_task *task);
+
+static store_task *task_of(ls_task *base) {
+    return LS_OWNER(base, store_task, base);
+}
+
+/* ---- On the lanes ---- */
+
+static bool run_commit(ls_task *base) {
+    store_task *task = task_of(base);
+    return ls_files_commit(task->store->disk, &task->match->files, &task->job);
+}
+
+static bool run_read(ls_task *base) {
+    store_task *task = task_of(base);
+    return ls_files_read(task->store->disk, &task->job, task->bytes.data);
+}
+
+static bool run_revoke(ls_task *base) {
+    store_task *task = task_of(base);
+    return ls_files_remove_state(task->store->disk, task->job.name);
+}
+
+static bool run_release(ls_task *base) {
+    ls_match_files_close(&task_of(base)->match->files);
+    return run_revoke(base);
+}
+
+static bool run_evidence(ls_task *base) {
+    store_task *task = task_of(base);
+    return ls_files_write_evidence(task->store->disk, &task->job);
+}
+
+static bool run_spent_rooms(ls_task *base) {
+    store_task *task = task_of(base);
+    return ls_files_write_spent_rooms(task->store->disk, &task->job);
+}
+
+static bool run_spent_rooms_sync(ls_task *base) {
+    return ls_disk_sync(task_of(base)->store->disk, &(ls_file){LS_FOLDER_ROOT, LS_SPENT_ROOMS_FILE});
+}
+
+static bool must_stay(void *context, const char *name) {
+    ls_store *store = context;
+    return atomic_load(&store->is_closing) || ls_live_has_name(&store->live, name);
+}
+
+static bool run_sweep(ls_task *base) {
+    ls_store *store = task_of(base)->store;
+    ls_retention_sweep(store->disk, store->retention, (uint64_t)time(NULL) * LS_SECOND, must_stay, store);
+    return true;
+}
+
+static bool run_sync(ls_task *base) {
+    store_task *task = task_of(base);
+    return ls_boot_sync_matches(task->store->disk) && ls_boot_write(task->store->disk, task->job.name);
+}
+
+/* ---- Tasks ---- */
+
+static uint64_t weight_of(const store_task *task) {
+    return sizeof *task + task->bytes.capacity;
+}
+
+static void free_task(store_task *task) {
+    ls_buffer_free(&task->bytes);
+    free(task);
+}
+
+static store_task *take_spare(ls_store *store) {
+    store_task *task = LS_OWNER(store->spares.previous, store_task, base.node);
+    ls_list_remove(&task->base.node);
+    store->spare_count--;
+    return task;
+}
+
+static void recycle(ls_store *store, store_task *task) {
+    if (store->spare_count == SPARES_MAX || task->bytes.capacity > SPARE_CAPACITY_MAX) {
+        free_task(task);
+        return;
+    }
+    ls_buffer_clear(&task->bytes);
+    ls_list_append(&store->spares, &task->base.node);
+    store->spare_count++;
+}
+
+static ls_bytes copy_to(uint8_t *at, ls_bytes bytes) {
+    return (ls_bytes){bytes.size > 0 ? memcpy(at, bytes.data, bytes.size) : at, bytes.size};
+}
+
+static bool copy_job(store_task *task, const ls_job *job) {
+    bool is_read = job->type == LS_JOB_READ;
+    uint8_t *room = ls_buffer_grow(&task->bytes, is_read ? job->size : job->state.size + job->data.size);
+    task->job = *job;
+    if (room && is_read) {
+        task->job.data = (ls_bytes){room, job->size};
+    } else if (room) {
+        task->job.state = copy_to(room, job->state);
+        task->job.data = copy_to(room + job->state.size, job->data);
+    }
+    return room != NULL;
+}
+
+static bool queue(ls_store *store, ls_lane_name lane, task_function *run, const ls_job *job,
+                  ls_live_match *match) {
+    store_task *task = store->spare_count > 0 ? take_spare(store) : calloc(1, sizeof *task);
+    if (!task) {
+        return false;
+    }
+    if (!copy_job(task, job)) {
+        free_task(task);
+        return false;
+    }
+    task->base.run = run;
+    task->store = store;
+    task->lane = lane;
+    task->match = match;
+    if (match) {
+        match->jobs++;
+    }
+    store->held[lane] += weight_of(task);
+    ls_lanes_add(store->lanes, lane, &task->base);
+    return true;
+}
+
+/* ---- Submitting ---- */
+
+static bool submit_commit(ls_store *store, ls_live_match *match, const ls_job *job) {
+    /* After a refusal, the next would leave a hole. */
+    match->takes_commits = match->takes_commits && store->held[LS_LANE_COMMITS] < LS_STORE_COMMITS_SIZE &&
+                           queue(store, LS_LANE_COMMITS, run_commit, job, match);
+    return match->takes_commits;
+}
+
+/* A revoke needs one too: only the thread that commits may close the files. */
+static bool submit_release(ls_store *store, ls_live_match *match, const ls_job *job) {
+    match->takes_commits = false;
+    match->is_released = queue(store, LS_LANE_COMMITS, run_release, job, match);
+    return match->is_released;
+}
+
+static bool submit_for_match(ls_store *store, const ls_job *job) {
+    ls_live_match *match = ls_live_add(&store->live, job);
+    if (!match) {
+        return false;
+    }
+    if (job->type == LS_JOB_COMMIT) {
+        return submit_commit(store, match, job);
+    }
+    if (job->type == LS_JOB_RELEASE) {
+        match->has_ended = true;
+        return submit_release(store, match, job);
+    }
+    atomic_store(&match->files.revoked, true);
+    submit_release(store, match, job);
+    return queue(store, LS_LANE_REVOKES, run_revoke, job, match);
+}
+
+bool ls_store_submit(ls_store *store, const ls_job *job) {
+    switch (job->type) {
+    case LS_JOB_READ:
+        return job->size <= ls_excess(LS_STORE_READS_SIZE, store->held[LS_LANE_READS]) &&
+               queue(store, LS_LANE_READS, run_read, job, NULL);
+    case LS_JOB_EVIDENCE:
+        return store->held[LS_LANE_CHORES] < LS_STORE_CHORES_SIZE &&
+               queue(store, LS_LANE_CHORES, run_evidence, job, NULL);
+    case LS_JOB_SPENT_ROOMS:
+        return store->held[LS_LANE_COMMITS] < LS_STORE_COMMITS_SIZE &&
+               queue(store, LS_LANE_COMMITS, run_spent_rooms, job, NULL);
+    default:
+        return submit_for_match(store, job);
+    }
+}
+
+void ls_store_flush(ls_store *store) {
+    ls_lanes_flush(store->lanes);
+}
+
+void ls_store_note_end(ls_store *store, const uint8_t match_id[LOCKSTEP_MATCH_ID_SIZE]) {
+    ls_live_match *match = ls_live_find(&store->live, match_id);
+    if (match) {
+        match->has_ended = true;
+        ls_live_drop_if_over(&store->live, match);
+    }
+}
+
+void ls_store_sweep(ls_store *store, ls_retention retention) {
+    if (!store->is_sweeping) {
+        store->retention = retention;
+        store->is_sweeping = queue(store, LS_LANE_CHORES, run_sweep, &(ls_job){0}, NULL);
+    }
+}
+
+/* ---- Completing ---- */
+
+static void conclude(ls_store *store, store_task *task) {
+    task_function *run = task->base.run;
+    bool succeeded = task->base.succeeded;
+    if (run == run_sweep) {
+        store->is_sweeping = false;
+    } else if (run == run_sync) {
+        store->is_synced = succeeded;
+    } else if (run == run_revoke && !succeeded) {
+        store->has_stale_state = true;
+    } else if (run == run_spent_rooms && task->job.offset == 0 && succeeded) {
+        /* Among the commits, an fsync could cost every match its deadline. */
+        queue(store, LS_LANE_CHORES, run_spent_rooms_sync, &(ls_job){0}, NULL);
+    } else if (run == run_read && !succeeded) {
+        task->job.data.size = 0;
+    }
+    bool is_awaited = run == run_read || run == run_revoke ||
+                      (run == run_commit && !atomic_load(&task->match->files.revoked));
+    if (is_awaited && !atomic_load(&store->is_closing)) {
+        store->complete(store->context, &task->job, succeeded);
+    }
+}
+
+int ls_store_descriptor(const ls_store *store) {
+    return ls_lanes_descriptor(store->lanes);
+}
+
+void ls_store_collect(ls_store *store) {
+    ls_list finished;
+    ls_list_init(&finished);
+    ls_lanes_collect(store->lanes, &finished);
+    for (ls_list *node = finished.next; node != &finished;) {
+        store_task *task = LS_OWNER(node, store_task, base.node);
+        node = node->next;
+        store->held[task->lane] -= weight_of(task);
+        conclude(store, task);
+        if (task->match) {
+            task->match->jobs--;
+            ls_live_drop_if_over(&store->live, task->match);
+        }
+        recycle(store, task);
+    }
+}
+
+/* ---- Opening, waiting and closing ---- */
+
+static bool is_idle(const ls_store *store, ls_lane_name last) {
+    for (ls_lane_name lane = 0; lane <= last; lane++) {
+        if (store->held[lane] > 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Waits for the lanes up to and including `last`. */
+static bool finish(ls_store *store, ls_lane_name last, uint64_t give_up_ns) {
+    while (!is_idle(store, last)) {
+        ls_store_flush(store);
+        uint64_t left_ns = ls_excess(give_up_ns, uv_hrtime());
+        if (left_ns == 0) {
+            return false;
+        }
+        struct pollfd wait = {.fd = ls_store_descriptor(store), .events = POLLIN};
+        poll(&wait, 1, (int)(left_ns / LS_MS) + 1);
+        ls_store_collect(store);
+    }
+    return true;
+}
+
+bool ls_store_sync(ls_store *store, const char *word, uint64_t patience_ns) {
+    uint64_t give_up_ns = uv_hrtime() + patience_ns;
+    ls_job job = {0};
+    snprintf(job.name, sizeof job.name, "%s", word);
+    return finish(store, LS_LANE_REVOKES, give_up_ns) && !store->has_stale_state &&
+           queue(store, LS_LANE_COMMITS, run_sync, &job, NULL) &&
+           finish(store, LS_LANE_COMMITS, give_up_ns) && store->is_synced;
+}
+
+ls_store *ls_store_open(ls_disk *disk, ls_store_completion *complete, void *context) {
+    ls_store *store = calloc(1, sizeof *store);
+    if (!store || !ls_live_init(&store->live)) {
+        free(store);
+        return NULL;
+    }
+    store->disk = disk;
+    store->complete = complete;
+    store->context = context;
+    ls_list_init(&store->spares);
+    store->lanes = ls_lanes_open();
+    if (!store->lanes) {
+        ls_live_free(&store->live);
+        free(store);
+        return NULL;
+    }
+    return store;
+}
+
+bool ls_store_close(ls_store *store, uint64_t patience_ns) {
+    if (!store) {
+        return true;
+    }
+    atomic_store(&store->is_closing, true);
+    if (!finish(store, LS_LANE_COUNT - 1, uv_hrtime() + patience_ns)) {
+        return false;
+    }
+    ls_lanes_close(store->lanes);
+    for (ls_list *node = store->spares.next; node != &store->spares;) {
+        store_task *spare = LS_OWNER(node, store_task, base.node);
+        node = node->next;
+        free_task(spare);
+    }
+    ls_live_free(&store->live);
+    free(store);
+    return true;
+}
