@@ -1,0 +1,46 @@
+/* A real state folder whose system calls can be made to hang, fail or fall short. */
+#ifndef TESTS_DAEMON_FAULTY_DISK_H
+#define TESTS_DAEMON_FAULTY_DISK_H
+
+#include "daemon/disk.h"
+#include "testing.h"
+
+#define PATIENCE_NS (60 * LS_SECOND)
+
+typedef enum file_call {
+    CALL_OPEN,
+    CALL_WRITE,
+    CALL_READ,
+    CALL_RENAME,
+    CALL_REMOVE,
+    CALL_SYNC,
+    CALL_COUNT
+} file_call;
+
+/* Its folder is the current one while a test runs. */
+extern ls_disk *disk;
+
+int open_disk(void **state);
+int close_disk(void **state);
+
+/* The next such call hangs before it does anything. One call can hang at a time. */
+void hang_next(file_call call);
+void wait_until_hung(void);
+void wake(void);
+
+/* Every such call fails with this errno, until it is set to 0. */
+void fail_calls(file_call call, int cause);
+
+/* Writes take three bytes at a time, and after this many in all the disk is full. */
+void leave_space(size_t size);
+
+size_t calls_made(file_call call);
+
+void put_file(const char *path, const char *text);
+bool exists(const char *path);
+void assert_file(const char *path, const char *text);
+
+/* Ends the logging, and returns all of it. */
+const char *logged(void);
+
+#endif
