@@ -50,7 +50,7 @@ ls_live_match *ls_live_add(ls_live_matches *live, const ls_job *job) {
 }
 
 void ls_live_drop_if_over(ls_live_matches *live, ls_live_match *match) {
-    if (!match->has_ended || !match->is_released || match->jobs > 0) {
+    if (!match->is_released || match->jobs > 0 || (match->has_replay && !match->has_ended)) {
         return;
     }
     ls_map_remove(&live->by_id, key_of(match->id), match);

@@ -16,6 +16,7 @@ typedef struct ls_live_match {
     size_t jobs; /* that have not come back */
     bool takes_commits;
     bool is_released; /* a job will close its files */
+    bool has_replay;
     bool has_ended;
     ls_match_files files;
 } ls_live_match;
@@ -36,7 +37,7 @@ ls_live_match *ls_live_find(const ls_live_matches *live, const uint8_t id[LOCKST
 /* The job's match, which is added if it is new. NULL if out of memory. */
 ls_live_match *ls_live_add(ls_live_matches *live, const ls_job *job);
 
-/* Frees the match if it has ended, is released and has no job left. */
+/* Frees the match if it is released and has no job left, unless it still has a replay to protect. */
 void ls_live_drop_if_over(ls_live_matches *live, ls_live_match *match);
 
 bool ls_live_has_name(ls_live_matches *live, const char *name);

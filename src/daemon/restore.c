@@ -56,8 +56,9 @@ int ls_restore_all(ls_disk *disk, ls_relay *relay, ls_instant now, bool interrup
     restore_spent_rooms(disk, relay, now);
     ls_buffer files = {0};
     int error = ls_disk_list(disk, LS_FOLDER_RUNNING, &files) ? 0 : UV_EIO;
-    for (size_t i = 0; !error && i < LS_ITEM_COUNT(&files, ls_file); i++) {
-        error = restore_file(disk, relay, now, &LS_ITEMS(&files, ls_file)[i], interrupted);
+    /* Newest first: where a removal was lost and two matches claim one room, the later is the live one. */
+    for (size_t left = LS_ITEM_COUNT(&files, ls_file); !error && left > 0; left--) {
+        error = restore_file(disk, relay, now, &LS_ITEMS(&files, ls_file)[left - 1], interrupted);
     }
     ls_buffer_free(&files);
     return error;

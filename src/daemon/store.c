@@ -20,7 +20,7 @@ struct ls_store {
     void *context;
     ls_live_matches live;
     uint64_t held[LS_LANE_COUNT]; /* bytes, of the tasks that have not come back */
-    ls_list spares;
+    struct store_task *spares[SPARES_MAX];
     size_t spare_count;
     ls_retention retention; /* the sweep's while there is one */
     bool is_sweeping;
@@ -107,21 +107,13 @@ static void free_task(store_task *task) {
     free(task);
 }
 
-static store_task *take_spare(ls_store *store) {
-    store_task *task = LS_OWNER(store->spares.previous, store_task, base.node);
-    ls_list_remove(&task->base.node);
-    store->spare_count--;
-    return task;
-}
-
 static void recycle(ls_store *store, store_task *task) {
     if (store->spare_count == SPARES_MAX || task->bytes.capacity > SPARE_CAPACITY_MAX) {
         free_task(task);
         return;
     }
     ls_buffer_clear(&task->bytes);
-    ls_list_append(&store->spares, &task->base.node);
-    store->spare_count++;
+    store->spares[store->spare_count++] = task;
 }
 
 static ls_bytes copy_to(uint8_t *at, ls_bytes bytes) {
@@ -143,7 +135,7 @@ static bool copy_job(store_task *task, const ls_job *job) {
 
 static bool queue(ls_store *store, ls_lane_name lane, task_function *run, const ls_job *job,
                   ls_live_match *match) {
-    store_task *task = store->spare_count > 0 ? take_spare(store) : calloc(1, sizeof *task);
+    store_task *task = store->spare_count > 0 ? store->spares[--store->spare_count] : calloc(1, sizeof *task);
     if (!task) {
         return false;
     }
@@ -166,6 +158,7 @@ static bool queue(ls_store *store, ls_lane_name lane, task_function *run, const 
 /* ---- Submitting ---- */
 
 static bool submit_commit(ls_store *store, ls_live_match *match, const ls_job *job) {
+    match->has_replay |= job->offset + job->data.size > 0;
     /* After a refusal, the next would leave a hole. */
     match->takes_commits = match->takes_commits && store->held[LS_LANE_COMMITS] < LS_STORE_COMMITS_SIZE &&
                            queue(store, LS_LANE_COMMITS, run_commit, job, match);
@@ -320,7 +313,6 @@ ls_store *ls_store_open(ls_disk *disk, ls_store_completion *complete, void *cont
     store->disk = disk;
     store->complete = complete;
     store->context = context;
-    ls_list_init(&store->spares);
     store->lanes = ls_lanes_open();
     if (!store->lanes) {
         ls_live_free(&store->live);
@@ -339,10 +331,8 @@ bool ls_store_close(ls_store *store, uint64_t patience_ns) {
         return false;
     }
     ls_lanes_close(store->lanes);
-    for (ls_list *node = store->spares.next; node != &store->spares;) {
-        store_task *spare = LS_OWNER(node, store_task, base.node);
-        node = node->next;
-        free_task(spare);
+    for (size_t i = 0; i < store->spare_count; i++) {
+        free_task(store->spares[i]);
     }
     ls_live_free(&store->live);
     free(store);
