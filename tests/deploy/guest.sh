@@ -25,6 +25,10 @@ done
 [[ $(property NRestarts)/$(property ActiveState) == 1/active ]]
 [[ $(cat /var/lib/lockstepd/token.secret) == "$secret" ]]
 
+echo "-- it can tell a crash from a reboot, and records under its filter"
+cmp /var/lib/lockstepd/boot /proc/sys/kernel/random/boot_id
+ls /var/lib/lockstepd/replays/*.lsr
+
 echo "-- it takes an operator's own secret as a credential"
 (umask 077 && echo "an operator's secret of more than 32 bytes" >/etc/lockstepd/token.secret)
 mkdir /etc/systemd/system/lockstepd.service.d
@@ -43,6 +47,7 @@ systemctl stop lockstepd
 journalctl --sync
 journalctl --no-pager --output=cat --unit lockstepd --lines 4 | grep SIGTERM
 [[ $(property Result) == success ]]
+[[ $(cat /var/lib/lockstepd/boot) == synced ]]
 
 echo "-- it starts by hand"
 systemctl disable lockstepd
