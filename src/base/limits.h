@@ -15,7 +15,8 @@
 #define LS_CONTROL_WINDOW LS_STREAM_INITIAL_WINDOW
 #define LS_INPUT_WINDOW (64 * LS_KIB) /* a player's queue on the server */
 #define LS_LOG_WINDOW (4 * LS_MIB)    /* frames held by a client; the largest frame is about 2.3 MiB */
-#define LS_DETAIL_MAX 200             /* bytes of a refusal's phrase */
+#define LS_SNAPSHOT_FRAMING_MAX (256 * LS_KIB) /* beside its data: the Start record, and counts */
+#define LS_DETAIL_MAX 200                      /* bytes of a refusal's phrase */
 
 /* ---- Secrets ---- */
 #define LS_SECRET_MIN 32
@@ -29,12 +30,25 @@
 #define LS_UNCLAIMED_LIFE_NS (15 * LS_SECOND)
 #define LS_HANDSHAKE_QUEUE_NS (250 * LS_MS) /* the longest wait for the handshake budget */
 #define LS_REFUSALS_PER_SECOND 10000        /* unsealed ones, in all */
-#define LS_ENDED_LINGER_NS (60 * LS_SECOND) /* an ended match still serves its last frames */
 #define LS_BACKLOG_BANDWIDTH (24 * LS_MIB)  /* bytes a second, for all who are catching up together */
 #define LS_CLOCK_SPACING_NS (250 * LS_MS)
 #define LS_FRAME_EVENTS_MAX (4 * LOCKSTEP_SEATS_MAX)
 #define LS_SPECTATORS_MAX 1000
 #define LS_FRAME_BUDGET_INPUTS_MAX 256
+
+#define LS_MESSAGE_BURST_NS (2 * LS_SECOND) /* of the room's rate, at once */
+#define LS_MESSAGE_QUEUE_MAX (16 * LS_KIB)  /* unacknowledged by one member; more is dropped for it */
+#define LS_BALLOT_WAIT_NS (3 * LS_SECOND) /* from a frame's first hash until it is counted without the rest  \
+                                           */
+#define LS_BALLOT_KEEP_S 20               /* of frames for which a late hash still counts */
+#define LS_BALLOTS_MAX 1024
+#define LS_EVIDENCE_WAIT_NS (3 * LS_SECOND) /* that a kick or an end waits for the sides' snapshots */
+#define LS_DONORS_MAX 3                     /* tried for one member */
+#define LS_BARRED_MAX 256                   /* kicked players remembered by one match */
+#define LS_SPENT_ROOM_S (24 * 3600)         /* at least; longer if a token that was seen lives longer */
+#define LS_MARK_SPACING (32 * LS_KIB)       /* of log, between the places from which it can be read back */
+#define LS_TAIL_SIZE (64 * LS_KIB)          /* of a recorded log, kept in memory at the least */
+#define LS_REVOKE_WAIT_NS (100 * LS_MS)
 
 /* ---- Client ---- */
 #define LS_SILENCE_NS (500 * LS_MS)    /* starts a resume */

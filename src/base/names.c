@@ -16,7 +16,7 @@ static const wording statuses[] = {
     [LOCKSTEP_ERROR_MEMORY] = {"memory", "out of memory"},
     [LOCKSTEP_ERROR_CLOSED] = {"closed", "the client is closed or leaving"},
     [LOCKSTEP_ERROR_INPUT_SIZE] = {"input_size", "the input is larger than the room allows"},
-    [LOCKSTEP_ERROR_SPECTATOR] = {"spectator", "a spectator cannot send inputs"},
+    [LOCKSTEP_ERROR_SPECTATOR] = {"spectator", "a spectator sends nothing, and a referee no inputs"},
     [LOCKSTEP_ERROR_ROOM_NAME] = {"room_name",
                                   "a room's name is 1 to 64 bytes of UTF-8 without control characters"},
     [LOCKSTEP_ERROR_PLAYER_NAME] = {"player_name",

@@ -65,6 +65,10 @@ void ls_timers_remove(ls_timers *timers, ls_timer *timer) {
     timer->place = 0;
 }
 
+uint64_t ls_timers_due(const ls_timers *timers, const ls_timer *timer) {
+    return at(timers, timer->place)->due_ns;
+}
+
 uint64_t ls_timers_next(const ls_timers *timers) {
     return count(timers) > 0 ? at(timers, 1)->due_ns : LS_NEVER;
 }

@@ -22,6 +22,8 @@ void ls_timers_move(ls_timers *timers, ls_timer *timer, uint64_t due_ns);
 /* Accepts a timer that is outside. */
 void ls_timers_remove(ls_timers *timers, ls_timer *timer);
 
+uint64_t ls_timers_due(const ls_timers *timers, const ls_timer *timer);
+
 /* The earliest deadline, or LS_NEVER. */
 uint64_t ls_timers_next(const ls_timers *timers);
 

@@ -65,6 +65,7 @@ lockstep_status lockstep_client_create(const lockstep_client_options *options, l
     made->connect_timeout_ns = options->connect_timeout_ms * LS_MS;
     made->reconnect_timeout_ns = options->reconnect_timeout_ms * LS_MS;
     made->send_queue_size = options->send_queue_size;
+    made->uses_snapshots = options->snapshots;
     made->seat = -1;
     made->farewell_due_ns = LS_NEVER;
     ls_feed_init(&made->feed);
@@ -76,6 +77,13 @@ void lockstep_client_destroy(lockstep_client *client) {
     if (!client) {
         return;
     }
+    if (client->offline) {
+        client->offline->destroy(client);
+    }
+    ls_buffer_free(&client->result);
+    ls_buffer_free(&client->offered.bytes);
+    ls_arena_free(&client->offered.arena);
+    ls_arena_free(&client->message_arena);
     ls_session_free(&client->session);
     ls_roster_free(&client->roster);
     ls_feed_free(&client->feed);
@@ -92,6 +100,7 @@ void ls_client_close(lockstep_client *client, lockstep_reason reason, const char
         return;
     }
     client->phase = LS_CLOSED;
+    client->offered.message = NULL;
     client->reason = reason;
     client->farewell_due_ns = LS_NEVER;
     ls_text_printable(client->detail, sizeof client->detail, detail ? detail : "");
@@ -109,7 +118,7 @@ static void depart(lockstep_client *client, lockstep_reason reason) {
     client->phase = LS_LEAVING;
     client->reason = reason;
     client->farewell_due_ns = 0;
-    client->give_up_ns = LS_NEVER; /* set with the first farewell, when the time is known */
+    client->give_up_ns = LS_NEVER; /* set when it is next driven, and so knows the time */
     ls_attempt_abandon(&client->attempt);
 }
 
@@ -121,8 +130,14 @@ void lockstep_client_detach(lockstep_client *client) {
     depart(client, LOCKSTEP_REASON_DETACHED);
 }
 
-void lockstep_client_set_ready(lockstep_client *client, bool ready) {
-    client->ready = ready;
+lockstep_status ls_client_may_speak(const lockstep_client *client) {
+    if (client->phase != LS_ACTIVE) {
+        return LOCKSTEP_ERROR_CLOSED;
+    }
+    if (client->identity.role == LS_ROLE(SPECTATOR)) {
+        return LOCKSTEP_ERROR_SPECTATOR;
+    }
+    return client->joined ? LOCKSTEP_OK : LOCKSTEP_TRY_LATER;
 }
 
 static lockstep_status check_input(const lockstep_client *client, const void *data, size_t size) {
@@ -183,9 +198,13 @@ lockstep_status lockstep_client_set_latest(lockstep_client *client, const void *
     return LOCKSTEP_OK;
 }
 
+static uint64_t period_ns(const lockstep_client *client) {
+    return LS_SECOND * LOCKSTEP_SPEED_NORMAL / client->tick_rate / ls_tempo_speed(&client->feed.tempo);
+}
+
 static bool backlog_is_short(const lockstep_client *client) {
     const ls_link *link = &client->session.link;
-    size_t limit = (size_t)(link->meter.round_trip_ns * client->tick_rate / LS_SECOND) + BACKLOG_MARGIN;
+    size_t limit = (size_t)(link->meter.round_trip_ns / period_ns(client)) + BACKLOG_MARGIN;
     /* The second bound is for inputs that the server has, but that wait there behind a burst. */
     return !ls_outbox_has_beyond(&client->outbox, link->senders[LS_STREAM_GAME].acked, limit) &&
            ls_outbox_count(&client->outbox) < 2 * limit;
@@ -193,19 +212,20 @@ static bool backlog_is_short(const lockstep_client *client) {
 
 uint64_t ls_latest_due(const lockstep_client *client) {
     const ls_latest *latest = &client->latest;
-    bool may_go = latest->is_set && client->feed.started && !queue_is_full(client) &&
-                  (latest->may_pass || backlog_is_short(client));
+    bool may_go = latest->is_set && client->feed.started && !client->feed.tempo.paused &&
+                  !queue_is_full(client) && (latest->may_pass || backlog_is_short(client));
     return may_go ? latest->due_ns : LS_NEVER;
 }
 
 void ls_latest_commit(lockstep_client *client) {
     ls_latest *latest = &client->latest;
-    uint64_t period_ns = LS_SECOND / client->tick_rate;
+
     latest->is_set =
         lockstep_client_send(client, latest->value.data, latest->value.size, NULL) != LOCKSTEP_OK;
     latest->may_pass = false;
     /* Half a period of slack: renders never fall exactly on ticks, and must not thin the rate. */
-    latest->due_ns = ls_max(latest->due_ns, ls_excess(client->now_ns, period_ns / 2)) + period_ns;
+    latest->due_ns =
+        ls_max(latest->due_ns, ls_excess(client->now_ns, period_ns(client) / 2)) + period_ns(client);
 }
 
 const lockstep_seat *lockstep_client_seat(const lockstep_client *client, uint32_t seat) {
@@ -216,7 +236,14 @@ uint32_t lockstep_client_seat_count(const lockstep_client *client) {
     return client->roster.count;
 }
 
+const char *lockstep_client_metadata(const lockstep_client *client) {
+    return client->metadata;
+}
+
 lockstep_status lockstep_client_ticket(const lockstep_client *client, char ticket[LOCKSTEP_TICKET_SIZE]) {
+    if (client->offline) {
+        return LOCKSTEP_ERROR_NOT_ALLOWED;
+    }
     if (!client->joined) {
         return client->phase == LS_CLOSED ? LOCKSTEP_ERROR_CLOSED : LOCKSTEP_TRY_LATER;
     }

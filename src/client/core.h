@@ -14,14 +14,21 @@
 /* One connection. The client makes a new one whenever the server may have forgotten the last. */
 typedef struct ls_session {
     bool open;
-    bool confirmed; /* the server has sent a packet on it */
+    uint32_t number; /* counts the client's sessions */
+    bool confirmed;  /* the server has sent a packet on it */
     bool admitted;
     ls_channel channel;
     ls_link link;
     ls_pb_claim claim;
     ls_byte_log control_out;
     ls_receiver control_in;
-    bool told_ready;
+    bool told_status;
+    bool told_result;
+    ls_byte_log side_out;
+    ls_receiver side_in;
+    ls_pb_snapshot_ask ask; /* its stream is 0 unless a snapshot is still to be given */
+    ls_byte_log snapshot_out;
+    ls_receiver snapshot_in;
     uint64_t path_response;
     uint64_t grace_ns; /* added to the silence allowed, until confirmed */
     uint8_t echoes[LS_RECENT_ECHOES][LS_ECHO_SIZE];
@@ -42,11 +49,39 @@ typedef struct ls_latest {
     uint64_t due_ns;
 } ls_latest;
 
+/* What the player says of itself. */
+typedef struct ls_status {
+    bool ready;
+    uint32_t progress;
+    uint32_t team;
+    uint8_t choice[LOCKSTEP_CHOICE_MAX];
+    size_t choice_size;
+} ls_status;
+
+/* A snapshot that has arrived whole. */
+typedef struct ls_offered {
+    const ls_pb_snapshot *message; /* NULL unless it waits for the game's answer */
+    lockstep_snapshot view;
+    ls_buffer bytes;
+    ls_arena arena;
+    uint32_t session;
+    uint32_t stream;
+} ls_offered;
+
+/* Stands in for the server, for a replay or a local match. With one, the client does no networking. */
+typedef struct ls_offline {
+    void (*serve)(lockstep_client *client); /* called by transmit, poll, next_frame; also once closed */
+    uint64_t (*deadline)(const lockstep_client *client);
+    void (*destroy)(lockstep_client *client);
+} ls_offline;
+
 /* Events are worked out from the state and from what the game has been told, so they need no queue. */
 typedef struct ls_told {
     bool joined;
     bool roster_is_stale;
     bool started;
+    bool snapshot;
+    bool has_denial;
     bool reconnecting;
     bool ended;
     bool closed;
@@ -71,17 +106,28 @@ struct lockstep_client {
     bool reconnecting;
     ls_attempt attempt;
     ls_session session;
+    uint32_t sessions;
+
+    ls_offline *offline;
 
     bool joined;
-    bool ready;
+    bool uses_snapshots;
+    ls_status status;
     int32_t seat;
     uint32_t tick_rate;
     uint32_t max_input_size;
+    uint32_t max_snapshot_size;
+    uint32_t message_rate;
+    char metadata[LOCKSTEP_METADATA_MAX + 1];
     ls_roster roster;
     ls_feed feed;
     ls_outbox outbox;
     uint64_t inputs_due_ns;
     ls_latest latest;
+    ls_budget message_budget;
+    bool has_result;
+    ls_buffer result;
+    ls_offered offered;
 
     lockstep_reason reason; /* of leaving, or of the close */
     char detail[LS_DETAIL_MAX + 1];
@@ -89,6 +135,10 @@ struct lockstep_client {
 
     ls_told told;
     lockstep_event event;
+    lockstep_message message;
+    lockstep_desync desync;
+    char denial[LS_DETAIL_MAX + 1];
+    ls_arena message_arena;
     lockstep_stats stats;
     ls_arena packet_arena;
     ls_arena record_arena;
@@ -99,6 +149,9 @@ struct lockstep_client {
 /* `detail` may be NULL. */
 void ls_client_close(lockstep_client *client, lockstep_reason reason, const char *detail);
 
+/* Whether the client has a voice now: joined, not leaving, and no spectator. */
+lockstep_status ls_client_may_speak(const lockstep_client *client);
+
 /* When the slot becomes an input, and making it so. */
 uint64_t ls_latest_due(const lockstep_client *client);
 void ls_latest_commit(lockstep_client *client);
@@ -108,11 +161,44 @@ void ls_latest_commit(lockstep_client *client);
 /* Acts on the control records that have arrived. Returns why the client cannot go on, if so. */
 lockstep_reason ls_client_read_control(lockstep_client *client);
 
+lockstep_reason ls_client_read_control_record(lockstep_client *client, const ls_record *record);
+
 /* Whether the server lacks something that the control stream should tell it, and writing that. */
 bool ls_client_control_is_stale(const lockstep_client *client);
 bool ls_client_write_control(lockstep_client *client);
 
+/* Appends a record to the control stream. LOCKSTEP_TRY_LATER while that is long, or there is none. */
+lockstep_status ls_client_tell(lockstep_client *client, ls_record_kind kind, const ProtobufCMessage *message);
+lockstep_status ls_client_request(lockstep_client *client, ls_request_type type, uint32_t value);
+
+/* ---- stand_in.c ---- */
+
+/* Lets an offline server do its work. */
+void ls_client_serve_offline(lockstep_client *client);
+
+/* For an offline server. Each closes the client where a real server's words would. The last gives false,
+ * and takes nothing, while the frames not yet taken leave no room. */
+void ls_client_admit(lockstep_client *client, const ls_pb_admitted *admitted);
+void ls_client_take_control(lockstep_client *client, ls_bytes record);
+bool ls_client_take_log(lockstep_client *client, ls_bytes bytes);
+
+/* ---- snapshots.c ---- */
+
+lockstep_reason ls_client_read_snapshot_ask(lockstep_client *client, ls_bytes body);
+lockstep_reason ls_client_read_snapshot_offer(lockstep_client *client, ls_bytes body);
+
+/* Makes a snapshot that has become whole wait for the game. */
+lockstep_reason ls_client_read_snapshot(lockstep_client *client);
+
+/* ---- speaking.c ---- */
+
+/* Sets client->message to the next side message, if one has arrived. */
+bool ls_client_take_message(lockstep_client *client);
+
 /* ---- session.c ---- */
+
+/* Takes in log bytes that have arrived. Returns why the client cannot go on, if so. */
+lockstep_reason ls_client_read_log(lockstep_client *client);
 
 /* Replaces the session with one on the channel. `trip_ns` is how long the handshake's last step took. */
 void ls_session_open(lockstep_client *client, const ls_channel *channel, uint64_t trip_ns);

@@ -29,7 +29,7 @@ static void set_time(lockstep_client *client, uint64_t now_ns) {
         client->driven = true;
         client->give_up_ns = now_ns + client->connect_timeout_ns;
         trust_path(client);
-        if (client->phase == LS_ACTIVE) {
+        if (client->phase == LS_ACTIVE && !client->offline) {
             ls_attempt_knock(&client->attempt, now_ns, &client->identity, &client->random);
         }
     } else if (gap_ns > SUSPENDED_NS) {
@@ -160,7 +160,7 @@ static bool receive(lockstep_client *client, ls_bytes datagram) {
 
 bool lockstep_client_receive(lockstep_client *client, uint64_t now_ns, const void *datagram, size_t size) {
     set_time(client, now_ns);
-    if (client->phase == LS_CLOSED || !receive(client, (ls_bytes){datagram, size})) {
+    if (client->phase == LS_CLOSED || client->offline || !receive(client, (ls_bytes){datagram, size})) {
         client->stats.datagrams_rejected++;
         return false;
     }
@@ -174,6 +174,9 @@ bool lockstep_client_receive(lockstep_client *client, uint64_t now_ns, const voi
 
 static void run_timers(lockstep_client *client) {
     uint64_t now_ns = client->now_ns;
+    if (client->phase == LS_LEAVING && client->give_up_ns == LS_NEVER) {
+        client->give_up_ns = now_ns + LS_FAREWELL_NS + (client->has_result ? 4 : 2) * round_trip_ns(client);
+    }
     if (now_ns >= client->give_up_ns) {
         ls_client_close(client, client->phase == LS_LEAVING ? client->reason : LOCKSTEP_REASON_TIMED_OUT,
                         NULL);
@@ -192,24 +195,33 @@ static void run_timers(lockstep_client *client) {
     }
 }
 
+/* A game may well report its result and leave in one breath. The result goes first. */
+static bool is_talking(const lockstep_client *client) {
+    const ls_session *session = &client->session;
+    bool owes_result =
+        client->has_result &&
+        (!session->told_result || session->link.senders[LS_STREAM_CONTROL].acked < session->control_out.end);
+    return client->phase == LS_ACTIVE || (client->phase == LS_LEAVING && owes_result);
+}
+
 static size_t transmit_farewell(lockstep_client *client, uint8_t *datagram) {
-    bool is_leaving = client->phase == LS_LEAVING;
-    client->farewell_due_ns = is_leaving ? client->now_ns + FAREWELL_SPACING_NS : LS_NEVER;
-    if (is_leaving && client->give_up_ns == LS_NEVER) {
-        client->give_up_ns = client->now_ns + LS_FAREWELL_NS + 2 * round_trip_ns(client);
-    }
+    client->farewell_due_ns = client->phase == LS_LEAVING ? client->now_ns + FAREWELL_SPACING_NS : LS_NEVER;
     return ls_session_transmit_farewell(client, datagram);
 }
 
 static size_t transmit(lockstep_client *client, uint8_t *datagram) {
+    if (client->offline) {
+        ls_client_serve_offline(client);
+        return 0;
+    }
     if (client->phase != LS_CLOSED) {
         run_timers(client);
     }
-    size_t size = client->phase == LS_ACTIVE ? ls_session_transmit(client, datagram) : 0;
+    size_t size = is_talking(client) ? ls_session_transmit(client, datagram) : 0;
     if (size > 0) {
         return size;
     }
-    if (client->now_ns >= client->farewell_due_ns) {
+    if (!is_talking(client) && client->now_ns >= client->farewell_due_ns) {
         return transmit_farewell(client, datagram);
     }
     if (client->now_ns >= ls_attempt_due(&client->attempt)) {
@@ -231,9 +243,12 @@ uint64_t lockstep_client_deadline(const lockstep_client *client) {
     if (client->phase == LS_CLOSED) {
         return client->farewell_due_ns;
     }
-    uint64_t due_ns = ls_min(ls_min(client->give_up_ns, client->new_path_ns), client->farewell_due_ns);
-    if (client->phase == LS_LEAVING) {
-        return due_ns;
+    if (client->offline) {
+        return ls_min(client->offline->deadline(client), ls_latest_due(client));
+    }
+    uint64_t due_ns = ls_min(client->give_up_ns, client->new_path_ns);
+    if (!is_talking(client)) {
+        return ls_min(due_ns, client->farewell_due_ns);
     }
     return ls_min(ls_min(due_ns, ls_min(resume_due(client), silence_due(client))),
                   ls_min(ls_attempt_due(&client->attempt), ls_session_due(client)));

@@ -30,10 +30,37 @@ static bool describe_close(lockstep_client *client, lockstep_event *event) {
     return tell(&client->told.closed, true);
 }
 
+/* What may come at any time in a match. */
+static bool describe_news(lockstep_client *client, lockstep_event *event) {
+    ls_told *told = &client->told;
+    if (ls_feed_take_desync(&client->feed, &client->desync)) {
+        event->type = LOCKSTEP_EVENT_DESYNC;
+        event->desync = &client->desync;
+    } else if (tell(&told->snapshot, client->offered.message != NULL)) {
+        event->type = LOCKSTEP_EVENT_SNAPSHOT;
+        event->snapshot = &client->offered.view;
+    } else if (told->has_denial) {
+        told->has_denial = false;
+        event->type = LOCKSTEP_EVENT_DENIED;
+        event->detail = client->denial;
+    } else if (client->joined && ls_client_take_message(client)) {
+        event->type = LOCKSTEP_EVENT_MESSAGE;
+        event->message = &client->message;
+    } else if (client->phase != LS_CLOSED && told->reconnecting != client->reconnecting) {
+        told->reconnecting = client->reconnecting;
+        event->type = client->reconnecting ? LOCKSTEP_EVENT_RECONNECTING : LOCKSTEP_EVENT_RECONNECTED;
+    }
+    return event->type != 0;
+}
+
 const lockstep_event *lockstep_client_poll(lockstep_client *client) {
     ls_told *told = &client->told;
     lockstep_event *event = &client->event;
-    *event = (lockstep_event){.seat = client->seat, .end_cause = client->feed.end_cause, .detail = ""};
+    ls_client_serve_offline(client);
+    if (told->closed) {
+        return NULL;
+    }
+    *event = (lockstep_event){.seat = client->seat, .detail = ""};
     if (tell(&told->joined, client->joined)) {
         event->type = LOCKSTEP_EVENT_JOINED;
     } else if (told->roster_is_stale) {
@@ -41,20 +68,26 @@ const lockstep_event *lockstep_client_poll(lockstep_client *client) {
         event->type = LOCKSTEP_EVENT_ROSTER;
     } else if (tell(&told->started, client->feed.started)) {
         event->type = LOCKSTEP_EVENT_STARTED;
-    } else if (client->phase != LS_CLOSED && told->reconnecting != client->reconnecting) {
-        told->reconnecting = client->reconnecting;
-        event->type = client->reconnecting ? LOCKSTEP_EVENT_RECONNECTING : LOCKSTEP_EVENT_RECONNECTED;
-    } else if (client->phase != LS_CLOSED || !describe_close(client, event)) {
+    } else if (!describe_news(client, event) &&
+               (client->phase != LS_CLOSED || !describe_close(client, event))) {
         return NULL;
     }
     event->match = told->started ? &client->feed.match : NULL;
+    event->end = told->ended ? &client->feed.end : NULL;
     return event;
 }
 
 const lockstep_frame *lockstep_client_next_frame(lockstep_client *client) {
-    return client->told.started ? ls_feed_next(&client->feed) : NULL;
+    ls_client_serve_offline(client);
+    lockstep_frame *frame = lockstep_client_frames_ready(client) > 0 ? ls_feed_next(&client->feed) : NULL;
+    if (frame) {
+        uint32_t interval = client->feed.match.hash_interval;
+        frame->hash_due = interval > 0 && frame->number % interval == 0;
+        frame->snapshot_due = client->session.ask.stream && client->session.ask.frame == frame->number;
+    }
+    return frame;
 }
 
 uint32_t lockstep_client_frames_ready(const lockstep_client *client) {
-    return client->told.started ? ls_feed_frames_ready(&client->feed) : 0;
+    return client->told.started && !client->offered.message ? ls_feed_frames_ready(&client->feed) : 0;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/numbers.h"
 #include "base/text.h"
 #include "wire/frame.h"
 
@@ -34,15 +35,16 @@ lockstep_reason ls_roster_update(ls_roster *roster, ls_arena *arena, ls_bytes bo
     ls_roster_seat *seat = &roster->seats[player.seat];
     seat->name[0] = '\0';
     ls_buffer_clear(&seat->data);
-    if (player.data_size > 0) {
-        if (!ls_buffer_append(&seat->data, player.data, player.data_size)) {
-            return LOCKSTEP_REASON_OUT_OF_MEMORY;
-        }
-        player.data = seat->data.data;
+    if (!ls_buffer_append(&seat->data, player.data, player.data_size) ||
+        !ls_buffer_append(&seat->data, player.choice, player.choice_size)) {
+        return LOCKSTEP_REASON_OUT_OF_MEMORY;
     }
+    player.data = seat->data.data;
+    player.choice = seat->data.data + player.data_size;
     ls_label_copy(seat->name, player.name);
     player.name = seat->name;
-    seat->view = (lockstep_seat){player, message->ready, message->connected};
+    seat->view =
+        (lockstep_seat){player, message->ready, message->connected, (uint32_t)ls_min(message->progress, 100)};
     return LOCKSTEP_REASON_NONE;
 }
 

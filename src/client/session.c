@@ -10,6 +10,10 @@ void ls_session_free(ls_session *session) {
     ls_link_free(&session->link);
     ls_byte_log_free(&session->control_out);
     ls_receiver_free(&session->control_in);
+    ls_byte_log_free(&session->side_out);
+    ls_receiver_free(&session->side_in);
+    ls_byte_log_free(&session->snapshot_out);
+    ls_receiver_free(&session->snapshot_in);
     sodium_memzero(session, sizeof *session);
 }
 
@@ -24,11 +28,14 @@ void ls_session_open(lockstep_client *client, const ls_channel *channel, uint64_
         ls_feed_init(&client->feed);
     }
     session->open = true;
+    session->number = ++client->sessions;
     session->channel = *channel;
     session->grace_ns = 2 * trip_ns;
     session->claim = (ls_pb_claim)LS_PB_INIT(CLAIM);
     session->claim.instance = client->instance;
-    session->claim.log_offset = client->feed.log.received;
+    session->claim.log_offset = client->feed.scanned;
+    session->claim.log_checksum = client->feed.checksum;
+    session->claim.snapshots = client->uses_snapshots;
     session->claim.input_offset = outbox->settled_offset;
     session->claim.input_sequence = client->joined ? outbox->settled + 1 : 0;
 
@@ -36,7 +43,10 @@ void ls_session_open(lockstep_client *client, const ls_channel *channel, uint64_
     ls_sender_init(&link->senders[LS_STREAM_CONTROL], LS_STREAM_CONTROL, &session->control_out, 0);
     ls_sender_init(&link->senders[LS_STREAM_GAME], LS_STREAM_GAME, &outbox->log, outbox->settled_offset);
     ls_receiver_init(&session->control_in, 0, LS_CONTROL_WINDOW);
-    ls_receiver_forget_ranges(&client->feed.log);
+    ls_sender_init(&link->senders[LS_STREAM_SIDE], LS_STREAM_SIDE, &session->side_out, 0);
+    ls_receiver_init(&session->side_in, 0, LS_CONTROL_WINDOW);
+    link->receivers[LS_STREAM_SIDE] = &session->side_in;
+    ls_receiver_rewind(&client->feed.log, client->feed.scanned);
     link->receivers[LS_STREAM_CONTROL] = &session->control_in;
     link->receivers[LS_STREAM_GAME] = &client->feed.log;
 }
@@ -57,14 +67,14 @@ static void close_and_tell(lockstep_client *client, lockstep_reason reason, cons
     client->farewell_due_ns = client->now_ns;
 }
 
-static lockstep_reason read_log(lockstep_client *client) {
+lockstep_reason ls_client_read_log(lockstep_client *client) {
     ls_outbox *outbox = &client->outbox;
     lockstep_reason failure = ls_feed_scan(&client->feed, client->seat);
     if (!ls_outbox_settle(outbox, client->feed.own_inputs)) {
         return LOCKSTEP_REASON_PROTOCOL_ERROR;
     }
-    ls_byte_log_drop_before(
-        &outbox->log, ls_min(outbox->settled_offset, client->session.link.senders[LS_STREAM_GAME].acked));
+    uint64_t acked = client->offline ? outbox->log.end : client->session.link.senders[LS_STREAM_GAME].acked;
+    ls_byte_log_drop_before(&outbox->log, ls_min(outbox->settled_offset, acked));
     return failure;
 }
 
@@ -75,6 +85,8 @@ static lockstep_reason take_packet(lockstep_client *client, const ls_pb_packet *
         return LOCKSTEP_REASON_PROTOCOL_ERROR;
     }
     ls_byte_log_drop_before(&session->control_out, link->senders[LS_STREAM_CONTROL].acked);
+    ls_byte_log_drop_before(&session->side_out, link->senders[LS_STREAM_SIDE].acked);
+    ls_byte_log_drop_before(&session->snapshot_out, link->senders[LS_STREAM_SNAPSHOT].acked);
     if (packet->clock) {
         ls_server_clock_add(&session->clock, client->now_ns, packet->clock);
         ls_link_set_period(link, session->clock.latest.period_ns);
@@ -85,7 +97,8 @@ static lockstep_reason take_packet(lockstep_client *client, const ls_pb_packet *
         ls_link_wake(link, client->now_ns);
     }
     lockstep_reason failure = ls_client_read_control(client);
-    return failure || !client->joined ? failure : read_log(client);
+    failure = failure ? failure : ls_client_read_snapshot(client);
+    return failure || !client->joined ? failure : ls_client_read_log(client);
 }
 
 bool ls_session_receive(lockstep_client *client, ls_bytes datagram) {
@@ -130,7 +143,10 @@ uint64_t ls_session_due(const lockstep_client *client) {
     if (!client->session.open) {
         return LS_NEVER;
     }
-    if (ls_client_control_is_stale(client)) {
+    const ls_session *session = &client->session;
+    if (ls_client_control_is_stale(client) ||
+        session->control_out.end > session->link.senders[LS_STREAM_CONTROL].end ||
+        session->side_out.end > session->link.senders[LS_STREAM_SIDE].end) {
         return 0;
     }
     return ls_min(ls_link_due(&client->session.link), ls_min(inputs_due(client), ls_latest_due(client)));
@@ -140,12 +156,11 @@ uint64_t ls_session_due(const lockstep_client *client) {
 static bool offer_news(lockstep_client *client) {
     ls_link *link = &client->session.link;
     uint64_t now_ns = client->now_ns;
-    if (ls_client_control_is_stale(client)) {
-        if (!ls_client_write_control(client)) {
-            return false;
-        }
-        ls_link_offer(link, now_ns, LS_STREAM_CONTROL, client->session.control_out.end);
+    if (ls_client_control_is_stale(client) && !ls_client_write_control(client)) {
+        return false;
     }
+    ls_link_offer(link, now_ns, LS_STREAM_CONTROL, client->session.control_out.end);
+    ls_link_offer(link, now_ns, LS_STREAM_SIDE, client->session.side_out.end);
     if (ls_latest_due(client) <= now_ns) {
         ls_latest_commit(client);
         ls_outbox_date(&client->outbox, now_ns);

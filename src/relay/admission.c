@@ -5,6 +5,7 @@
 #include "relay/connection.h"
 #include "relay/match.h"
 #include "relay/member.h"
+#include "relay/spent.h"
 
 #define REFUSE(NAME) ((ls_verdict){.reason = LOCKSTEP_REASON_##NAME})
 #define CONSENT ((ls_verdict){0})
@@ -19,6 +20,31 @@ typedef struct admission {
     uint32_t seat;
 } admission;
 
+static bool is_left_over(const ls_claims *claims, uint64_t token_floor_s) {
+    return token_floor_s > 0 && claims->issued_s <= token_floor_s;
+}
+
+static ls_verdict refuse_left_over(void) {
+    return ls_verdict_with(
+        LOCKSTEP_REASON_MATCH_GONE,
+        "this room has had its match, and only a token issued since (by its claim iat) opens it again");
+}
+
+static ls_verdict open_lobby(admission *entry, uint64_t token_floor_s) {
+    ls_relay *relay = entry->relay;
+    const char *room = entry->applicant->claims.room;
+    if (relay->rooms.count >= relay->settings->max_rooms) {
+        return REFUSE(SERVER_FULL);
+    }
+    entry->match = ls_match_create(relay, ls_settings_find_room(relay->settings, room), room,
+                                   entry->applicant->game_version, NULL);
+    if (!entry->match || !ls_match_enter_room(entry->match)) {
+        return REFUSE(OUT_OF_MEMORY);
+    }
+    entry->match->token_floor_s = token_floor_s;
+    return CONSENT;
+}
+
 static ls_verdict find_match(admission *entry) {
     ls_relay *relay = entry->relay;
     const ls_claims *claims = &entry->applicant->claims;
@@ -26,15 +52,29 @@ static ls_verdict find_match(admission *entry) {
         entry->match = ls_match_by_id(relay, claims->match_id);
         return entry->match && strcmp(entry->match->room, claims->room) == 0 ? CONSENT : REFUSE(MATCH_GONE);
     }
+    bool has_token = entry->applicant->kind == LS_CREDENTIAL_TOKEN;
     entry->match = ls_match_by_room(relay, claims->room);
     if (entry->match) {
-        return CONSENT;
+        return has_token && is_left_over(claims, entry->match->token_floor_s) ? refuse_left_over() : CONSENT;
     }
-    if (relay->rooms.count >= relay->settings->max_rooms) {
-        return REFUSE(SERVER_FULL);
+    const ls_spent_room *spent = has_token ? ls_spent_find(relay, claims->room) : NULL;
+    if (spent && is_left_over(claims, spent->token_floor_s)) {
+        entry->match = ls_match_by_id(relay, spent->match_id);
+        return entry->match && !is_left_over(claims, entry->match->token_floor_s) ? CONSENT
+                                                                                  : refuse_left_over();
     }
-    entry->match = ls_match_create(relay, claims->room, entry->applicant->game_version);
-    return entry->match ? CONSENT : REFUSE(OUT_OF_MEMORY);
+    return open_lobby(entry, spent ? spent->token_floor_s : 0);
+}
+
+static bool is_barred(const ls_match *match, const ls_applicant *applicant) {
+    for (size_t i = 0; i < LS_ITEM_COUNT(&match->barred, ls_barred); i++) {
+        const ls_barred *barred = &LS_ITEMS(&match->barred, ls_barred)[i];
+        if (applicant->kind == LS_CREDENTIAL_TICKET ? barred->number == applicant->member
+                                                    : strcmp(barred->name, applicant->claims.player) == 0) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool is_same_person(const ls_member *member, const ls_applicant *applicant) {
@@ -45,19 +85,17 @@ static bool is_same_person(const ls_member *member, const ls_applicant *applican
 }
 
 static ls_member *find_member(const ls_match *match, const ls_applicant *applicant) {
-    for (ls_list *node = match->members.next; node != &match->members; node = node->next) {
-        ls_member *member = LS_OWNER(node, ls_member, in_match);
-        if (is_same_person(member, applicant)) {
-            return member;
-        }
+    ls_member *member = ls_match_first(match);
+    while (member && !is_same_person(member, applicant)) {
+        member = ls_member_next(member);
     }
-    return NULL;
+    return member;
 }
 
 static ls_verdict check_return(const admission *entry) {
     const ls_member *member = entry->member;
     ls_credential_kind kind = entry->applicant->kind;
-    bool same_process = member->instance == entry->claim->instance;
+    bool same_process = member->instance_hash == ls_instance_hash(entry->claim->instance);
     /* A name alone proves nothing, unless the process that gave it before is still waiting for its ticket. */
     if (!same_process && kind != LS_CREDENTIAL_TICKET &&
         !(kind == LS_CREDENTIAL_TOKEN && member->has_token)) {
@@ -94,19 +132,36 @@ static ls_verdict choose_seat(admission *entry) {
     return CONSENT;
 }
 
+/* A spectator has nothing that a lost place, or a restart, could take from it. */
+static bool is_returning_spectator(const ls_applicant *applicant) {
+    return applicant->kind == LS_CREDENTIAL_TICKET && (applicant->member & LS_SPECTATOR_BIT);
+}
+
+static ls_role role_of(const ls_applicant *applicant) {
+    return is_returning_spectator(applicant) ? LS_ROLE(SPECTATOR) : applicant->claims.role;
+}
+
 static ls_verdict check_newcomer(admission *entry) {
-    const ls_match *match = entry->match;
-    if (entry->applicant->kind == LS_CREDENTIAL_TICKET || entry->claim->input_sequence > 0) {
+    ls_match *match = entry->match;
+    const ls_applicant *applicant = entry->applicant;
+    if (!is_returning_spectator(applicant) &&
+        (applicant->kind == LS_CREDENTIAL_TICKET || entry->claim->input_sequence > 0)) {
         return REFUSE(SEAT_LOST);
     }
-    if (match->phase == LS_ENDED) {
-        return REFUSE(MATCH_GONE);
+    if (match->phase == LS_ENDED && role_of(applicant) != LS_ROLE(SPECTATOR)) {
+        return ls_verdict_with(LOCKSTEP_REASON_MATCH_GONE, "it has ended");
     }
     if (entry->relay->counters.members >= entry->relay->settings->max_members) {
         return REFUSE(SERVER_FULL);
     }
-    if (entry->applicant->claims.role == LS_ROLE(PLAYER)) {
+    if (role_of(applicant) == LS_ROLE(PLAYER)) {
         return choose_seat(entry);
+    }
+    if (role_of(applicant) == LS_ROLE(REFEREE)) {
+        entry->seat = LOCKSTEP_SEAT_REFEREE;
+        return ls_match_seat(match, entry->seat)->member
+                   ? ls_verdict_with(LOCKSTEP_REASON_ROOM_FULL, "it has a referee")
+                   : CONSENT;
     }
     if (match->spectator_count >= match->settings.spectators) {
         return ls_verdict_with(LOCKSTEP_REASON_ROOM_FULL, "it takes %u spectators",
@@ -117,20 +172,32 @@ static ls_verdict check_newcomer(admission *entry) {
 
 static ls_verdict check_cursors(const admission *entry) {
     const ls_pb_claim *claim = entry->claim;
-    const ls_byte_log *log = &entry->match->log;
+    const ls_match *match = entry->match;
     uint64_t sealed = entry->member ? ls_member_inputs_sealed(entry->member) : 0;
-    if (claim->instance == 0 || claim->log_offset > log->end || claim->input_sequence > sealed + 1 ||
-        claim->input_offset > LS_STREAM_OFFSET_MAX) {
-        return ls_verdict_with(LOCKSTEP_REASON_PROTOCOL_ERROR, "the claim does not fit the match");
+    if (claim->instance == 0 || claim->input_offset > LS_STREAM_OFFSET_MAX) {
+        return ls_verdict_with(LOCKSTEP_REASON_PROTOCOL_ERROR, "the claim is malformed");
     }
-    return claim->log_offset < log->start ? REFUSE(HISTORY_GONE) : CONSENT;
+    if (!ls_journal_may_match(&match->journal, claim->log_offset, claim->log_checksum) ||
+        claim->input_sequence > sealed + 1) {
+        return REFUSE(HISTORY_MISMATCH);
+    }
+    bool has_way_in = ls_journal_reaches(&match->journal, claim->log_offset) ||
+                      (claim->snapshots && ls_snapshots_are_possible(match));
+    return has_way_in ? CONSENT : REFUSE(HISTORY_GONE);
 }
 
 static ls_verdict decide(admission *entry) {
     ls_verdict verdict = find_match(entry);
-    if (!verdict.reason) {
-        verdict = ls_proof_check_version(entry->applicant, entry->match->game_version);
+    if (verdict.reason) {
+        return verdict;
     }
+    if (entry->match->was_interrupted) {
+        return REFUSE(MATCH_INTERRUPTED);
+    }
+    if (is_barred(entry->match, entry->applicant)) {
+        return REFUSE(KICKED);
+    }
+    verdict = ls_proof_check_version(entry->applicant, entry->match->game_version);
     if (!verdict.reason) {
         entry->member = find_member(entry->match, entry->applicant);
         verdict = entry->member ? check_return(entry) : check_newcomer(entry);
@@ -138,21 +205,33 @@ static ls_verdict decide(admission *entry) {
     return verdict.reason ? verdict : check_cursors(entry);
 }
 
+static ls_member *add_member(const admission *entry) {
+    ls_match *match = entry->match;
+    ls_applicant applicant = *entry->applicant;
+    uint32_t number = is_returning_spectator(&applicant) ? applicant.member : 0;
+    applicant.claims.role = role_of(&applicant);
+    while (number == 0 || ls_match_member(match, number)) {
+        number = applicant.claims.role == LS_ROLE(SPECTATOR)
+                     ? (uint32_t)ls_random_nonzero(&entry->relay->random) | LS_SPECTATOR_BIT
+                     : ++match->last_member;
+    }
+    return ls_member_create(match, &applicant, entry->seat, number);
+}
+
 void ls_admit(ls_connection *connection, const ls_pb_claim *claim) {
     admission entry = {
         connection->relay, connection, &connection->handshake->applicant, claim, NULL, NULL, 0};
     ls_verdict verdict = decide(&entry);
     if (!verdict.reason && !entry.member) {
-        entry.member = ls_member_create(entry.match, entry.applicant, entry.seat);
+        entry.member = add_member(&entry);
         verdict = entry.member ? CONSENT : REFUSE(OUT_OF_MEMORY);
     }
-    if (!verdict.reason) {
-        ls_member_attach(entry.member, connection, claim);
+    if (verdict.reason) {
+        ls_proof_notify_refusal(entry.relay, entry.applicant, &connection->path, &verdict);
+        ls_connection_close(connection, &verdict, NULL);
         return;
     }
-    ls_proof_notify_refusal(entry.relay, entry.applicant, &connection->path, &verdict);
-    ls_connection_close(connection, &verdict, NULL);
-    if (entry.match) {
-        ls_match_review(entry.match);
-    }
+    entry.match->latest_issue_s = ls_max(entry.match->latest_issue_s, entry.applicant->claims.issued_s);
+    entry.match->latest_expiry_s = ls_max(entry.match->latest_expiry_s, entry.applicant->claims.expires_s);
+    ls_member_attach(entry.member, connection, claim);
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "relay/admission.h"
+#include "relay/match.h"
 #include "relay/member.h"
 
 #define CHALLENGE_SPACING_NS (10 * LS_MS)
@@ -101,6 +102,11 @@ ls_pb_close ls_connection_close_message(const ls_connection *connection) {
 
 /* Returns the bytes sent. */
 static size_t send_close(ls_connection *connection, const ls_path *path, size_t size_max) {
+    const ls_match *match =
+        connection->gate ? ls_match_by_id(connection->relay, connection->gate_match) : NULL;
+    if (match && match->journal.commits_done < connection->gate) {
+        return 0;
+    }
     ls_pb_close message = ls_connection_close_message(connection);
     ls_pb_packet packet = LS_PB_INIT(PACKET);
     packet.close = &message;

@@ -42,6 +42,8 @@ struct ls_connection {
     ls_verdict verdict; /* while closing, with the next two */
     bool inputs_known;
     uint64_t inputs_sealed;
+    uint8_t gate_match[LOCKSTEP_MATCH_ID_SIZE]; /* the close waits for this commit of this match */
+    uint64_t gate;
 };
 
 /* A queued connection, whose timer calls `serve_hello`. NULL if out of memory. */

@@ -37,6 +37,10 @@ struct ls_relay {
     ls_map rooms;   /* lobbies and running matches, by the hash of the room's name */
     ls_map matches; /* those and the ended ones, by the hash of their id */
     uint32_t starts;
+    ls_map spent; /* pattern rooms that have had their match, likewise by name */
+    ls_list spent_order;
+    size_t spent_records; /* in their file; 0 until this process has written it */
+    uint64_t spent_size;
 
     ls_budget handshake_budget;
     ls_budget address_budgets[LS_ADDRESS_BUDGETS];
@@ -47,14 +51,18 @@ struct ls_relay {
     ls_arena packet_arena;
     ls_arena record_arena;
     ls_buffer record;
+    ls_buffer replay_bytes;
+    ls_buffer state_bytes;
     ls_frame_builder frame;
 };
 
 /* Keyed, so that nobody can aim at a collision, and wide enough to stand for the bytes. */
 uint64_t ls_relay_hash(const ls_relay *relay, const void *data, size_t size);
+uint64_t ls_relay_room_key(const ls_relay *relay, const char *room);
 
 void ls_relay_send(ls_relay *relay, const ls_path *path, const uint8_t *datagram, size_t size);
 void ls_relay_notify(ls_relay *relay, const ls_notice *notice);
+bool ls_relay_store(ls_relay *relay, const ls_job *job);
 
 /* Answers with an unsealed refusal, within the budget for those. */
 void ls_relay_refuse(ls_relay *relay, const ls_path *path, ls_bytes datagram, lockstep_reason reason);

@@ -3,13 +3,18 @@
 #ifndef LS_RELAY_MATCH_H
 #define LS_RELAY_MATCH_H
 
-#include "relay/core.h"
+#include "relay/delay.h"
+#include "relay/donation.h"
 #include "relay/schedule.h"
+#include "relay/snapshots.h"
+#include "relay/tempo.h"
+#include "relay/votes.h"
 
+/* The numbers are those in the state files. */
 typedef enum ls_phase {
-    LS_LOBBY,
-    LS_RUNNING,
-    LS_ENDED
+    LS_LOBBY = 0,
+    LS_RUNNING = 1,
+    LS_ENDED = 2
 } ls_phase;
 
 typedef struct ls_seat {
@@ -18,7 +23,19 @@ typedef struct ls_seat {
     /* What the log last said of the seat. A frame's events are the difference from the present. */
     uint32_t logged_member; /* 0 for vacant */
     bool logged_connected;
+    bool was_kicked; /* that member */
+
+    uint32_t pauses_used;
+    ls_standing standing;
+    uint32_t differed_frame;
+    bool has_result;
+    ls_buffer result;
 } ls_seat;
+
+typedef struct ls_barred {
+    uint32_t number;
+    ls_name name;
+} ls_barred;
 
 struct ls_match {
     ls_relay *relay;
@@ -28,38 +45,74 @@ struct ls_match {
     uint8_t id[LOCKSTEP_MATCH_ID_SIZE];
     uint64_t seed;
     ls_phase phase;
+    bool was_interrupted;
     ls_timer timer;
 
     ls_list members;
     uint32_t last_member; /* numbers are never reused, since tickets name them */
     uint32_t player_count;
     uint32_t spectator_count;
+    ls_buffer barred;
+    uint64_t token_floor_s;  /* of the room's last match */
+    uint64_t latest_issue_s; /* of the tokens that were used */
+    uint64_t latest_expiry_s;
+
+    uint64_t opened_ns;
+    uint64_t active_ns;   /* when somebody last joined, left or got ready */
+    uint64_t deserted_ns; /* since when no player is there, or LS_NEVER */
+    uint64_t result_due_ns;
+    uint64_t ended_ns;
 
     ls_schedule schedule;
-    uint64_t time_limit_ns;
-    uint64_t deserted_ns; /* since when no player is connected, or LS_NEVER */
-    uint64_t ended_ns;
+    bool schedule_changed; /* and the members have not been told */
+    ls_pace pace;
     uint32_t frames;
-    ls_byte_log log;
-    ls_seat seats[];
+    uint64_t played_ps;
+    ls_buffer start; /* its Start record */
+    ls_journal journal;
+    ls_delay delay;
+    ls_votes votes;
+    ls_snapshots snapshots;
+    bool has_evidence;
+    uint64_t evidence_until_ns;
+    ls_seat seats[]; /* the players', and then the referee's */
 };
 
 ls_match *ls_match_by_room(const ls_relay *relay, const char *room);
 ls_match *ls_match_by_id(const ls_relay *relay, const uint8_t id[LOCKSTEP_MATCH_ID_SIZE]);
 
-/* A lobby, for a room that the settings have. NULL if out of memory. */
-ls_match *ls_match_create(ls_relay *relay, const char *room, const char *game_version);
+/* A lobby that no room leads to yet. `id` is NULL for a new one. NULL if out of memory. */
+ls_match *ls_match_create(ls_relay *relay, const ls_room_settings *settings, const char *room,
+                          const char *game_version, const uint8_t *id);
 
-/* Closes the members' connections with the reason, or silently with LOCKSTEP_REASON_NONE. */
+/* Makes it its room's present match, which the room must lack; and no longer so. False if out of memory. */
+bool ls_match_enter_room(ls_match *match);
+void ls_match_leave_room(ls_match *match);
+
+/* Closes the members' connections with the reason. LOCKSTEP_REASON_NONE is silent, and leaves the files. */
 void ls_match_destroy(ls_match *match, lockstep_reason reason);
 
-/* After any change of members: has the match's timer see whether it should start, end or go. Doing that
- * later, not here, means that no member is ever freed under its own feet. */
+/* After any change: has the match's timer see what follows from it. Doing that later, not here, means that no
+ * member is ever freed under its own feet. */
 void ls_match_review(ls_match *match);
 
 /* Also tells every member. */
 void ls_match_seat_changed(ls_match *match, uint32_t seat);
 
-ls_pb_clock ls_match_clock(const ls_match *match);
+/* Gives the members what they may now see of the log. */
+void ls_match_publish(ls_match *match);
+
+void ls_match_notify(ls_match *match, ls_notice notice);
+
+/* A player's or the referee's, or else NULL. */
+ls_seat *ls_match_seat(ls_match *match, uint32_t seat);
+
+/* NULL if there is none. ls_member_next() goes on. */
+ls_member *ls_match_first(const ls_match *match);
+ls_member *ls_match_member(const ls_match *match, uint32_t number);
+
+/* Frees the player's seat and bars the player. */
+void ls_match_kick(ls_member *player);
+void ls_match_bar(ls_match *match, uint32_t number, const char *name);
 
 #endif

@@ -82,10 +82,11 @@ static bool read_payload(ls_relay *relay, ls_bytes payload, ls_applicant *applic
     ls_arena *arena = &relay->packet_arena;
     const ls_pb_hello *hello =
         ls_arena_reset(arena, LS_PACKET_ARENA_SIZE) ? LS_DECODE(hello, arena, payload) : NULL;
-    if (!hello || (hello->role != LS_ROLE(PLAYER) && hello->role != LS_ROLE(SPECTATOR))) {
+    if (!hello || (uint32_t)hello->role > LS_ROLE(REFEREE)) {
         return false;
     }
-    applicant->claims.role = hello->role;
+    /* Only a token makes a referee, and a ticket leads to whatever place it names. */
+    applicant->claims.role = hello->role == LS_ROLE(SPECTATOR) ? hello->role : LS_ROLE(PLAYER);
     return ls_label_copy(applicant->claims.player, hello->player) &&
            ls_label_copy(applicant->game_version, hello->game_version) &&
            ls_label_copy(applicant->platform, hello->platform) &&

@@ -4,9 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "relay/checkpoint.h"
 #include "relay/connection.h"
+#include "relay/cursor.h"
 #include "relay/handshake.h"
 #include "relay/match.h"
+#include "relay/spent.h"
 
 #define REFUSAL_BURST_NS LS_SECOND /* after a restart every client needs one at once */
 
@@ -14,6 +17,14 @@ uint64_t ls_relay_hash(const ls_relay *relay, const void *data, size_t size) {
     uint8_t hash[crypto_shorthash_BYTES];
     crypto_shorthash(hash, data, size, relay->hash_key);
     return ls_get_be(hash, sizeof hash);
+}
+
+uint64_t ls_relay_room_key(const ls_relay *relay, const char *room) {
+    return ls_relay_hash(relay, room, strlen(room));
+}
+
+bool ls_relay_store(ls_relay *relay, const ls_job *job) {
+    return relay->output.store(relay->output.context, job);
 }
 
 void ls_relay_send(ls_relay *relay, const ls_path *path, const uint8_t *datagram, size_t size) {
@@ -50,13 +61,19 @@ ls_relay *ls_relay_create(const ls_relay_settings *settings, const ls_secrets *s
     ls_random_fill(&relay->random, relay->cookie_key.bytes, sizeof relay->cookie_key.bytes);
     ls_list_init(&relay->unclaimed);
     ls_list_init(&relay->closing);
+    ls_list_init(&relay->spent_order);
     return relay;
 }
 
 static void destroy_matches(ls_relay *relay, lockstep_reason reason) {
     size_t cursor = 0;
     for (ls_match *match = NULL; (match = ls_map_any(&relay->matches, &cursor));) {
-        ls_match_destroy(match, reason);
+        /* A recorded match outlives a stop, so its members are told nothing and come back. */
+        bool survives = match->journal.recording == LS_RECORDING;
+        if (reason && survives) {
+            ls_journal_commit(match);
+        }
+        ls_match_destroy(match, match->journal.recording == LS_RECORDING ? LOCKSTEP_REASON_NONE : reason);
     }
 }
 
@@ -77,6 +94,9 @@ void ls_relay_destroy(ls_relay *relay) {
     ls_arena_free(&relay->packet_arena);
     ls_arena_free(&relay->record_arena);
     ls_buffer_free(&relay->record);
+    ls_buffer_free(&relay->replay_bytes);
+    ls_buffer_free(&relay->state_bytes);
+    ls_spent_free(relay);
     ls_frame_builder_free(&relay->frame);
     sodium_memzero(relay, sizeof *relay);
     free(relay);
@@ -126,6 +146,24 @@ void ls_relay_run(ls_relay *relay, ls_instant now) {
 
 uint64_t ls_relay_deadline(const ls_relay *relay) {
     return ls_timers_next(&relay->timers);
+}
+
+void ls_relay_complete(ls_relay *relay, ls_instant now, const ls_job *job, bool succeeded) {
+    set_time(relay, now);
+    ls_match *match = ls_match_by_id(relay, job->match_id);
+    if (match) {
+        (job->type == LS_JOB_READ ? ls_cursor_complete : ls_journal_complete)(match, job, succeeded);
+    }
+}
+
+bool ls_relay_restore_spent_rooms(ls_relay *relay, ls_instant now, ls_bytes file) {
+    set_time(relay, now);
+    return ls_spent_restore(relay, file);
+}
+
+ls_restore_result ls_relay_restore(ls_relay *relay, ls_instant now, const ls_saved_match *saved) {
+    set_time(relay, now);
+    return ls_restore(relay, saved);
 }
 
 void ls_relay_stop(ls_relay *relay, ls_instant now) {

@@ -5,22 +5,21 @@
 #include "base/numbers.h"
 
 typedef struct ls_schedule {
-    uint32_t tick_rate;
-    uint64_t phase_ns;
+    uint32_t ordinal; /* counts the matches started, and spreads their ticks over the period */
+    uint64_t rate;    /* frames in 1,000 seconds: the tick rate times the speed */
     uint64_t anchor_ns;
     uint64_t ticks; /* from the anchor to the next deadline */
 } ls_schedule;
 
-/* `ordinal` counts the matches started so far, and spreads their ticks over the period. */
-ls_schedule ls_schedule_make(uint32_t tick_rate, uint32_t ordinal);
-
 /* Puts the next deadline within one period after now, at the match's own phase. */
-void ls_schedule_anchor(ls_schedule *schedule, uint64_t now_ns);
+void ls_schedule_anchor(ls_schedule *schedule, uint64_t now_ns, uint32_t tick_rate, uint32_t speed);
 
-/* The deadline of the open frame, and the moment at which it opened. */
+void ls_schedule_advance(ls_schedule *schedule);
 uint64_t ls_schedule_deadline(const ls_schedule *schedule);
-uint64_t ls_schedule_opened(const ls_schedule *schedule);
-
 uint64_t ls_schedule_period_ns(const ls_schedule *schedule);
+uint64_t ls_schedule_period_ps(const ls_schedule *schedule);
+
+/* The frames that this much time holds, rounded up. */
+uint32_t ls_schedule_frames_in(const ls_schedule *schedule, uint64_t duration_ns);
 
 #endif

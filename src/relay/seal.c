@@ -2,9 +2,14 @@
 
 #include "relay/match.h"
 #include "relay/member.h"
+#include "relay/results.h"
 
-static bool append(ls_match *match, ls_record_kind kind, const ProtobufCMessage *message) {
-    return ls_record_append(&match->log, &match->relay->record, kind, message);
+static void note_attendance(const ls_match *match) {
+    for (uint32_t i = 0; i < match->settings.players; i++) {
+        if (match->seats[i].member) {
+            ls_member_note_attendance(match->seats[i].member);
+        }
+    }
 }
 
 bool ls_seal_start(ls_match *match) {
@@ -27,14 +32,30 @@ bool ls_seal_start(ls_match *match) {
     start.players = list;
     start.room = match->room;
     start.game_version = match->game_version;
-    return append(match, LS_RECORD(START), &start.base);
+    start.metadata = match->settings.metadata;
+    start.hash_interval = match->settings.hash_interval;
+
+    ls_pb_recording recording = LS_PB_INIT(RECORDING);
+    recording.started_unix_ms = match->relay->now.unix_ns / LS_MS;
+    recording.recorder = ls_pb_text("lockstepd " LS_VERSION);
+    ls_journal_note(match, LS_NOTE(RECORDING), &recording.base);
+    if (!ls_record_encode(&match->start, LS_RECORD(START), &start.base) ||
+        !ls_journal_append(match, LS_RECORD(START), &start.base)) {
+        return false;
+    }
+    note_attendance(match);
+    return true;
 }
 
-bool ls_seal_end(ls_match *match, lockstep_end_cause cause) {
+bool ls_seal_end(ls_match *match, lockstep_end_cause cause, lockstep_outcome *outcome) {
+    ls_report_list reports;
     ls_pb_end end = LS_PB_INIT(END);
     end.cause = (ls_pb_end_cause)cause;
     end.frames = match->frames;
-    return append(match, LS_RECORD(END), &end.base);
+    ls_results_describe(match, &end, &reports);
+    *outcome = (lockstep_outcome)end.outcome;
+    note_attendance(match);
+    return ls_journal_append(match, LS_RECORD(END), &end.base);
 }
 
 typedef struct event_list {
@@ -58,18 +79,26 @@ static void add_seat_events(event_list *list, ls_seat *seat, uint32_t index) {
     uint32_t number = member ? member->number : 0;
     if (number != seat->logged_member) {
         if (seat->logged_member) {
-            add_event(list, LOCKSTEP_FRAME_LEFT, index);
+            add_event(list, seat->was_kicked ? LOCKSTEP_FRAME_KICKED : LOCKSTEP_FRAME_LEFT, index);
         }
         if (member) {
             list->players[index] = ls_member_player(member);
             add_event(list, LOCKSTEP_FRAME_JOINED, index)->player = &list->players[index];
         }
         seat->logged_member = number;
+        seat->was_kicked = false;
         seat->logged_connected = true;
     }
-    if (member && member->connected != seat->logged_connected) {
-        add_event(list, member->connected ? LOCKSTEP_FRAME_RECONNECTED : LOCKSTEP_FRAME_DISCONNECTED, index);
-        seat->logged_connected = member->connected;
+    if (member && ls_member_is_present(member) != seat->logged_connected) {
+        seat->logged_connected = !seat->logged_connected;
+        add_event(list, seat->logged_connected ? LOCKSTEP_FRAME_RECONNECTED : LOCKSTEP_FRAME_DISCONNECTED,
+                  index);
+    }
+}
+
+static void add_change(event_list *list, lockstep_frame_event_type type, const ls_change *change) {
+    if (change->is_due) {
+        add_event(list, type, change->seat)->value = change->value;
     }
 }
 
@@ -140,10 +169,14 @@ bool ls_seal_frame(ls_match *match) {
             return false;
         }
     }
+    add_change(&events, LOCKSTEP_FRAME_RESUMED, &match->pace.resuming);
+    add_change(&events, LOCKSTEP_FRAME_SPEED, &match->pace.speeding);
+    add_change(&events, LOCKSTEP_FRAME_PAUSED, &match->pace.pausing);
+    match->journal.state_changed |= events.count > 0;
     ls_pb_frame frame = ls_frame_builder_message(&relay->frame);
     frame.n_events = events.count;
     frame.events = events.pointers;
-    if (!append(match, LS_RECORD(FRAME), &frame.base)) {
+    if (!ls_journal_append(match, LS_RECORD(FRAME), &frame.base)) {
         return false;
     }
     match->frames++;

@@ -10,6 +10,6 @@ bool ls_seal_start(ls_match *match);
 /* Takes the seats' changes, and from each player's queue what its budget allows. */
 bool ls_seal_frame(ls_match *match);
 
-bool ls_seal_end(ls_match *match, lockstep_end_cause cause);
+bool ls_seal_end(ls_match *match, lockstep_end_cause cause, lockstep_outcome *outcome);
 
 #endif

@@ -23,16 +23,16 @@ size_t ls_draft_measure(ls_draft *draft) {
 }
 
 /* At most: its own tag and length, the stream, the offset, and the data's tag and length. */
-static size_t chunk_overhead(uint64_t offset) {
-    return 3 + 2 + 1 + ls_varint_size(offset) + 3;
+static size_t chunk_overhead(uint32_t stream, uint64_t offset) {
+    return 3 + 1 + ls_varint_size(stream) + 1 + ls_varint_size(offset) + 3;
 }
 
-size_t ls_draft_space(const ls_draft *draft, uint64_t offset) {
+size_t ls_draft_space(const ls_draft *draft, uint32_t stream, uint64_t offset) {
     bool full = draft->packet.n_chunks == LS_DRAFT_CHUNKS_MAX;
-    return full ? 0 : (size_t)ls_excess(draft->room, chunk_overhead(offset));
+    return full ? 0 : (size_t)ls_excess(draft->room, chunk_overhead(stream, offset));
 }
 
-static ls_pb_chunk *chunk_beside(ls_draft *draft, ls_stream stream, uint64_t offset, size_t size) {
+static ls_pb_chunk *chunk_beside(ls_draft *draft, uint32_t stream, uint64_t offset, size_t size) {
     for (size_t i = 0; i < draft->packet.n_chunks; i++) {
         ls_pb_chunk *chunk = &draft->chunks[i];
         if (chunk->stream == stream &&
@@ -43,9 +43,9 @@ static ls_pb_chunk *chunk_beside(ls_draft *draft, ls_stream stream, uint64_t off
     return NULL;
 }
 
-bool ls_draft_add_bytes(ls_draft *draft, ls_stream stream, uint64_t offset, size_t size) {
+bool ls_draft_add_bytes(ls_draft *draft, uint32_t stream, uint64_t offset, size_t size) {
     ls_pb_chunk *chunk = chunk_beside(draft, stream, offset, size);
-    size_t cost = chunk ? size : size + chunk_overhead(offset);
+    size_t cost = chunk ? size : size + chunk_overhead(stream, offset);
     if (cost > draft->room || (!chunk && draft->packet.n_chunks == LS_DRAFT_CHUNKS_MAX)) {
         return false;
     }

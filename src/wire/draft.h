@@ -6,12 +6,17 @@
 
 #define LS_DRAFT_CHUNKS_MAX 16
 
-/* In order of priority. */
+/* What a stream is for, in order of priority. Its number on the wire is this, plus LS_STREAM_STRIDE for each
+ * time that it was started afresh, so that stragglers of the old one are told apart. */
 typedef enum ls_stream {
     LS_STREAM_CONTROL = 0,
     LS_STREAM_GAME = 1, /* inputs up, the match's log down */
+    LS_STREAM_SIDE = 2,
+    LS_STREAM_SNAPSHOT = 3,
     LS_STREAM_COUNT
 } ls_stream;
+
+#define LS_STREAM_STRIDE 8
 
 typedef struct ls_draft {
     ls_pb_packet packet;
@@ -33,9 +38,9 @@ ls_pb_receipt *ls_draft_add_receipt(ls_draft *draft, ls_stream stream);
 size_t ls_draft_measure(ls_draft *draft);
 
 /* The most that ls_draft_add_bytes() would surely take at this offset. */
-size_t ls_draft_space(const ls_draft *draft, uint64_t offset);
+size_t ls_draft_space(const ls_draft *draft, uint32_t stream, uint64_t offset);
 
 /* Names bytes of a stream to be carried, joining them to a chunk beside them. False if they do not fit. */
-bool ls_draft_add_bytes(ls_draft *draft, ls_stream stream, uint64_t offset, size_t size);
+bool ls_draft_add_bytes(ls_draft *draft, uint32_t stream, uint64_t offset, size_t size);
 
 #endif

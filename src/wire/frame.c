@@ -43,14 +43,32 @@ bool ls_player_valid(const ls_pb_player *player) {
     return player && player->seat < LOCKSTEP_SEATS_MAX && ls_label_valid(player->name, strlen(player->name));
 }
 
-/* An empty field decodes to NULL, which a game should not have to guard against. */
-static const uint8_t *present(ProtobufCBinaryData bytes) {
-    return bytes.data ? bytes.data : (const uint8_t *)"";
+lockstep_player ls_player_view(const ls_pb_player *player) {
+    return (lockstep_player){
+        .name = player->name,
+        .data = ls_bytes_of(player->data).data,
+        .data_size = (uint32_t)player->data.len,
+        .seat = player->seat,
+        .team = player->team,
+        .choice = ls_bytes_of(player->choice).data,
+        .choice_size = (uint32_t)player->choice.len,
+    };
 }
 
-lockstep_player ls_player_view(const ls_pb_player *player) {
-    return (lockstep_player){player->name, present(player->data), (uint32_t)player->data.len, player->seat,
-                             player->team};
+bool ls_speed_valid(uint32_t speed) {
+    return speed >= LOCKSTEP_SPEED_MIN && speed <= LOCKSTEP_SPEED_MAX;
+}
+
+void ls_tempo_follow(ls_tempo *tempo, const ls_pb_frame *frame) {
+    for (size_t i = 0; i < frame->n_events; i++) {
+        uint32_t type = (uint32_t)frame->events[i]->type;
+        tempo->paused = type == LOCKSTEP_FRAME_PAUSED || (tempo->paused && type != LOCKSTEP_FRAME_RESUMED);
+        tempo->speed = type == LOCKSTEP_FRAME_SPEED ? frame->events[i]->value : tempo->speed;
+    }
+}
+
+uint32_t ls_tempo_speed(const ls_tempo *tempo) {
+    return tempo->speed ? tempo->speed : LOCKSTEP_SPEED_NORMAL;
 }
 
 static bool frame_valid(const ls_pb_frame *frame) {
@@ -61,7 +79,9 @@ static bool frame_valid(const ls_pb_frame *frame) {
     for (size_t i = 0; i < frame->n_events; i++) {
         const ls_pb_event *event = frame->events[i];
         bool has_player = event->player || (uint32_t)event->type == LOCKSTEP_FRAME_JOINED;
-        if (event->seat > LOCKSTEP_SEAT_SERVER || (has_player && !ls_player_valid(event->player))) {
+        if (event->seat > LOCKSTEP_SEAT_SERVER ||
+            ((uint32_t)event->type == LOCKSTEP_FRAME_SPEED && !ls_speed_valid(event->value)) ||
+            (has_player && !ls_player_valid(event->player))) {
             return false;
         }
     }
@@ -105,7 +125,7 @@ static bool view_inputs(ls_frame_reader *reader, const ls_pb_frame *message) {
     if (!inputs) {
         return false;
     }
-    const uint8_t *data = present(message->data);
+    const uint8_t *data = ls_bytes_of(message->data).data;
     for (size_t i = 0; i < message->n_sizes; i++) {
         uint8_t seat = message->seats.data[i];
         inputs[i] = (lockstep_input){data, message->sizes[i], seat, ++reader->sequences[seat],
@@ -126,6 +146,8 @@ lockstep_reason ls_frame_reader_next(ls_frame_reader *reader, ls_bytes body) {
     if (!view_events(reader, message) || !view_inputs(reader, message)) {
         return LOCKSTEP_REASON_OUT_OF_MEMORY;
     }
+    ls_tempo_follow(&reader->tempo, message);
+    reader->frame.speed = ls_tempo_speed(&reader->tempo);
     reader->frame.number = reader->next_number++;
     return LOCKSTEP_REASON_NONE;
 }

@@ -25,10 +25,21 @@ bool ls_frame_builder_add(ls_frame_builder *builder, uint32_t seat, uint32_t cli
 /* The message, pointing into the builder, with no events yet. */
 ls_pb_frame ls_frame_builder_message(const ls_frame_builder *builder);
 
+/* What a log's events have said of the pace of its match. All zeros is its start. */
+typedef struct ls_tempo {
+    uint32_t speed;
+    bool paused;
+} ls_tempo;
+
+void ls_tempo_follow(ls_tempo *tempo, const ls_pb_frame *frame);
+uint32_t ls_tempo_speed(const ls_tempo *tempo);
+bool ls_speed_valid(uint32_t speed);
+
 /* Decodes the frames of one log in order, which gives each its number and each input its sequence. All
  * zeros stands before frame 0. */
 typedef struct ls_frame_reader {
     uint32_t next_number;
+    ls_tempo tempo;
     uint64_t sequences[LOCKSTEP_SEAT_SERVER + 1];
     ls_arena arena;
     ls_buffer inputs;

@@ -56,6 +56,10 @@ void ls_link_offer(ls_link *link, uint64_t now_ns, ls_stream stream, uint64_t en
     }
 }
 
+void ls_link_offer_backlog(ls_link *link, ls_stream stream, uint64_t end) {
+    link->senders[stream].end = ls_max(link->senders[stream].end, end);
+}
+
 void ls_link_revive(ls_link *link, uint64_t now_ns) {
     link->heard_ns = now_ns;
     ls_link_wake(link, now_ns);
@@ -72,8 +76,9 @@ static bool accept_receipts(ls_link *link, uint64_t now_ns, const ls_pb_packet *
     uint64_t grace_ns = meter->round_trip_ns + ls_max(2 * meter->jitter_ns, LS_MS);
     for (size_t i = 0; i < packet->n_receipts; i++) {
         const ls_pb_receipt *receipt = packet->receipts[i];
-        if (receipt->stream < LS_STREAM_COUNT &&
-            !ls_sender_acknowledge(&link->senders[receipt->stream], receipt, packet->latest_packet,
+        uint32_t index = receipt->stream % LS_STREAM_STRIDE;
+        if (index < LS_STREAM_COUNT && link->senders[index].stream == receipt->stream &&
+            !ls_sender_acknowledge(&link->senders[index], receipt, packet->latest_packet,
                                    ls_excess(now_ns, grace_ns))) {
             return false;
         }
@@ -84,15 +89,16 @@ static bool accept_receipts(ls_link *link, uint64_t now_ns, const ls_pb_packet *
 static void accept_chunks(ls_link *link, uint64_t now_ns, const ls_pb_packet *packet) {
     for (size_t i = 0; i < packet->n_chunks; i++) {
         const ls_pb_chunk *chunk = packet->chunks[i];
-        ls_receiver *receiver = chunk->stream < LS_STREAM_COUNT ? link->receivers[chunk->stream] : NULL;
-        if (!receiver) {
+        uint32_t index = chunk->stream % LS_STREAM_STRIDE;
+        ls_receiver *receiver = index < LS_STREAM_COUNT ? link->receivers[index] : NULL;
+        if (!receiver || receiver->restarts != chunk->stream / LS_STREAM_STRIDE) {
             continue;
         }
         uint64_t received = receiver->received;
         if (ls_receiver_add(receiver, chunk->offset, (ls_bytes){chunk->data.data, chunk->data.len})) {
             link->unacknowledged_size += chunk->offset + chunk->data.len - ls_max(chunk->offset, received);
         }
-        link->receipts_owed[chunk->stream] = RECEIPT_COPIES;
+        link->receipts_owed[index] = RECEIPT_COPIES;
         ls_link_wake(link,
                      link->unacknowledged_size >= PROMPT_ACK_SIZE ? now_ns : now_ns + link->patience_ns);
     }
@@ -186,9 +192,12 @@ static void add_acks(ls_link *link, uint64_t now_ns, ls_draft *draft) {
         draft->packet.ack_delay_us = ls_saturate32((now_ns - channel->latest_received_ns) / LS_US);
     }
     for (ls_stream stream = 0; stream < LS_STREAM_COUNT; stream++) {
-        if (link->receipts_owed[stream] > 0) {
+        const ls_receiver *receiver = link->receivers[stream];
+        if (receiver && link->receipts_owed[stream] > 0) {
+            ls_pb_receipt *receipt = ls_draft_add_receipt(draft, stream);
             link->receipts_owed[stream]--;
-            ls_receiver_describe(link->receivers[stream], ls_draft_add_receipt(draft, stream));
+            receipt->stream += receiver->restarts * LS_STREAM_STRIDE;
+            ls_receiver_describe(receiver, receipt);
         }
     }
 }
@@ -271,7 +280,8 @@ static size_t seal(ls_link *link, uint64_t now_ns, ls_draft *draft, size_t paced
     uint8_t *data = draft->data;
     for (size_t i = 0; i < draft->packet.n_chunks; i++) {
         ls_pb_chunk *chunk = &draft->chunks[i];
-        ls_byte_log_read(link->senders[chunk->stream].log, chunk->offset, data, chunk->data.len);
+        ls_byte_log_read(link->senders[chunk->stream % LS_STREAM_STRIDE].log, chunk->offset, data,
+                         chunk->data.len);
         chunk->data.data = data;
         data += chunk->data.len;
     }

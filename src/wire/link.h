@@ -48,6 +48,9 @@ void ls_link_wake(ls_link *link, uint64_t when_ns);
 /* Allows a stream to be sent up to `end`, starting a round if that is news. */
 void ls_link_offer(ls_link *link, uint64_t now_ns, ls_stream stream, uint64_t end);
 
+/* The same for bytes that are not urgent: all of them are paced. */
+void ls_link_offer_backlog(ls_link *link, ls_stream stream, uint64_t end);
+
 /* The path works again after a silence: starts a round, with the oldest bytes that are still in doubt. */
 void ls_link_revive(ls_link *link, uint64_t now_ns);
 

@@ -66,3 +66,10 @@ bool ls_record_append(ls_byte_log *log, ls_buffer *scratch, ls_record_kind kind,
     ls_buffer_clear(scratch);
     return ls_record_encode(scratch, kind, message) && ls_byte_log_append(log, scratch->data, scratch->size);
 }
+
+bool ls_record_append_raw(ls_byte_log *log, ls_record_kind kind, ls_bytes body) {
+    uint8_t framing[2 * LS_VARINT_MAX];
+    size_t size = ls_put_varint(framing, (uint64_t)kind << 3 | LENGTH_DELIMITED);
+    size += ls_put_varint(framing + size, body.size);
+    return ls_byte_log_append(log, framing, size) && ls_byte_log_append(log, body.data, body.size);
+}

@@ -77,6 +77,10 @@ typedef struct ls_record {
     size_t size; /* with its framing */
 } ls_record;
 
+static inline ls_bytes ls_record_bytes(const ls_record *record) {
+    return (ls_bytes){record->body.data + record->body.size - record->size, record->size};
+}
+
 typedef enum ls_parse_result {
     LS_PARSED,
     LS_INCOMPLETE,
@@ -88,6 +92,14 @@ ls_parse_result ls_record_parse(ls_bytes bytes, size_t size_max, ls_record *reco
 
 /* Appends to the buffer. False if out of memory. */
 bool ls_record_encode(ls_buffer *out, ls_record_kind kind, const ProtobufCMessage *message);
+
+/* Appends a record whose body is not a message. After a failure the log is of no more use. */
+bool ls_record_append_raw(ls_byte_log *log, ls_record_kind kind, ls_bytes body);
+
+static inline ls_bytes ls_bytes_of(ProtobufCBinaryData bytes) {
+    /* An empty field decodes to NULL, which nobody should have to guard against. */
+    return (ls_bytes){bytes.data ? bytes.data : (const uint8_t *)"", bytes.len};
+}
 
 /* Appends to the log, by way of `scratch`. False, and no change, if out of memory. */
 bool ls_record_append(ls_byte_log *log, ls_buffer *scratch, ls_record_kind kind,

@@ -19,8 +19,11 @@ void ls_receiver_free(ls_receiver *receiver) {
     ls_buffer_free(&receiver->ranges);
 }
 
-void ls_receiver_forget_ranges(ls_receiver *receiver) {
+void ls_receiver_rewind(ls_receiver *receiver, uint64_t offset) {
+    assert(offset >= receiver->consumed && offset <= receiver->received);
     ls_buffer_clear(&receiver->ranges);
+    receiver->received = offset;
+    receiver->restarts = 0;
 }
 
 static void advance(ls_receiver *receiver, uint64_t end) {

@@ -6,6 +6,7 @@
 #include "wire/messages.h"
 
 typedef struct ls_receiver {
+    uint32_t restarts; /* of its stream, on this connection */
     uint64_t consumed; /* the offset of the buffer's front */
     uint64_t received; /* every byte before this has arrived */
     uint64_t window;   /* bytes allowed from `consumed` on */
@@ -16,8 +17,8 @@ typedef struct ls_receiver {
 void ls_receiver_init(ls_receiver *receiver, uint64_t offset, uint64_t window);
 void ls_receiver_free(ls_receiver *receiver);
 
-/* For a new connection, whose sender starts at `received` and must not hear of bytes it has not sent. */
-void ls_receiver_forget_ranges(ls_receiver *receiver);
+/* For a new connection, whose sender starts at `offset` and must not hear of bytes that it has not sent. */
+void ls_receiver_rewind(ls_receiver *receiver, uint64_t offset);
 
 /* Returns whether the chunk brought anything new. One that cannot be held (past the window, too many gaps,
  * out of memory) is left out of the receipts, so it comes again. */

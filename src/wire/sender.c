@@ -42,7 +42,7 @@ static void set_state(ls_sender *sender, segment *run, segment_state state) {
     sender->lost_count += state == LOST;
 }
 
-void ls_sender_init(ls_sender *sender, ls_stream stream, const ls_byte_log *log, uint64_t offset) {
+void ls_sender_init(ls_sender *sender, uint32_t stream, const ls_byte_log *log, uint64_t offset) {
     *sender = (ls_sender){
         .log = log,
         .stream = stream,
@@ -56,6 +56,7 @@ void ls_sender_init(ls_sender *sender, ls_stream stream, const ls_byte_log *log,
 
 void ls_sender_free(ls_sender *sender) {
     ls_buffer_free(&sender->segments);
+    *sender = (ls_sender){0};
 }
 
 void ls_sender_offer(ls_sender *sender, uint64_t end) {
@@ -64,6 +65,10 @@ void ls_sender_offer(ls_sender *sender, uint64_t end) {
         sender->live_end = ls_min(end, sender->sent + LIVE_MAX);
     }
     sender->end = end;
+}
+
+void ls_sender_withdraw(ls_sender *sender) {
+    sender->end = sender->live_end = sender->sent;
 }
 
 static bool receipt_possible(const ls_sender *sender, const ls_pb_receipt *receipt) {
@@ -167,7 +172,7 @@ size_t ls_sender_add_new(ls_sender *sender, const ls_sending *sending) {
         return 0;
     }
     uint64_t wanted = ls_min(ls_min(sender->end, sender->limit) - sender->sent, LS_SEGMENT_MAX);
-    size_t size = (size_t)ls_min(wanted, ls_draft_space(sending->draft, sender->sent));
+    size_t size = (size_t)ls_min(wanted, ls_draft_space(sending->draft, sender->stream, sender->sent));
     segment *run = size > 0 ? ls_buffer_grow(&sender->segments, sizeof(segment)) : NULL;
     if (!run) {
         return 0;

@@ -14,8 +14,8 @@
 /* All zeros is a stream with nothing to send. */
 typedef struct ls_sender {
     const ls_byte_log *log;
-    ls_stream stream;
-    uint64_t acked; /* the log must still hold everything from here on */
+    uint32_t stream; /* its number on the wire */
+    uint64_t acked;  /* the log must still hold everything from here on */
     uint64_t sent;
     uint64_t live_end;
     uint64_t end;   /* of what was offered */
@@ -40,11 +40,14 @@ typedef struct ls_repeat_rule {
     bool counts;           /* whether this copy counts as a round */
 } ls_repeat_rule;
 
-void ls_sender_init(ls_sender *sender, ls_stream stream, const ls_byte_log *log, uint64_t offset);
+void ls_sender_init(ls_sender *sender, uint32_t stream, const ls_byte_log *log, uint64_t offset);
 void ls_sender_free(ls_sender *sender);
 
 /* Allows the log to be sent up to `end`. */
 void ls_sender_offer(ls_sender *sender, uint64_t end);
+
+/* Takes back what was offered and not yet sent. */
+void ls_sender_withdraw(ls_sender *sender);
 
 /* Applies a receipt. A segment that it lacks is lost if its last copy was in or before `latest_packet` and
  * left before `sent_before_ns`. False if the receipt names bytes that were never sent. */

@@ -168,7 +168,8 @@ LOCKSTEP_API lockstep_status lockstep_client_report_result(lockstep_client *clie
                                                            size_t size);
 
 /* Gives up the seat. Keep driving the client until LOCKSTEP_EVENT_CLOSED, which takes a round trip. Inputs
- * not yet sealed are not applied: to avoid that, first wait until `inputs_waiting` is 0. */
+ * not yet sealed are not applied: to avoid that, first wait until `inputs_waiting` is 0. A result that was
+ * reported still goes. */
 LOCKSTEP_API void lockstep_client_leave(lockstep_client *client);
 
 /* The same, but the seat is held for a later client with the ticket or a token. */
