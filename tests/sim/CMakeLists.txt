@@ -1,6 +1,7 @@
-add_library(sim STATIC contract.c pipe.c player.c world.c)
+add_library(sim STATIC
+  contract.c contract_replay.c contract_votes.c disk.c files.c game.c joining.c pipe.c player.c world.c)
 target_include_directories(sim PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(sim PUBLIC ls_relay ls_client PkgConfig::CMOCKA)
+target_link_libraries(sim PUBLIC ls_relay ls_client ls_replay PkgConfig::CMOCKA)
 
 foreach(name delivery delay random recovery schedule)
   lockstep_test(sim_${name} SOURCES test_${name}.c USES sim)

@@ -1,5 +1,4 @@
-/* The contract, checked from the outside: only by what clients were told and what crossed the network.
- * The first member to see a frame checks its contents; all others must see the same. */
+/* The contract on starts, frames, inputs and datagrams. */
 #include "sim/world.h"
 
 #include <stdio.h>
@@ -28,21 +27,23 @@ void sim_fill_input(size_t input_index, uint8_t *data, size_t size) {
     ls_put_be(data, input_index, ls_min(size, 4));
 }
 
-static uint64_t mix(uint64_t hash, uint64_t value) {
+uint64_t sim_mix(uint64_t hash, uint64_t value) {
     hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
     return hash ^ hash >> 29;
 }
 
-static uint64_t mix_bytes(uint64_t hash, const void *data, size_t size) {
+uint64_t sim_mix_bytes(uint64_t hash, const void *data, size_t size) {
     for (size_t i = 0; i < size; i++) {
-        hash = mix(hash, ((const uint8_t *)data)[i]);
+        hash = sim_mix(hash, ((const uint8_t *)data)[i]);
     }
-    return mix(hash, size);
+    return sim_mix(hash, size);
 }
 
 static uint64_t mix_player(uint64_t hash, const lockstep_player *player) {
-    hash = mix_bytes(mix(mix(hash, player->seat), player->team), player->name, strlen(player->name));
-    return mix_bytes(hash, player->data, player->data_size);
+    hash =
+        sim_mix_bytes(sim_mix(sim_mix(hash, player->seat), player->team), player->name, strlen(player->name));
+    hash = sim_mix_bytes(hash, player->choice, player->choice_size);
+    return sim_mix_bytes(hash, player->data, player->data_size);
 }
 
 /* ---- One seed, one id ---- */
@@ -61,6 +62,13 @@ static sim_history *find_history(sim_world *world, const lockstep_match *match, 
               settings && match->tick_rate == settings->tick_rate && match->seats == settings->players);
     *history = (sim_history){.seed = match->seed, .start_hash = start_hash, .settings = *settings};
     memcpy(history->id, match->id, sizeof history->id);
+    history->speed = LOCKSTEP_SPEED_NORMAL;
+    history->connected = match->player_count;
+    history->recording = settings->record ? sim_find_recording(world, match->id) : NULL;
+    SIM_CHECK(world, history->recording || !settings->record);
+    SIM_CHECK(world, match->player_count >= (settings->min_players ? settings->min_players : match->seats));
+    SIM_CHECK(world, match->hash_interval == settings->hash_interval);
+    SIM_CHECK(world, strcmp(match->metadata, settings->metadata) == 0);
     for (uint32_t i = 0; i < match->player_count; i++) {
         history->seat_states[match->players[i].seat] = CONNECTED;
     }
@@ -68,7 +76,8 @@ static sim_history *find_history(sim_world *world, const lockstep_match *match, 
 }
 
 void sim_check_start(sim_player *player, const lockstep_match *match) {
-    uint64_t hash = mix(mix(mix(0, match->seed), match->tick_rate), match->seats);
+    uint64_t hash = sim_mix(sim_mix(sim_mix(0, match->seed), match->tick_rate), match->seats);
+    hash = sim_mix_bytes(sim_mix(hash, match->hash_interval), match->metadata, strlen(match->metadata));
     for (uint32_t i = 0; i < match->player_count; i++) {
         hash = mix_player(hash, &match->players[i]);
     }
@@ -78,30 +87,39 @@ void sim_check_start(sim_player *player, const lockstep_match *match) {
 
 /* ---- Frames ---- */
 
-static uint64_t frame_hash(const lockstep_frame *frame) {
-    uint64_t hash = mix(0, frame->event_count);
+uint32_t sim_seen_count(const sim_history *history) {
+    return (uint32_t)LS_ITEM_COUNT(&history->frames, sim_seen);
+}
+
+const sim_seen *sim_seen_at(const sim_history *history, uint32_t frame) {
+    return &LS_ITEMS(&history->frames, sim_seen)[frame];
+}
+
+uint64_t sim_frame_hash(const lockstep_frame *frame) {
+    uint64_t hash = sim_mix(0, frame->event_count);
     for (uint32_t i = 0; i < frame->event_count; i++) {
         const lockstep_frame_event *event = &frame->events[i];
-        hash = mix(mix(mix(hash, event->type), event->seat), event->value);
+        hash = sim_mix(sim_mix(sim_mix(hash, event->type), event->seat), event->value);
         hash = event->player ? mix_player(hash, event->player) : hash;
     }
     for (uint32_t i = 0; i < frame->input_count; i++) {
         const lockstep_input *input = &frame->inputs[i];
-        hash = mix(mix(mix(hash, input->seat), input->sequence), input->client_frame);
-        hash = mix_bytes(hash, input->data, input->size);
+        hash = sim_mix(sim_mix(sim_mix(hash, input->seat), input->sequence), input->client_frame);
+        hash = sim_mix_bytes(hash, input->data, input->size);
     }
     return hash;
 }
 
-static void check_event(sim_world *world, sim_history *history, uint32_t frame,
-                        const lockstep_frame_event *event) {
+static void check_seat_event(sim_world *world, sim_history *history, const lockstep_frame_event *event) {
     SIM_CHECK(world, event->seat < history->settings.players);
     uint8_t *state = &history->seat_states[event->seat];
+    history->connected -= *state == CONNECTED;
     switch (event->type) {
     case LOCKSTEP_FRAME_JOINED:
         SIM_CHECK(world,
                   *state == VACANT && history->settings.late_join && event->player->seat == event->seat);
         *state = CONNECTED;
+        history->pauses_used[event->seat] = 0;
         break;
     case LOCKSTEP_FRAME_DISCONNECTED:
         SIM_CHECK(world, *state == CONNECTED);
@@ -112,9 +130,36 @@ static void check_event(sim_world *world, sim_history *history, uint32_t frame,
         *state = CONNECTED;
         break;
     default:
-        SIM_CHECK(world, event->type == LOCKSTEP_FRAME_LEFT && *state != VACANT);
+        SIM_CHECK(world, event->type == LOCKSTEP_FRAME_LEFT || event->type == LOCKSTEP_FRAME_KICKED);
+        SIM_CHECK(world, *state != VACANT);
         *state = VACANT;
     }
+    history->connected += *state == CONNECTED;
+}
+
+static void check_pace_event(sim_world *world, sim_history *history, const lockstep_frame_event *event) {
+    const ls_room_settings *settings = &history->settings;
+    bool by_player = event->seat < settings->players;
+    SIM_CHECK(world, by_player || event->seat == LOCKSTEP_SEAT_REFEREE ||
+                         (event->seat == LOCKSTEP_SEAT_SERVER && event->type == LOCKSTEP_FRAME_RESUMED));
+    if (event->type == LOCKSTEP_FRAME_PAUSED) {
+        SIM_CHECK(world, !history->paused);
+        SIM_CHECK(world, !by_player || history->pauses_used[event->seat]++ < settings->pauses);
+        history->paused = true;
+        history->paused_by = event->seat;
+    } else if (event->type == LOCKSTEP_FRAME_RESUMED) {
+        SIM_CHECK(world, history->paused && (!by_player || event->seat == history->paused_by));
+        history->paused = false;
+    } else {
+        SIM_CHECK(world, event->value >= settings->min_speed && event->value <= settings->max_speed);
+        history->speed = event->value;
+    }
+}
+
+static void check_event(sim_world *world, sim_history *history, uint32_t frame,
+                        const lockstep_frame_event *event) {
+    bool is_of_pace = event->type >= LOCKSTEP_FRAME_PAUSED && event->type <= LOCKSTEP_FRAME_SPEED;
+    (is_of_pace ? check_pace_event : check_seat_event)(world, history, event);
     sim_event noted = {frame, event->type, event->seat};
     SIM_CHECK(world, ls_buffer_append(&history->events, &noted, sizeof noted));
 }
@@ -149,11 +194,9 @@ static void check_input(sim_world *world, const sim_history *history, uint32_t f
     sent->frame = frame;
 }
 
-static void check_contents(sim_world *world, sim_history *history, const lockstep_frame *frame) {
+static void check_inputs(sim_world *world, sim_history *history, const lockstep_frame *frame,
+                         sim_seen *seen) {
     const ls_room_settings *settings = &history->settings;
-    for (uint32_t i = 0; i < frame->event_count; i++) {
-        check_event(world, history, frame->number, &frame->events[i]);
-    }
     uint64_t count = 0;
     uint64_t size = 0;
     for (uint32_t i = 0; i < frame->input_count; i++) {
@@ -167,36 +210,72 @@ static void check_contents(sim_world *world, sim_history *history, const lockste
         SIM_CHECK(world, count == 1 || size <= settings->frame_budget_size);
         if (input->size == SIM_STEER_SIZE) {
             check_steer(world, frame->number, input);
+            seen->floor_ns = ls_max(seen->floor_ns, ls_get_be(input->data + 4, 8));
         } else {
             check_input(world, history, frame->number, input);
+            seen->floor_ns = ls_max(seen->floor_ns, record_of(world, input)->sent_ns);
         }
     }
+}
+
+static void check_events(sim_world *world, sim_history *history, const lockstep_frame *frame,
+                         sim_seen *seen) {
+    bool awaits_resume = history->paused;
+    seen->fewest_connected = (uint8_t)history->connected;
+    for (uint32_t i = 0; i < frame->event_count; i++) {
+        check_event(world, history, frame->number, &frame->events[i]);
+        awaits_resume &= frame->events[i].type != LOCKSTEP_FRAME_RESUMED;
+        seen->fewest_connected = (uint8_t)ls_min(seen->fewest_connected, history->connected);
+    }
+    SIM_CHECK(world, !awaits_resume);
+    seen->paused = history->paused;
+    seen->speed = history->speed;
+}
+
+static void check_new_frame(sim_world *world, sim_history *history, const lockstep_frame *frame) {
+    const sim_recording *recording = history->recording;
+    sim_seen seen = frame->number > 0 ? *sim_seen_at(history, frame->number - 1) : (sim_seen){0};
+    SIM_CHECK(world, !history->ended && frame->number == sim_seen_count(history));
+    seen.hash = sim_frame_hash(frame);
+    seen.state = sim_mix(seen.state, seen.hash);
+    if (recording && sim_recording_is_whole(recording)) {
+        /* The kernel holds a frame before anyone is sent it. */
+        SIM_CHECK(world, frame->number < recording->frames);
+        seen.floor_ns = ls_max(seen.floor_ns, LS_ITEMS(&recording->frame_floors, uint64_t)[frame->number]);
+    }
+    check_events(world, history, frame, &seen);
+    check_inputs(world, history, frame, &seen);
+    SIM_CHECK(world, ls_buffer_append(&history->frames, &seen, sizeof seen));
+}
+
+void sim_check_delay(const sim_player *player, uint32_t frame) {
+    const sim_history *history = player->history;
+    uint64_t floor_ns = ls_max(sim_seen_at(history, frame)->floor_ns, player->world->start_ns);
+    SIM_CHECK(player->world, !sim_is_spectator(player) ||
+                                 player->world->now_ns >= floor_ns + history->settings.spectator_delay_ns);
 }
 
 void sim_check_frame(sim_player *player, const lockstep_frame *frame) {
     sim_world *world = player->world;
     sim_history *history = player->history;
     SIM_CHECK(world, history && frame->number == sim_frames(player));
-    uint64_t hash = frame_hash(frame);
-    if (frame->number < LS_ITEM_COUNT(&history->frame_hashes, uint64_t)) {
-        SIM_CHECK(world, hash == LS_ITEMS(&history->frame_hashes, uint64_t)[frame->number]);
+    if (frame->number < sim_seen_count(history)) {
+        SIM_CHECK(world, sim_frame_hash(frame) == sim_seen_at(history, frame->number)->hash);
     } else {
-        SIM_CHECK(world, !history->ended && ls_buffer_append(&history->frame_hashes, &hash, sizeof hash));
-        check_contents(world, history, frame);
+        check_new_frame(world, history, frame);
     }
+    uint32_t interval = history->settings.hash_interval;
+    SIM_CHECK(world, frame->hash_due == (interval > 0 && frame->number % interval == 0));
+    SIM_CHECK(world, frame->speed == sim_seen_at(history, frame->number)->speed);
+    sim_check_delay(player, frame->number);
     for (uint32_t i = 0; i < frame->input_count; i++) {
         const lockstep_input *input = &frame->inputs[i];
         if ((int32_t)input->seat == player->seat && input->size != SIM_STEER_SIZE &&
-            record_of(world, input)->player == player) {
+            record_of(world, input)->player == player && !record_of(world, input)->echoed_ns) {
             SIM_CHECK(world, !record_of(world, input)->fate);
             record_of(world, input)->echoed_ns = world->now_ns;
         }
     }
-}
-
-void sim_check_end(sim_player *player) {
-    SIM_CHECK(player->world, sim_frames(player) == LS_ITEM_COUNT(&player->history->frame_hashes, uint64_t));
-    player->history->ended = true;
 }
 
 /* ---- Nothing is lost without a word ---- */
@@ -226,24 +305,47 @@ void sim_check_all_accounted_for(sim_world *world) {
         bool history_is_whole = player->history && player->history->ended;
         SIM_CHECK(world, input->fate != LOCKSTEP_FATE_APPLIED || input->applied || !history_is_whole);
     }
+    for (size_t i = 0; i < LS_ITEM_COUNT(&world->histories, sim_history *); i++) {
+        sim_check_verdicts(world, LS_ITEMS(&world->histories, sim_history *)[i]);
+        sim_check_replay(world, LS_ITEMS(&world->histories, sim_history *)[i]);
+    }
 }
 
 /* ---- The wire ---- */
+
+/* The last packet number each way, under one handshake. */
+typedef struct nonces {
+    uint32_t connection;
+    uint32_t last[2];
+} nonces;
+
+static nonces *nonces_of(sim_player *player, uint32_t connection) {
+    for (size_t i = LS_ITEM_COUNT(&player->nonces, nonces); i-- > 0;) {
+        if (LS_ITEMS(&player->nonces, nonces)[i].connection == connection) {
+            return &LS_ITEMS(&player->nonces, nonces)[i];
+        }
+    }
+    nonces *added = ls_buffer_grow(&player->nonces, sizeof *added);
+    SIM_CHECK(player->world, added);
+    *added = (nonces){.connection = connection};
+    return added;
+}
 
 void sim_check_datagram(sim_player *player, bool upward, ls_bytes datagram) {
     SIM_CHECK(player->world, datagram.size >= LS_REFUSAL_SIZE && datagram.size <= LOCKSTEP_DATAGRAM_MAX);
     ls_header header = ls_header_read(datagram.data);
     if (header.type == LS_DATA) {
-        /* The number is the nonce. */
-        uint64_t packet = (uint64_t)header.connection << 32 | header.packet_number;
-        uint64_t *last = &player->last_packet[upward];
-        SIM_CHECK(player->world, *last >> 32 != header.connection || packet > *last);
-        *last = packet;
+        uint32_t *last = &nonces_of(player, header.connection)->last[upward];
+        SIM_CHECK(player->world, header.packet_number > *last);
+        *last = header.packet_number;
+        player->last_packet[upward] = (uint64_t)header.connection << 32 | header.packet_number;
     }
 }
 
 void sim_history_free(sim_history *history) {
-    ls_buffer_free(&history->frame_hashes);
+    ls_buffer_free(&history->frames);
+    ls_buffer_free(&history->desyncs);
+    ls_buffer_free(&history->wrong_votes);
     ls_buffer_free(&history->events);
     free(history);
 }

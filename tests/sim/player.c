@@ -1,4 +1,5 @@
-/* A game around a real client: sends inputs by its habits, and hands all that it sees to the contract. */
+/* A process around a real client: sends inputs by its habits, and hands all that it sees to the contract and
+ * to its game. */
 #include "sim/world.h"
 
 #include <stdio.h>
@@ -31,6 +32,38 @@ uint32_t sim_frames(const sim_player *player) {
 uint64_t sim_frame_time(const sim_player *player, uint32_t frame) {
     SIM_CHECK(player->world, frame < sim_frames(player));
     return LS_ITEMS(&player->frame_times, uint64_t)[frame];
+}
+
+uint64_t sim_longest_gap(const sim_player *player, uint32_t first) {
+    uint64_t longest_ns = 0;
+    for (uint32_t frame = first + 1; frame < sim_frames(player); frame++) {
+        longest_ns = ls_max(longest_ns, sim_frame_time(player, frame) - sim_frame_time(player, frame - 1));
+    }
+    return longest_ns;
+}
+
+void sim_jump(sim_player *player, uint32_t next_frame) {
+    sim_world *world = player->world;
+    const uint64_t never_ns = 0;
+    while (sim_frames(player) < next_frame) {
+        SIM_CHECK(world, ls_buffer_append(&player->frame_times, &never_ns, sizeof never_ns));
+    }
+    player->frame_times.size = next_frame * sizeof never_ns;
+    /* Its own inputs in the frames skipped are in the snapshot. */
+    for (size_t i = 0; i < sim_input_count(world); i++) {
+        sim_input *input = sim_input_at(world, i);
+        if (input->player == player && input->applied && input->frame < next_frame && !input->echoed_ns) {
+            input->echoed_ns = world->now_ns;
+        }
+    }
+}
+
+bool sim_is_spectator(const sim_player *player) {
+    return player->seat < 0 && !player->is_referee;
+}
+
+uint32_t sim_voice_of(const sim_player *player) {
+    return player->is_referee ? LOCKSTEP_SEAT_REFEREE : (uint32_t)player->seat;
 }
 
 const lockstep_stats *sim_stats(const sim_player *player) {
@@ -70,6 +103,27 @@ lockstep_status sim_send(sim_player *player, uint32_t size) {
     return status;
 }
 
+static lockstep_status woken(sim_player *player, lockstep_status status) {
+    sim_wake(player);
+    return status;
+}
+
+lockstep_status sim_pause(sim_player *player) {
+    return woken(player, lockstep_client_pause(player->client));
+}
+
+lockstep_status sim_resume(sim_player *player) {
+    return woken(player, lockstep_client_resume(player->client));
+}
+
+lockstep_status sim_set_speed(sim_player *player, uint32_t thousandths) {
+    return woken(player, lockstep_client_set_speed(player->client, thousandths));
+}
+
+lockstep_status sim_kick(sim_player *player, uint32_t seat) {
+    return woken(player, lockstep_client_kick(player->client, seat));
+}
+
 static void steer(sim_player *player) {
     uint8_t value[SIM_STEER_SIZE] = {0};
     ls_put_be(value, player->index, 4);
@@ -104,6 +158,7 @@ static void take_event(sim_player *player, const lockstep_event *event) {
         SIM_CHECK(world, !player->joined);
         player->joined = true;
         player->seat = event->seat;
+        SIM_CHECK(world, lockstep_client_ticket(player->client, player->ticket) == LOCKSTEP_OK);
         break;
     case LOCKSTEP_EVENT_STARTED:
         SIM_CHECK(world, player->joined && !player->history);
@@ -116,8 +171,9 @@ static void take_event(sim_player *player, const lockstep_event *event) {
         player->reconnects += player->reconnecting;
         break;
     case LOCKSTEP_EVENT_ENDED:
-        player->end_cause = event->end_cause;
-        sim_check_end(player);
+        player->end_cause = event->end->cause;
+        player->end = event->end;
+        sim_check_end(player, event->end);
         break;
     case LOCKSTEP_EVENT_INPUT_FATE:
         sim_check_fate(player, event->sequence, event->fate);
@@ -129,7 +185,7 @@ static void take_event(sim_player *player, const lockstep_event *event) {
         snprintf(player->detail, sizeof player->detail, "%s", event->detail);
         break;
     default:
-        break;
+        sim_game_take_event(player, event);
     }
 }
 
@@ -153,8 +209,11 @@ static void read_all(sim_player *player) {
         for (const lockstep_frame *frame = NULL; (frame = next_frame(player));) {
             sim_check_frame(player, frame);
             SIM_CHECK(world, ls_buffer_append(&player->frame_times, &world->now_ns, sizeof world->now_ns));
+            sim_game_run(player, frame, sim_seen_at(player->history, frame->number)->hash);
         }
+        world->in_product = true;
         event = lockstep_client_poll(player->client);
+        world->in_product = false;
         if (event) {
             take_event(player, event);
         }
@@ -203,55 +262,9 @@ static void run_player(ls_timer *timer) {
     ls_timers_move(&world->timers, timer, next_wake(player));
 }
 
-lockstep_client_options sim_options(const char *room, const char *name) {
-    lockstep_client_options options = lockstep_client_defaults();
-    options.room = room;
-    options.player = name;
-    return options;
-}
-
-sim_player *sim_join_with(sim_world *world, lockstep_client_options options) {
-    sim_player *player = calloc(1, sizeof *player);
-    uint8_t entropy[LOCKSTEP_ENTROPY_SIZE] = {0};
-    SIM_CHECK(world, player && world->player_count < SIM_PLAYERS_MAX);
-    ls_put_be(entropy, seeded_64(&world->random), 8);
-    options.entropy = entropy;
-    player->world = world;
-    player->index = world->player_count;
-    player->input_size = 8;
-    player->seat = -1;
-    /* Its own clock starts near zero, or far ahead of the server's. */
-    player->clock_offset_ns =
-        sim_chance(&world->random, 0.5) ? 0 - world->now_ns : seeded_below(&world->random, LS_HOUR);
-    world->players[world->player_count++] = player;
-    SIM_CHECK(world, lockstep_client_create(&options, &player->client) == LOCKSTEP_OK);
-    SIM_CHECK(world, ls_timers_add(&world->timers, &player->timer, run_player));
-    lockstep_client_set_ready(player->client, true);
+void sim_player_start(sim_player *player) {
+    SIM_CHECK(player->world, ls_timers_add(&player->world->timers, &player->timer, run_player));
     sim_wake(player);
-    return player;
-}
-
-sim_player *sim_join(sim_world *world, const char *room, const char *name) {
-    return sim_join_with(world, sim_options(room, name));
-}
-
-sim_player *sim_watch(sim_world *world, const char *room, const char *name) {
-    lockstep_client_options options = sim_options(room, name);
-    options.spectate = true;
-    return sim_join_with(world, options);
-}
-
-void sim_fill(sim_world *world, const ls_room_settings *room, uint64_t delay_ns, sim_player **players) {
-    for (uint32_t i = 0; i < room->players; i++) {
-        char name[16];
-        snprintf(name, sizeof name, "p%u", i);
-        players[i] = sim_join(world, room->name, name);
-        sim_set_link(players[i], delay_ns, 0);
-        SIM_RUN_UNTIL(world, players[i]->joined, 20 * LS_SECOND)
-    }
-    for (uint32_t i = 0; i < room->players; i++) {
-        SIM_RUN_UNTIL(world, players[i]->history, 20 * LS_SECOND)
-    }
 }
 
 void sim_set_link(sim_player *player, uint64_t delay_ns, double loss) {
@@ -270,11 +283,14 @@ void sim_drain(sim_player *player, uint64_t limit_ns) {
 
 void sim_kill(sim_player *player) {
     lockstep_client_destroy(player->client);
+    player->end = NULL;
     player->client = NULL;
     ls_timers_remove(&player->world->timers, &player->timer);
 }
 
 void sim_player_free(sim_player *player) {
+    sim_game_free(&player->game);
+    ls_buffer_free(&player->nonces);
     ls_buffer_free(&player->inbox);
     ls_buffer_free(&player->frame_times);
     free(player);

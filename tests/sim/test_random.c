@@ -180,7 +180,7 @@ static bool is_settled(const sim_player *player) {
         return player->joined && !player->reconnecting && sim_stats(player)->server_frame == 0;
     }
     const sim_history *history = player->history;
-    size_t frames = LS_ITEM_COUNT(&history->frame_hashes, uint64_t);
+    size_t frames = sim_seen_count(history);
     return !player->reconnecting && !history->ended && sim_stats(player)->inputs_waiting == 0 &&
            player->steer_applied_ns == player->steered_ns &&
            frames - sim_frames(player) <= 1 + history->settings.tick_rate / 10;

@@ -75,14 +75,6 @@ static void the_slot_sends_once_a_tick_and_its_last_value_always(void **state) {
     }
 }
 
-static uint64_t longest_gap_ns(const sim_player *player) {
-    uint64_t longest_ns = 0;
-    for (uint32_t frame = 1; frame < sim_frames(player); frame++) {
-        longest_ns = ls_max(longest_ns, sim_frame_time(player, frame) - sim_frame_time(player, frame - 1));
-    }
-    return longest_ns;
-}
-
 static void a_change_of_address_costs_a_few_round_trips_and_no_handshake(void **state) {
     (void)state;
     sim_world *world = sim_create(1);
@@ -96,8 +88,8 @@ static void a_change_of_address_costs_a_few_round_trips_and_no_handshake(void **
     }
     sim_run(world, LS_SECOND);
     sim_drain(players[0], LS_SECOND);
-    assert_in_range(longest_gap_ns(players[0]), 200 * LS_MS, 400 * LS_MS);
-    assert_in_range(longest_gap_ns(players[1]), 200 * LS_MS, 400 * LS_MS);
+    assert_in_range(sim_longest_gap(players[0], 0), 200 * LS_MS, 400 * LS_MS);
+    assert_in_range(sim_longest_gap(players[1], 0), 200 * LS_MS, 400 * LS_MS);
     assert_int_equal(world->notices[LS_NOTICE_MOVED], 20);
     assert_int_equal(world->notices[LS_NOTICE_REJOINED], 0);
     assert_string_equal(sim_events_text(players[0]), "");
@@ -181,7 +173,7 @@ static void half_an_hour_of_frames_comes_in_under_10_s_and_delays_nobody(void **
     SIM_RUN_UNTIL(world, sim_frames(late) + 5 > sim_frames(player), 10 * LS_SECOND)
     print_message("%u frames in %u ms, %u KiB\n", sim_frames(late),
                   (unsigned)((world->now_ns - joined_ns) / LS_MS), (unsigned)(late->down.bytes / LS_KIB));
-    assert_in_range(longest_gap_ns(player), 0, PERIOD_NS + LS_US);
+    assert_in_range(sim_longest_gap(player, 0), 0, PERIOD_NS + LS_US);
     sim_destroy(world);
 }
 

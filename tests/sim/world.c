@@ -61,10 +61,9 @@ static bool reaches(const sim_player *player, const ls_path *path) {
 
 /* ---- The server ---- */
 
-static void schedule_relay(sim_world *world) {
-    uint64_t due_ns = world->relay_inbox.size > 0 ? 0
-                      : world->relay              ? ls_relay_deadline(world->relay)
-                                                  : LS_NEVER;
+void sim_wake_server(sim_world *world) {
+    bool has_news = world->relay_inbox.size > 0 || world->disk.done.size > 0;
+    uint64_t due_ns = has_news ? 0 : world->relay ? ls_relay_deadline(world->relay) : LS_NEVER;
     ls_timers_move(&world->timers, &world->relay_timer, ls_max(due_ns, world->stalled_until_ns));
 }
 
@@ -74,11 +73,12 @@ void sim_inject(sim_world *world, const ls_path *from, ls_bytes datagram) {
         ls_relay_receive(world->relay, sim_instant(world), from, datagram);
         world->in_product = false;
     }
-    schedule_relay(world);
+    sim_wake_server(world);
 }
 
 static void run_relay(ls_timer *timer) {
     sim_world *world = LS_OWNER(timer, sim_world, relay_timer);
+    sim_disk_complete(world);
     for (; world->relay_inbox.size > 0; ls_buffer_consume(&world->relay_inbox, sizeof(flight))) {
         const flight *waiting = LS_ITEMS(&world->relay_inbox, flight);
         sim_inject(world, &waiting->path, (ls_bytes){waiting->data, waiting->size});
@@ -89,7 +89,7 @@ static void run_relay(ls_timer *timer) {
         world->in_product = false;
         SIM_CHECK(world, ls_relay_deadline(world->relay) > world->now_ns);
     }
-    schedule_relay(world);
+    sim_wake_server(world);
 }
 
 static void land(ls_timer *timer) {
@@ -104,7 +104,7 @@ static void land(ls_timer *timer) {
         }
     } else if (world->now_ns < world->stalled_until_ns || world->relay_inbox.size > 0) {
         SIM_CHECK(world, ls_buffer_append(&world->relay_inbox, landed, sizeof *landed));
-        schedule_relay(world);
+        sim_wake_server(world);
     } else {
         sim_inject(world, &landed->path, datagram);
     }
@@ -165,35 +165,62 @@ static void on_send(void *context, const ls_path *path, ls_bytes datagram) {
 
 static void on_notice(void *context, const ls_notice *notice) {
     sim_world *world = context;
+    bool was_in_product = world->in_product;
+    world->in_product = false;
     world->notices[notice->type]++;
+    snprintf(world->notice_details[notice->type], sizeof world->notice_details[0], "%s",
+             notice->detail ? notice->detail : "");
+    if (notice->type == LS_NOTICE_UNRECORDED) {
+        sim_recording_of(world, notice->match_id)->given_up = true;
+    }
+    world->in_product = was_in_product;
+}
+
+static bool on_store(void *context, const ls_job *job) {
+    sim_world *world = context;
+    world->in_product = false;
+    bool is_queued = sim_disk_store(world, job);
+    world->in_product = true;
+    return is_queued;
 }
 
 void sim_start_server(sim_world *world) {
     uint8_t seed[LS_SEED_SIZE] = {0};
     ls_put_be(seed, seeded_64(&world->random), 8);
     world->relay = ls_relay_create(&world->settings, &world->secrets, seed,
-                                   (ls_relay_output){world, on_send, on_notice});
+                                   (ls_relay_output){world, on_send, on_notice, on_store});
     SIM_CHECK(world, world->relay);
-    schedule_relay(world);
+    sim_files_restore(world);
+    sim_wake_server(world);
 }
 
 void sim_kill_server(sim_world *world) {
+    world->in_product = true;
     ls_relay_destroy(world->relay);
+    world->in_product = false;
+    sim_disk_abandon_jobs(world);
     world->relay = NULL;
     world->stalled_until_ns = 0;
     ls_buffer_clear(&world->relay_inbox);
-    schedule_relay(world);
+    sim_wake_server(world);
+}
+
+void sim_cut_power(sim_world *world) {
+    sim_kill_server(world);
+    sim_files_lose_power(world);
 }
 
 void sim_stop_server(sim_world *world) {
     ls_relay_stop(world->relay, sim_instant(world));
     world->in_product = false;
+    sim_disk_finish_jobs(world);
+    sim_files_sync(world);
     sim_kill_server(world);
 }
 
 void sim_stall(sim_world *world, uint64_t duration_ns) {
     world->stalled_until_ns = world->now_ns + duration_ns;
-    schedule_relay(world);
+    sim_wake_server(world);
 }
 
 /* ---- The world ---- */
@@ -215,6 +242,7 @@ sim_world *sim_create(uint64_t seed) {
     set_secret(&world->secrets.tokens[0], 'j');
     set_secret(&world->secrets.ticket, 't');
     SIM_CHECK(world, ls_timers_add(&world->timers, &world->relay_timer, run_relay));
+    sim_disk_init(world);
     sim_start_server(world);
     return world;
 }
@@ -235,6 +263,7 @@ void sim_destroy(sim_world *world) {
     for (size_t i = 0; i < LS_ITEM_COUNT(&world->histories, sim_history *); i++) {
         sim_history_free(LS_ITEMS(&world->histories, sim_history *)[i]);
     }
+    sim_disk_free(world);
     ls_buffer_free(&world->spare_flights);
     ls_buffer_free(&world->relay_inbox);
     ls_buffer_free(&world->inputs);

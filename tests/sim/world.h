@@ -1,11 +1,14 @@
-/* The real relay and real clients on simulated time, over a seeded network. Every run is held to the contract
- * (contract.c), and a failure names its seed. */
+/* The real relay and real clients on simulated time, over a seeded network and disk. Every run is held to the
+ * contract (contract.h), and a failure names its seed. */
 #ifndef TESTS_SIM_WORLD_H
 #define TESTS_SIM_WORLD_H
 
 #include "base/seeded.h"
 #include "base/timers.h"
 #include "relay/relay.h"
+#include "sim/contract.h"
+#include "sim/disk.h"
+#include "sim/game.h"
 #include "sim/pipe.h"
 #include "testing.h"
 #include "token/token.h"
@@ -15,10 +18,6 @@
 #define SIM_UNIX_START_S UINT64_C(1800000000)
 
 #define SIM_CHECK(world, condition) ((condition) ? (void)0 : sim_fail(world, __FILE__, __LINE__, #condition))
-
-typedef struct sim_world sim_world;
-typedef struct sim_player sim_player;
-typedef struct sim_history sim_history;
 
 /* An input that a client accepted. */
 typedef struct sim_input {
@@ -46,9 +45,13 @@ struct sim_player {
     /* Sees each datagram before the link does; false drops it. */
     bool (*tap)(sim_player *player, bool upward, ls_bytes datagram);
     void *tap_context;
+    sim_game game;
 
     sim_world *world;
     lockstep_client *client; /* NULL once killed */
+    ls_name room;
+    bool is_referee;
+    bool takes_snapshots;
     ls_timer timer;
     uint32_t index;
     uint32_t network; /* with the client's path generation, its address */
@@ -64,14 +67,18 @@ struct sim_player {
     size_t fate_cursor;
     uint64_t last_packet[2]; /* connection and number, each way */
     uint64_t last_arrival_ns[2];
+    ls_buffer nonces;     /* contract.c's */
+    uint64_t result_hash; /* of the first that it reported; 0 if none */
 
     bool joined;
     int32_t seat;
-    sim_history *history;  /* from the start on */
-    ls_buffer frame_times; /* uint64_t: when it took each frame */
+    char ticket[LOCKSTEP_TICKET_SIZE]; /* from joining on */
+    sim_history *history;              /* from the start on */
+    ls_buffer frame_times; /* uint64_t: when it took each frame; 0 for those that a snapshot skipped */
     uint32_t reconnects;
     bool reconnecting;
     uint32_t end_cause;
+    const lockstep_end *end; /* lives as long as the client */
     bool closed;
     lockstep_reason reason;
     char detail[LS_DETAIL_MAX + 1];
@@ -93,11 +100,14 @@ struct sim_world {
     ls_timer relay_timer;
     uint64_t stalled_until_ns;
     ls_buffer relay_inbox;
-    uint32_t notices[LS_NOTICE_MATCH_FAILED + 1];
-    uint64_t bytes_to_strangers; /* sent to addresses that no player has */
+    sim_disk disk;
+    uint32_t notices[LS_NOTICE_COUNT];
+    char notice_details[LS_NOTICE_COUNT][LS_DETAIL_MAX + 1]; /* the last of each type */
+    uint64_t bytes_to_strangers;                             /* sent to addresses that no player has */
     uint8_t last_to_stranger[LOCKSTEP_DATAGRAM_MAX];
     bool has_true_labels; /* as a game gives them, for counting bytes; inputs then need 4 bytes to be told
                              apart */
+    bool snapshots;       /* the option of players who join from now on */
     bool in_product;      /* the product's code is running, not the simulator's */
 
     sim_player *players[SIM_PLAYERS_MAX];
@@ -128,9 +138,16 @@ void sim_run(sim_world *world, uint64_t duration_ns);
 
 /* The server's process is frozen; datagrams wait for it. */
 void sim_stall(sim_world *world, uint64_t duration_ns);
+
+/* A kill keeps some of the disk's waiting jobs, a power cut also loses unsynced bytes, and a stop loses
+ * nothing. A start restores from the disk. */
 void sim_kill_server(sim_world *world);
+void sim_cut_power(sim_world *world);
 void sim_stop_server(sim_world *world);
 void sim_start_server(sim_world *world);
+
+/* After a direct call on the relay, or when the disk has news for it. */
+void sim_wake_server(sim_world *world);
 
 ls_instant sim_instant(const sim_world *world);
 ls_relay_counters sim_counters(const sim_world *world);
@@ -144,11 +161,11 @@ void sim_inject(sim_world *world, const ls_path *from, ls_bytes datagram);
 /* Through the player's link. */
 void sim_send_up(sim_player *player, ls_bytes datagram);
 
-/* Valid for an hour. */
+/* Valid for an hour, and without a time of issue. */
 ls_claims sim_claims(const sim_world *world, const char *room, const char *player);
 const char *sim_mint(const sim_world *world, const ls_claims *claims, char token[LOCKSTEP_TOKEN_MAX + 1]);
 
-/* ---- player.c ---- */
+/* ---- joining.c ---- */
 
 /* A client on a perfect link that reports ready. */
 sim_player *sim_join_with(sim_world *world, lockstep_client_options options);
@@ -156,8 +173,36 @@ sim_player *sim_join(sim_world *world, const char *room, const char *name);
 sim_player *sim_watch(sim_world *world, const char *room, const char *name);
 lockstep_client_options sim_options(const char *room, const char *name);
 
+/* These have the option `snapshots` if world->snapshots is set, as have sim_join(), sim_watch() and
+ * sim_fill(). The last is a new process with the ticket of an earlier one, which may be dead. */
+sim_player *sim_join_by_token(sim_world *world, ls_claims claims);
+sim_player *sim_referee(sim_world *world, const char *room);
+sim_player *sim_return(const sim_player *earlier);
+
 /* Fills the room with players named p0, p1 and so on, in seat order, and runs until all have the start. */
 void sim_fill(sim_world *world, const ls_room_settings *room, uint64_t delay_ns, sim_player **players);
+
+/* ---- player.c ---- */
+
+void sim_player_start(sim_player *player);
+
+/* Once joined. A voice is a seat, or LOCKSTEP_SEAT_REFEREE. */
+bool sim_is_spectator(const sim_player *player);
+uint32_t sim_voice_of(const sim_player *player);
+
+/* Each asks, and wakes the player. */
+lockstep_status sim_pause(sim_player *player);
+lockstep_status sim_resume(sim_player *player);
+lockstep_status sim_set_speed(sim_player *player, uint32_t thousandths);
+lockstep_status sim_kick(sim_player *player, uint32_t seat);
+
+/* Runs until it has closed, which must be for this reason and in time. */
+#define SIM_EXPECT_CLOSE(player, expected, limit_ns)                                                         \
+    do {                                                                                                     \
+        const sim_player *closing = (player);                                                                \
+        SIM_RUN_UNTIL(closing->world, closing->closed, limit_ns)                                             \
+        assert_string_equal(lockstep_reason_name(closing->reason), lockstep_reason_name(expected));          \
+    } while (0)
 
 /* Both directions. */
 void sim_set_link(sim_player *player, uint64_t delay_ns, double loss);
@@ -176,46 +221,16 @@ void sim_deliver_down(sim_player *player, ls_bytes datagram);
 void sim_kill(sim_player *player);
 void sim_player_free(sim_player *player);
 
+/* The number of the next frame that it takes, and moving that by a snapshot. */
 uint32_t sim_frames(const sim_player *player);
+void sim_jump(sim_player *player, uint32_t next_frame);
+
+/* The longest that it waited for a frame, from `first` on. */
+uint64_t sim_longest_gap(const sim_player *player, uint32_t first);
 uint64_t sim_frame_time(const sim_player *player, uint32_t frame);
 const lockstep_stats *sim_stats(const sim_player *player);
 
 /* Stops its inputs, and runs until none is waiting. */
 void sim_drain(sim_player *player, uint64_t limit_ns);
-
-/* ---- contract.c ---- */
-
-#define SIM_STEER_SIZE 13 /* marks the slot's values; no other input has this size */
-
-typedef struct sim_event {
-    uint32_t frame;
-    uint32_t type;
-    uint32_t seat;
-} sim_event;
-
-struct sim_history {
-    uint8_t id[LOCKSTEP_MATCH_ID_SIZE];
-    uint64_t seed;
-    uint64_t start_hash;
-    ls_room_settings settings;
-    ls_buffer frame_hashes;
-    ls_buffer events; /* sim_event */
-    uint8_t seat_states[LOCKSTEP_SEATS_MAX];
-    bool ended;
-};
-
-uint32_t sim_label_of(size_t input_index);
-void sim_fill_input(size_t input_index, uint8_t *data, size_t size);
-
-void sim_check_start(sim_player *player, const lockstep_match *match);
-void sim_check_frame(sim_player *player, const lockstep_frame *frame);
-void sim_check_end(sim_player *player);
-void sim_check_fate(sim_player *player, uint64_t sequence, lockstep_fate fate);
-void sim_check_datagram(sim_player *player, bool upward, ls_bytes datagram);
-void sim_check_all_accounted_for(sim_world *world);
-void sim_history_free(sim_history *history);
-
-/* The match's events as text, such as "disconnected:1 reconnected:1". Static. */
-const char *sim_events_text(const sim_player *player);
 
 #endif
