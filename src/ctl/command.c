@@ -16,8 +16,8 @@ void ls_print_version(void) {
 }
 
 void ls_say(const char *format, ...) {
-    char text[1024];
-    char printable[2048];
+    char text[8192];
+    char printable[8192];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);

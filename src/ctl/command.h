@@ -24,7 +24,7 @@ typedef struct ls_arguments {
 } ls_arguments;
 
 struct ls_command {
-    const char *name;
+    const char *name;    /* one word, or a group's and its own */
     const char *operand; /* its placeholder; NULL if it takes none */
     const char *summary;
     const char *description;
@@ -34,9 +34,12 @@ struct ls_command {
 };
 
 extern const ls_command ls_connect_command;
+extern const ls_command ls_replay_dump_command;
+extern const ls_command ls_replay_info_command;
+extern const ls_command ls_replay_verify_command;
 extern const ls_command ls_token_command;
 
-/* argv[0] is the command's name. Returns the exit status. */
+/* argv[0] is the last word of the command's name. Returns the exit status. */
 int ls_command_run(const ls_command *command, const char *config_path, int argc, char **argv);
 
 void ls_print_version(void);

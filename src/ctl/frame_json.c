@@ -1,23 +1,19 @@
 #include "ctl/frame_json.h"
 
-#include <jansson.h>
-#include <sodium.h>
-#include <stdlib.h>
 #include <string.h>
 
-static json_t *base64(const uint8_t *data, size_t size) {
-    size_t capacity = sodium_base64_encoded_len(size, sodium_base64_VARIANT_ORIGINAL);
-    char *text = malloc(capacity);
-    json_t *value = text ? json_string_nocheck(
-                               sodium_bin2base64(text, capacity, data, size, sodium_base64_VARIANT_ORIGINAL))
-                         : NULL;
-    free(text);
-    return value;
-}
+#include "ctl/show.h"
 
 static json_t *input_json(const lockstep_input *input) {
     return json_pack("{s:I, s:I, s:o}", "seat", (json_int_t)input->seat, "client_frame",
-                     (json_int_t)input->client_frame, "data", base64(input->data, input->size));
+                     (json_int_t)input->client_frame, "data",
+                     ls_json_base64((ls_bytes){input->data, input->size}));
+}
+
+static json_t *player_json(const lockstep_player *player) {
+    return json_pack("{s:s, s:I, s:o, s:o}", "name", player->name, "team", (json_int_t)player->team, "data",
+                     ls_json_base64((ls_bytes){player->data, player->data_size}), "choice",
+                     ls_json_base64((ls_bytes){player->choice, player->choice_size}));
 }
 
 static json_t *event_json(const lockstep_frame_event *event) {
@@ -26,10 +22,7 @@ static json_t *event_json(const lockstep_frame_event *event) {
     json_t *object = json_pack("{s:s, s:I}", "type", name, "seat", (json_int_t)event->seat);
     if ((strcmp(name, "unknown") == 0 && json_object_set_new(object, "code", json_integer(event->type))) ||
         (event->value && json_object_set_new(object, "value", json_integer(event->value))) ||
-        (player && json_object_set_new(object, "player",
-                                       json_pack("{s:s, s:I, s:o}", "name", player->name, "team",
-                                                 (json_int_t)player->team, "data",
-                                                 base64(player->data, player->data_size))))) {
+        (player && json_object_set_new(object, "player", player_json(player)))) {
         json_decref(object);
         return NULL;
     }

@@ -8,6 +8,8 @@
 
 #include "base/numbers.h"
 
+#define LINE_MAX_SIZE (LOCKSTEP_INPUT_MAX + 1) /* a largest input, and the slash that may escape it */
+
 static const uint8_t *find_newline(const ls_line_reader *reader) {
     return memchr(reader->bytes + reader->start, '\n', reader->end - reader->start);
 }
@@ -16,7 +18,7 @@ bool ls_lines_peek(const ls_line_reader *reader, ls_bytes *line) {
     const uint8_t *newline = find_newline(reader);
     line->data = reader->bytes + reader->start;
     line->size = newline ? (size_t)(newline - line->data) : reader->end - reader->start;
-    return newline || line->size > LOCKSTEP_INPUT_MAX || (reader->at_eof && line->size > 0);
+    return newline || line->size > LINE_MAX_SIZE || (reader->at_eof && line->size > 0);
 }
 
 static void drop_line(ls_line_reader *reader) {

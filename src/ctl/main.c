@@ -8,13 +8,14 @@
 #include "config/config.h"
 #include "ctl/command.h"
 
-static const ls_command *const commands[] = {&ls_connect_command, &ls_token_command};
+static const ls_command *const commands[] = {&ls_connect_command, &ls_token_command, &ls_replay_info_command,
+                                             &ls_replay_dump_command, &ls_replay_verify_command};
 
 static void print_usage(FILE *out) {
     fputs("Usage: lockstepctl [--config FILE] COMMAND [ARGUMENT]...\n\nCommands, each with its own --help:\n",
           out);
     for (size_t i = 0; i < LS_COUNT(commands); i++) {
-        fprintf(out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
+        fprintf(out, "  %-14s %s\n", commands[i]->name, commands[i]->summary);
     }
     fputs("\n"
           "  -c, --config FILE  lockstepd's config, for the commands that need its secrets\n"
@@ -32,6 +33,37 @@ static void reserve_standard_streams(void) {
             open("/dev/null", O_RDONLY);
         }
     }
+}
+
+/* What follows the word in the command's name: "" or a second word. NULL if the name starts otherwise. */
+static const char *after_word(const char *name, const char *word) {
+    size_t length = strcspn(name, " ");
+    bool matches = strlen(word) == length && strncmp(name, word, length) == 0;
+    return matches ? name + length + (name[length] == ' ') : NULL;
+}
+
+static int dispatch(const char *config_path, int argc, char **argv) {
+    const char *second = argc > 1 ? argv[1] : "";
+    bool is_group = false;
+    for (size_t i = 0; i < LS_COUNT(commands); i++) {
+        const char *rest = after_word(commands[i]->name, argv[0]);
+        if (rest && (!rest[0] || strcmp(rest, second) == 0)) {
+            int skipped = rest[0] != '\0';
+            return ls_command_run(commands[i], config_path, argc - skipped, argv + skipped);
+        }
+        is_group |= rest != NULL;
+    }
+    if (is_group && (strcmp(second, "--help") == 0 || strcmp(second, "-h") == 0)) {
+        print_usage(stdout);
+        return EXIT_SUCCESS;
+    }
+    if (is_group && argc == 1) {
+        print_usage(stderr);
+    } else {
+        ls_say("there is no command \"%s%s%s\"; try lockstepctl --help", argv[0], is_group ? " " : "",
+               is_group ? second : "");
+    }
+    return LS_EXIT_USAGE;
 }
 
 int main(int argc, char **argv) {
@@ -61,11 +93,5 @@ int main(int argc, char **argv) {
         print_usage(stderr);
         return LS_EXIT_USAGE;
     }
-    for (size_t i = 0; i < LS_COUNT(commands); i++) {
-        if (strcmp(argv[optind], commands[i]->name) == 0) {
-            return ls_command_run(commands[i], config_path, argc - optind, argv + optind);
-        }
-    }
-    ls_say("there is no command \"%s\"; try lockstepctl --help", argv[optind]);
-    return LS_EXIT_USAGE;
+    return dispatch(config_path, argc - optind, argv + optind);
 }

@@ -22,7 +22,7 @@ enum {
 static const ls_option options[] = {
     [ROOM] = {"room", "NAME", "the room that it admits to", true},
     [PLAYER] = {"player", "NAME", "whom it admits", true},
-    [ROLE] = {"role", "ROLE", "player (the default) or spectator", false},
+    [ROLE] = {"role", "ROLE", "player (the default), spectator or referee", false},
     [TTL] = {"ttl", "DURATION", "how long it can be used to join, such as 90s or 2h (default 1h)", false},
     [SEAT] = {"seat", "N", "the seat to take, from 0 (default: the lowest that is free)", false},
     [TEAM] = {"team", "N", "a number for the roster", false},
@@ -40,7 +40,7 @@ static bool read_names(const ls_arguments *arguments, ls_claims *claims) {
         return false;
     }
     if (role && !ls_role_parse(role, &claims->role)) {
-        ls_say("--role is player or spectator, not \"%s\"", role);
+        ls_say("--role is player, spectator or referee, not \"%s\"", role);
         return false;
     }
     return true;
@@ -67,7 +67,8 @@ static bool read_claims(const ls_arguments *arguments, ls_claims *claims) {
         return false;
     }
     memcpy(claims->data, data, claims->data_size);
-    claims->expires_s = (uint64_t)time(NULL) + (ttl_ns - 1) / LS_SECOND + 1;
+    claims->issued_s = (uint64_t)time(NULL);
+    claims->expires_s = claims->issued_s + (ttl_ns - 1) / LS_SECOND + 1;
     claims->has_seat = arguments->values[SEAT] != NULL;
     claims->seat = (uint32_t)seat;
     claims->team = (uint32_t)team;

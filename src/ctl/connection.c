@@ -1,0 +1,226 @@
+#include "ctl/connection.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "ctl/command.h"
+#include "ctl/frame_json.h"
+#include "ctl/slash.h"
+#include "ctl/ticket_file.h"
+
+#define OUTPUT_QUEUE_MAX (64 * LS_KIB) /* beyond this, frames wait in the client */
+#define PATIENCE_NS (2 * LS_SECOND)    /* before it remarks that nobody answers */
+
+void ls_connection_depart(ls_connection *self) {
+    bool holds_place = self->seat >= 0 || (self->joined && self->is_referee);
+    (self->can_return && holds_place ? lockstep_client_detach : lockstep_client_leave)(self->client);
+    self->departing = true;
+    self->frames_left = 0;
+}
+
+static void fail(ls_connection *self) {
+    self->failed = true;
+    ls_connection_depart(self);
+}
+
+/* ---- Events ---- */
+
+static void on_joined(ls_connection *self, const lockstep_event *event) {
+    self->joined = true;
+    self->seat = event->seat;
+    self->remark_ns = LOCKSTEP_NEVER;
+    if (self->ticket_path) {
+        ls_ticket_file_write(self->ticket_path, self->client);
+    }
+    if (self->seat >= 0) {
+        ls_say("joined \"%s\" in seat %d", self->room, self->seat);
+    } else {
+        ls_say("joined \"%s\" as %s", self->room, self->is_referee ? "the referee" : "a spectator");
+    }
+}
+
+static void on_closed(ls_connection *self, const lockstep_event *event) {
+    self->closed = true;
+    if (self->ticket_path) {
+        ls_ticket_file_retire(self->ticket_path, event->reason);
+    }
+    if (!self->departing && event->reason != LOCKSTEP_REASON_MATCH_ENDED) {
+        self->failed = true;
+        ls_say("%s (%s): %s%s%s", self->joined ? "cut off" : "cannot join",
+               lockstep_reason_name(event->reason), lockstep_reason_text(event->reason),
+               event->detail[0] ? ": " : "", event->detail);
+    }
+}
+
+static void take_event(ls_connection *self, const lockstep_event *event) {
+    ls_narrate(&self->narrator, self->client, event);
+    if (event->type == LOCKSTEP_EVENT_JOINED) {
+        on_joined(self, event);
+    } else if (event->type == LOCKSTEP_EVENT_SNAPSHOT) {
+        ls_digest_load(&self->digest, self->client, event->snapshot);
+    } else if (event->type == LOCKSTEP_EVENT_CLOSED) {
+        on_closed(self, event);
+    }
+}
+
+/* ---- Lines in, frames out ---- */
+
+static bool takes_lines(const ls_connection *self) {
+    return (self->seat >= 0 || (self->joined && self->has_commands)) && !self->departing;
+}
+
+/* False if the line must be offered again. */
+static bool send_line(ls_connection *self, ls_bytes line) {
+    if (self->has_commands && line.size > 0 && line.data[0] == '/') {
+        line = (ls_bytes){line.data + 1, line.size - 1};
+        if (line.size == 0 || line.data[0] != '/') {
+            return ls_slash_run(self, line);
+        }
+    }
+    lockstep_status status = lockstep_client_send(self->client, line.data, line.size, NULL);
+    uint64_t number = self->input.lines_taken + 1;
+    if (status == LOCKSTEP_ERROR_INPUT_SIZE) {
+        ls_say("line %" PRIu64 " was not sent: %s (%d bytes at most, unless it sets max_input_size)", number,
+               lockstep_status_text(status), LOCKSTEP_INPUT_MAX);
+        return true;
+    }
+    if (status == LOCKSTEP_ERROR_SPECTATOR || status == LOCKSTEP_ERROR_NOT_ALLOWED) {
+        ls_say("line %" PRIu64 " was not sent: %s", number, lockstep_status_text(status));
+        return true;
+    }
+    return status == LOCKSTEP_OK;
+}
+
+static void send_lines(ls_connection *self) {
+    ls_bytes line;
+    while (takes_lines(self) && ls_lines_peek(&self->input, &line) && send_line(self, line)) {
+        ls_lines_take(&self->input);
+    }
+}
+
+static bool can_print(const ls_connection *self) {
+    return lockstep_client_frames_ready(self->client) > 0 && self->output.size < OUTPUT_QUEUE_MAX;
+}
+
+static bool print_frame(ls_connection *self, const lockstep_frame *frame) {
+    size_t start = self->output.size;
+    if (!ls_frame_json_append(&self->output, frame)) {
+        return false;
+    }
+    if (self->has_digest) {
+        ls_bytes line = {self->output.data + start, self->output.size - start};
+        ls_digest_run(&self->digest, self->client, frame, line);
+    }
+    if (--self->frames_left == 0) {
+        ls_connection_depart(self);
+    }
+    return true;
+}
+
+static void print_frames(ls_connection *self) {
+    while (can_print(self)) {
+        const lockstep_frame *frame = lockstep_client_next_frame(self->client);
+        if (!frame || (self->frames_left > 0 && !print_frame(self, frame))) {
+            ls_say("%s", lockstep_status_text(LOCKSTEP_ERROR_MEMORY));
+            fail(self);
+            return;
+        }
+    }
+    if (!ls_lines_write(&self->output, STDOUT_FILENO)) {
+        /* A reader that has had enough, as `head` does, is no fault. */
+        if (errno != EPIPE) {
+            ls_say("cannot write to standard output: %s", strerror(errno));
+            self->failed = true;
+        }
+        ls_buffer_clear(&self->output);
+        ls_connection_depart(self);
+    }
+}
+
+/* ---- The loop ---- */
+
+/* Frames go before each event, so that --frames is counted before a close is judged. */
+static void work(ls_connection *self) {
+    lockstep_status status = lockstep_socket_pump(self->socket);
+    if (status != LOCKSTEP_OK && !self->departing) {
+        ls_say("cannot reach \"%s\": %s", self->address, lockstep_status_text(status));
+        fail(self);
+    }
+    const lockstep_event *event = NULL;
+    do {
+        print_frames(self);
+        event = lockstep_client_poll(self->client);
+        if (event) {
+            take_event(self, event);
+        }
+    } while (event);
+    ls_narrate_lobby(&self->narrator, self->client);
+    send_lines(self);
+    if (lockstep_now_ns() >= self->remark_ns) {
+        self->remark_ns = LOCKSTEP_NEVER;
+        ls_say("still trying to join %s", self->address);
+    }
+}
+
+static void wait_for_work(ls_connection *self) {
+    enum {
+        SIGNALS,
+        INPUT,
+        OUTPUT,
+        SOCKETS
+    };
+    bool reads = takes_lines(self) && ls_lines_wanted(&self->input);
+    struct pollfd waits[SOCKETS + LOCKSTEP_SOCKET_HANDLES_MAX] = {
+        [SIGNALS] = {.fd = self->signal_descriptor, .events = POLLIN},
+        [INPUT] = {.fd = reads ? STDIN_FILENO : -1, .events = POLLIN},
+        [OUTPUT] = {.fd = self->output.size > 0 ? STDOUT_FILENO : -1, .events = POLLOUT},
+    };
+    intptr_t handles[LOCKSTEP_SOCKET_HANDLES_MAX];
+    size_t count = lockstep_socket_handles(self->socket, handles);
+    for (size_t i = 0; i < count; i++) {
+        waits[SOCKETS + i] = (struct pollfd){.fd = (int)handles[i], .events = POLLIN};
+    }
+    uint64_t due_ns = can_print(self) ? 0 : lockstep_socket_deadline(self->socket);
+    uint64_t wait_ns = ls_min(ls_excess(due_ns, lockstep_now_ns()), LS_SECOND - 1);
+    ppoll(waits, SOCKETS + count, &(struct timespec){.tv_nsec = (long)wait_ns}, NULL);
+
+    struct signalfd_siginfo caught;
+    if (waits[SIGNALS].revents && read(self->signal_descriptor, &caught, sizeof caught) == sizeof caught) {
+        self->closed |= self->caught_signal != 0; /* the second does not wait for the server */
+        self->caught_signal = (int)caught.ssi_signo;
+        ls_buffer_clear(&self->output);
+        ls_connection_depart(self);
+    }
+    if (waits[INPUT].revents) {
+        ls_lines_read(&self->input, STDIN_FILENO);
+        send_lines(self);
+    }
+}
+
+int ls_connection_run(ls_connection *self) {
+    sigset_t stops;
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGINT);
+    sigaddset(&stops, SIGTERM);
+    /* A blocked signal is delivered even if ignored, which would defeat nohup. */
+    if (signal(SIGHUP, SIG_IGN) != SIG_IGN) {
+        signal(SIGHUP, SIG_DFL);
+        sigaddset(&stops, SIGHUP);
+    }
+    signal(SIGPIPE, SIG_IGN);
+    self->signal_descriptor = signalfd(-1, &stops, SFD_CLOEXEC);
+    if (self->signal_descriptor >= 0) {
+        sigprocmask(SIG_BLOCK, &stops, NULL);
+    }
+    self->remark_ns = lockstep_now_ns() + PATIENCE_NS;
+    for (work(self); !self->closed || self->output.size > 0 || can_print(self); work(self)) {
+        wait_for_work(self);
+    }
+    close(self->signal_descriptor);
+    return self->caught_signal ? 128 + self->caught_signal : self->failed;
+}

@@ -1,0 +1,43 @@
+/* The loop of lockstepctl connect: standard input to the client, frames to standard output. */
+#ifndef LS_CTL_CONNECTION_H
+#define LS_CTL_CONNECTION_H
+
+#include <lockstep/socket.h>
+
+#include "ctl/digest.h"
+#include "ctl/lines.h"
+#include "ctl/narrator.h"
+
+typedef struct ls_connection {
+    const char *address;
+    const char *room;
+    const char *ticket_path; /* may be NULL */
+    bool can_return;
+    bool is_referee;
+    bool has_commands;
+    bool has_digest;
+    lockstep_client *client;
+    lockstep_socket *socket;
+
+    int signal_descriptor;
+    int caught_signal;
+    ls_line_reader input;
+    ls_buffer output;
+    uint64_t frames_left;
+    uint64_t remark_ns;
+    int32_t seat; /* -1 without one */
+    uint64_t digest;
+    ls_narrator narrator;
+    bool joined;
+    bool departing;
+    bool closed;
+    bool failed;
+} ls_connection;
+
+/* Until the client has closed and all is printed. Returns the exit status. */
+int ls_connection_run(ls_connection *self);
+
+/* Starts an exit that is no failure. Whoever can come back keeps the seat. */
+void ls_connection_depart(ls_connection *self);
+
+#endif

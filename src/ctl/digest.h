@@ -1,0 +1,20 @@
+/* The smallest game that can diverge. Its state, and its state hash, is the 64-bit FNV-1a of every line
+ * printed so far; its snapshot is that number in 8 big-endian bytes. */
+#ifndef LS_CTL_DIGEST_H
+#define LS_CTL_DIGEST_H
+
+#include <lockstep/client.h>
+
+#include "base/bytes.h"
+
+#define LS_DIGEST_START UINT64_C(0xcbf29ce484222325)
+
+uint64_t ls_digest_add(uint64_t digest, ls_bytes bytes);
+
+/* Takes in a frame's line, and gives the server what the frame asks for. */
+void ls_digest_run(uint64_t *digest, lockstep_client *client, const lockstep_frame *frame, ls_bytes line);
+
+/* Answers the snapshot, and says how. */
+void ls_digest_load(uint64_t *digest, lockstep_client *client, const lockstep_snapshot *snapshot);
+
+#endif

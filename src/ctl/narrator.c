@@ -1,0 +1,149 @@
+#include "ctl/narrator.h"
+
+#include <inttypes.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "ctl/command.h"
+#include "ctl/digest.h"
+#include "ctl/show.h"
+
+static void tell_seat(ls_narrator *narrator, uint32_t number, const lockstep_seat *seat) {
+    const lockstep_player *player = &seat->player;
+    ls_quoted name;
+    ls_quoted choice;
+    ls_quoted data;
+    char loading[32] = "";
+    char text[3 * sizeof(ls_quoted) + 128];
+    if (seat->progress > 0) {
+        snprintf(loading, sizeof loading, ", loaded %u%%", seat->progress);
+    }
+    snprintf(text, sizeof text, "%s, team %u%s%s%s%s%s, %s%s", ls_quote_text(&name, player->name),
+             player->team, player->choice_size ? ", choice " : "",
+             player->choice_size ? ls_quote(&choice, (ls_bytes){player->choice, player->choice_size}) : "",
+             player->data_size ? ", data " : "",
+             player->data_size ? ls_quote(&data, (ls_bytes){player->data, player->data_size}) : "", loading,
+             seat->ready ? "ready" : "not ready", seat->connected ? "" : ", disconnected");
+    uint64_t said = ls_digest_add(LS_DIGEST_START, (ls_bytes){(const uint8_t *)text, strlen(text)});
+    if (said != narrator->seats[number]) {
+        narrator->seats[number] = said;
+        ls_say("seat %u: %s", number, text);
+    }
+}
+
+static void tell_roster(ls_narrator *narrator, const lockstep_client *client) {
+    for (uint32_t number = 0; number < lockstep_client_seat_count(client); number++) {
+        const lockstep_seat *seat = lockstep_client_seat(client, number);
+        if (seat) {
+            tell_seat(narrator, number, seat);
+        } else if (narrator->seats[number]) {
+            narrator->seats[number] = 0;
+            ls_say("seat %u: vacant", number);
+        }
+    }
+}
+
+static void tell_metadata(const char *metadata) {
+    ls_quoted quoted;
+    if (metadata[0]) {
+        ls_say("metadata: %s", ls_quote_text(&quoted, metadata));
+    }
+}
+
+static void tell_start(const lockstep_match *match) {
+    char id[2 * LOCKSTEP_MATCH_ID_SIZE + 1];
+    ls_say("match %s started: %u of %u seats, %u Hz, seed %" PRIu64,
+           sodium_bin2hex(id, sizeof id, match->id, sizeof match->id), match->player_count, match->seats,
+           match->tick_rate, match->seed);
+}
+
+static void tell_message(const lockstep_message *message) {
+    ls_seat_label sender;
+    ls_quoted text;
+    char audience[32] = "the room";
+    if (message->audience != LOCKSTEP_TO_ROOM) {
+        snprintf(audience, sizeof audience, "%s %u", message->audience == LOCKSTEP_TO_TEAM ? "team" : "seat",
+                 message->target);
+    }
+    ls_say("%s to %s: %s", ls_label_seat(&sender, message->sender), audience,
+           ls_quote(&text, (ls_bytes){message->data, message->size}));
+}
+
+static void tell_desync(const lockstep_desync *desync) {
+    ls_desync_label label;
+    ls_say("desync at %s", ls_label_desync(&label, desync));
+}
+
+static void tell_end(const lockstep_end *end) {
+    ls_seat_label seat;
+    ls_quoted text;
+    ls_say("the match has ended (%s) after %u frames", lockstep_end_cause_name(end->cause), end->frames);
+    ls_say("outcome: %s%s%s", lockstep_outcome_name(end->outcome), end->result ? ", result " : "",
+           end->result ? ls_quote(&text, (ls_bytes){end->result, end->result_size}) : "");
+    for (uint32_t i = 0; i < end->report_count; i++) {
+        const lockstep_report *report = &end->reports[i];
+        ls_say("%s reported %s", ls_label_seat(&seat, report->seat),
+               ls_quote(&text, (ls_bytes){report->data, report->size}));
+    }
+}
+
+static void tell_fates(const uint64_t *fates) {
+    if (fates[LOCKSTEP_FATE_NOT_APPLIED] + fates[LOCKSTEP_FATE_UNKNOWN] > 0) {
+        ls_say("of the last inputs, %" PRIu64 " were not applied and %" PRIu64 " may not have been",
+               fates[LOCKSTEP_FATE_NOT_APPLIED], fates[LOCKSTEP_FATE_UNKNOWN]);
+    }
+}
+
+void ls_narrate(ls_narrator *narrator, const lockstep_client *client, const lockstep_event *event) {
+    switch (event->type) {
+    case LOCKSTEP_EVENT_JOINED:
+        tell_metadata(lockstep_client_metadata(client));
+        break;
+    case LOCKSTEP_EVENT_ROSTER:
+        tell_roster(narrator, client);
+        break;
+    case LOCKSTEP_EVENT_STARTED:
+        narrator->started = true;
+        tell_start(event->match);
+        break;
+    case LOCKSTEP_EVENT_RECONNECTING:
+        ls_say("the server is silent; reconnecting");
+        break;
+    case LOCKSTEP_EVENT_RECONNECTED:
+        ls_say("reconnected");
+        break;
+    case LOCKSTEP_EVENT_MESSAGE:
+        tell_message(event->message);
+        break;
+    case LOCKSTEP_EVENT_DESYNC:
+        tell_desync(event->desync);
+        break;
+    case LOCKSTEP_EVENT_DENIED:
+        ls_say("denied: %s", event->detail);
+        break;
+    case LOCKSTEP_EVENT_ENDED:
+        tell_end(event->end);
+        break;
+    case LOCKSTEP_EVENT_INPUT_FATE:
+        narrator->fates[event->fate]++;
+        break;
+    case LOCKSTEP_EVENT_CLOSED:
+        tell_fates(narrator->fates);
+        break;
+    default:
+        break;
+    }
+}
+
+void ls_narrate_lobby(ls_narrator *narrator, const lockstep_client *client) {
+    uint32_t seats = lockstep_client_seat_count(client);
+    uint32_t taken = 0;
+    for (uint32_t seat = 0; seat < seats; seat++) {
+        taken += lockstep_client_seat(client, seat) != NULL;
+    }
+    if (!narrator->started && taken != narrator->seats_taken && taken < seats) {
+        ls_say("waiting for players: %u of %u", taken, seats);
+    }
+    narrator->seats_taken = taken;
+}

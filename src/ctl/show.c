@@ -1,0 +1,66 @@
+#include "ctl/show.h"
+
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "base/text.h"
+
+const char *ls_quote(ls_quoted *out, ls_bytes bytes) {
+    char copy[LOCKSTEP_RESULT_MAX + 1] = "";
+    size_t size = (size_t)ls_min(bytes.size, LOCKSTEP_RESULT_MAX);
+    if (size > 0) {
+        memcpy(copy, bytes.data, size);
+    }
+    /* Zero bytes divide it into runs of terminated text, which are quoted in turn and joined. */
+    char *at = out->text;
+    *at++ = '"';
+    for (const char *run = copy; run <= copy + size; run += strlen(run) + 1) {
+        ls_quoted part;
+        size_t length = strlen(ls_text_quoted(part.text, sizeof part.text, run)) - 2;
+        at = stpcpy(mempcpy(at, part.text + 1, length), run + strlen(run) < copy + size ? "\\x00" : "\"");
+    }
+    return out->text;
+}
+
+const char *ls_quote_text(ls_quoted *out, const char *text) {
+    return ls_text_quoted(out->text, sizeof out->text, text);
+}
+
+const char *ls_label_seat(ls_seat_label *out, uint32_t seat) {
+    snprintf(out->text, sizeof out->text, "seat %u", seat);
+    return seat == LOCKSTEP_SEAT_REFEREE ? "the referee" : out->text;
+}
+
+const char *ls_label_desync(ls_desync_label *out, const lockstep_desync *desync) {
+    char *at = out->text;
+    at += sprintf(at, "frame %u: seat%s", desync->frame, desync->seat_count == 1 ? "" : "s");
+    for (uint32_t i = 0; i < desync->seat_count; i++) {
+        at += sprintf(at, "%s %u", i > 0 ? "," : "", desync->seats[i]);
+    }
+    const char *decided = desync->by_referee ? " diverged, by the referee" : " diverged, by majority";
+    stpcpy(at, desync->undecided ? " differed, undecided" : decided);
+    return out->text;
+}
+
+json_t *ls_json_base64(ls_bytes bytes) {
+    size_t capacity = sodium_base64_encoded_len(bytes.size, sodium_base64_VARIANT_ORIGINAL);
+    char *text = malloc(capacity);
+    json_t *value = text ? json_string_nocheck(sodium_bin2base64(text, capacity, bytes.data, bytes.size,
+                                                                 sodium_base64_VARIANT_ORIGINAL))
+                         : NULL;
+    free(text);
+    return value;
+}
+
+json_t *ls_json_text(const char *text) {
+    ls_quoted escaped;
+    json_t *value = json_string(text);
+    return value ? value : json_string(ls_text_printable(escaped.text, sizeof escaped.text, text));
+}
+
+json_t *ls_json_opaque(ls_bytes bytes) {
+    json_t *text = json_stringn(bytes.size > 0 ? (const char *)bytes.data : "", bytes.size);
+    return json_pack("{s:o, s:o*}", "data", ls_json_base64(bytes), "text", text);
+}

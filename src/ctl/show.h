@@ -1,0 +1,38 @@
+/* The parts of a match, other people's bytes among them, made fit for a terminal or for JSON. */
+#ifndef LS_CTL_SHOW_H
+#define LS_CTL_SHOW_H
+
+#include <jansson.h>
+#include <lockstep/match.h>
+
+#include "base/bytes.h"
+
+/* Holds the largest result or metadata, with every byte escaped. */
+typedef struct ls_quoted {
+    char text[4 * LOCKSTEP_RESULT_MAX + 3];
+} ls_quoted;
+
+/* Within double quotes. UTF-8 stays as it is, and whatever could steer a terminal becomes \xNN. */
+const char *ls_quote(ls_quoted *out, ls_bytes bytes);
+const char *ls_quote_text(ls_quoted *out, const char *text);
+
+typedef struct ls_seat_label {
+    char text[16];
+} ls_seat_label;
+
+/* "seat 3" or "the referee". */
+const char *ls_label_seat(ls_seat_label *out, uint32_t seat);
+
+typedef struct ls_desync_label {
+    char text[96 + 5 * LOCKSTEP_SEATS_MAX];
+} ls_desync_label;
+
+/* Such as "frame 60: seat 2 diverged, by majority". */
+const char *ls_label_desync(ls_desync_label *out, const lockstep_desync *desync);
+
+/* Each gives NULL if out of memory. */
+json_t *ls_json_base64(ls_bytes bytes);
+json_t *ls_json_text(const char *text); /* escaped as for a terminal only if it is not UTF-8 */
+json_t *ls_json_opaque(ls_bytes bytes); /* {"data": base64}, and "text" too if the bytes are UTF-8 */
+
+#endif

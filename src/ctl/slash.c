@@ -1,0 +1,164 @@
+#include "ctl/slash.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "ctl/command.h"
+
+#define WORD_SIZE 24
+
+typedef enum verb {
+    SAY,
+    TEAM,
+    TELL,
+    CHOICE,
+    READY,
+    UNREADY,
+    PROGRESS,
+    PAUSE,
+    RESUME,
+    SPEED,
+    KICK,
+    RESULT,
+    DIVERGE,
+    LEAVE,
+    HELP,
+    VERB_COUNT
+} verb;
+
+typedef struct form {
+    const char *name;
+    const char *operands;
+    const char *help;
+    uint32_t number_max; /* 0 if no number comes first */
+    bool takes_text;
+} form;
+
+static const form forms[] = {
+    [SAY] = {"say", " TEXT", "a side message to the room", 0, true},
+    [TEAM] = {"team", " N [TEXT]", "a side message to a team; without text, join that team", UINT32_MAX,
+              true},
+    [TELL] = {"tell", " SEAT TEXT", "a side message to a seat", LOCKSTEP_SEATS_MAX - 1, true},
+    [CHOICE] = {"choice", " TEXT", "your choice for the roster", 0, true},
+    [READY] = {"ready", "", "let the match start", 0, false},
+    [UNREADY] = {"unready", "", "take that back", 0, false},
+    [PROGRESS] = {"progress", " PERCENT", "how much you have loaded", 100, false},
+    [PAUSE] = {"pause", "", "pause the match", 0, false},
+    [RESUME] = {"resume", "", "end your pause", 0, false},
+    [SPEED] = {"speed", " FACTOR", "from 0.25 to 8, where the room allows it", LOCKSTEP_SPEED_MAX, false},
+    [KICK] = {"kick", " SEAT", "for the referee", LOCKSTEP_SEATS_MAX - 1, false},
+    [RESULT] = {"result", " TEXT", "report the result", 0, true},
+    [DIVERGE] = {"diverge", "", "spoil the state that --hash reports", 0, false},
+    [LEAVE] = {"leave", "", "give up the seat and exit", 0, false},
+    [HELP] = {"help", "", "this list", 0, false},
+};
+
+/* Steps past the word and one space. A word that does not fit, or holds a zero byte, comes out empty. */
+static void take_word(ls_bytes *line, char word[WORD_SIZE]) {
+    const uint8_t *space = memchr(line->data, ' ', line->size);
+    size_t size = space ? (size_t)(space - line->data) : line->size;
+    size_t kept = size < WORD_SIZE && !memchr(line->data, 0, size) ? size : 0;
+    memcpy(word, line->data, kept);
+    word[kept] = '\0';
+    size += space != NULL;
+    *line = (ls_bytes){line->data + size, line->size - size};
+}
+
+static bool parse_speed(const char *word, uint64_t *thousandths) {
+    char *end = NULL;
+    double scaled = strtod(word, &end) * LOCKSTEP_SPEED_NORMAL;
+    bool valid = !*end && scaled >= LOCKSTEP_SPEED_MIN && scaled <= LOCKSTEP_SPEED_MAX;
+    *thousandths = valid ? ((uint64_t)(2 * scaled) + 1) / 2 : 0;
+    return valid;
+}
+
+/* Leaves the text in *line. */
+static bool take_operands(verb found, ls_bytes *line, uint64_t *number) {
+    char word[WORD_SIZE];
+    if (forms[found].number_max > 0) {
+        take_word(line, word);
+        if (!(found == SPEED ? parse_speed(word, number)
+                             : ls_parse_whole(word, forms[found].number_max, number))) {
+            return false;
+        }
+    }
+    return forms[found].takes_text || line->size == 0;
+}
+
+static void print_help(void) {
+    for (size_t i = 0; i < VERB_COUNT; i++) {
+        int width = 18 - (int)strlen(forms[i].name);
+        ls_say("/%s%-*s %s", forms[i].name, width, forms[i].operands, forms[i].help);
+    }
+    ls_say("%-19s %s", "//TEXT", "an input that starts with a slash");
+}
+
+static lockstep_status obey(ls_connection *connection, verb found, uint32_t number, ls_bytes text) {
+    lockstep_client *client = connection->client;
+    switch (found) {
+    case SAY:
+        return lockstep_client_send_message(client, LOCKSTEP_TO_ROOM, 0, text.data, text.size);
+    case TEAM:
+        if (text.size > 0) {
+            return lockstep_client_send_message(client, LOCKSTEP_TO_TEAM, number, text.data, text.size);
+        }
+        lockstep_client_set_team(client, number);
+        break;
+    case TELL:
+        return lockstep_client_send_message(client, LOCKSTEP_TO_SEAT, number, text.data, text.size);
+    case CHOICE:
+        return lockstep_client_set_choice(client, text.data, text.size);
+    case READY:
+    case UNREADY:
+        lockstep_client_set_ready(client, found == READY);
+        break;
+    case PROGRESS:
+        lockstep_client_set_progress(client, number);
+        break;
+    case PAUSE:
+        return lockstep_client_pause(client);
+    case RESUME:
+        return lockstep_client_resume(client);
+    case SPEED:
+        return lockstep_client_set_speed(client, number);
+    case KICK:
+        return lockstep_client_kick(client, number);
+    case RESULT:
+        return lockstep_client_report_result(client, text.data, text.size);
+    case DIVERGE:
+        connection->digest += (uint64_t)(connection->seat + 2); /* no two members go wrong alike */
+        break;
+    case LEAVE:
+        connection->can_return = false;
+        ls_connection_depart(connection);
+        break;
+    default:
+        print_help();
+    }
+    return LOCKSTEP_OK;
+}
+
+bool ls_slash_run(ls_connection *connection, ls_bytes line) {
+    char name[WORD_SIZE];
+    take_word(&line, name);
+    verb found = SAY;
+    while (found < VERB_COUNT && strcmp(forms[found].name, name) != 0) {
+        found++;
+    }
+    uint64_t number = 0;
+    if (found == VERB_COUNT) {
+        ls_say("there is no command /%s; try /help", name);
+    } else if (!take_operands(found, &line, &number)) {
+        ls_say("usage: /%s%s (%s)", name, forms[found].operands, forms[found].help);
+    } else if (found == DIVERGE && !connection->has_digest) {
+        ls_say("/diverge needs --hash");
+    } else {
+        lockstep_status status = obey(connection, found, (uint32_t)number, line);
+        if (status != LOCKSTEP_OK && status != LOCKSTEP_TRY_LATER) {
+            ls_say("/%s failed: %s", name, lockstep_status_text(status));
+        }
+        return status != LOCKSTEP_TRY_LATER;
+    }
+    return true;
+}

@@ -1,0 +1,52 @@
+/* What lockstepctl replay info tells of a replay. It is bounded, whatever the file's length. */
+#ifndef LS_CTL_SUMMARY_H
+#define LS_CTL_SUMMARY_H
+
+#include <jansson.h>
+#include <lockstep/match.h>
+
+#include "replay/reader.h"
+
+#define LS_SUMMARY_LIST_MAX 1000 /* desyncs, joins and links that are listed */
+
+typedef struct ls_summary_player {
+    const ls_pb_player *player;
+    bool is_late;
+    uint32_t joined_frame;
+} ls_summary_player;
+
+/* All zeros is empty. The messages are copies of its own, and NULL if the file stops before them. */
+typedef struct ls_summary {
+    const ls_pb_recording *recording;
+    const ls_pb_start *start;
+    const ls_pb_end *end;
+    ls_buffer players; /* ls_summary_player */
+    ls_buffer desyncs; /* lockstep_desync */
+    ls_buffer links;   /* ls_summary_link: the last note on each member */
+    uint32_t frames;
+    uint64_t inputs;
+    uint64_t hashes;
+    uint64_t desync_count;
+} ls_summary;
+
+typedef struct ls_summary_link {
+    const ls_pb_attendance *note;
+} ls_summary_link;
+
+/* False if out of memory. */
+bool ls_summary_add(ls_summary *summary, const ls_entry *entry);
+void ls_summary_free(ls_summary *summary);
+
+/* ---- summary_text.c and summary_json.c ---- */
+
+void ls_summary_print(const ls_summary *summary, const ls_replay_reader *reader);
+
+/* NULL if out of memory. */
+json_t *ls_summary_json(const ls_summary *summary, const ls_replay_reader *reader);
+
+/* A share of datagrams as a file gives it, made a number from 0 to 1. */
+static inline double ls_share(float value) {
+    return value >= 0 && value <= 1 ? value : 0;
+}
+
+#endif

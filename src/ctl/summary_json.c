@@ -1,0 +1,98 @@
+/* lockstepctl replay info --json. json_pack() fails on a NULL part, so one check at the top is enough. */
+#include <inttypes.h>
+#include <sodium.h>
+
+#include "base/numbers.h"
+#include "ctl/show.h"
+#include "ctl/summary.h"
+
+static json_t *player_json(const void *item) {
+    const ls_summary_player *listed = item;
+    const ls_pb_player *player = listed->player;
+    return json_pack("{s:I, s:s, s:I, s:o, s:o, s:o}", "seat", (json_int_t)player->seat, "name", player->name,
+                     "team", (json_int_t)player->team, "choice", ls_json_opaque(ls_bytes_of(player->choice)),
+                     "data", ls_json_opaque(ls_bytes_of(player->data)), "joined_frame",
+                     listed->is_late ? json_integer(listed->joined_frame) : json_null());
+}
+
+static json_t *link_json(const void *item) {
+    const ls_pb_attendance *note = ((const ls_summary_link *)item)->note;
+    return json_pack("{s:I, s:o, s:o, s:I, s:f, s:f, s:I}", "seat", (json_int_t)note->seat, "name",
+                     ls_json_text(note->name), "platform", ls_json_text(note->platform), "round_trip_us",
+                     (json_int_t)note->round_trip_us, "loss_up", ls_share(note->loss_up), "loss_down",
+                     ls_share(note->loss_down), "disconnects", (json_int_t)note->disconnects);
+}
+
+static json_t *seat_json(const void *item) {
+    return json_integer(*(const uint8_t *)item);
+}
+
+/* Consumes both, and gives NULL if either is. */
+static json_t *append(json_t *array, json_t *item) {
+    if (json_array_append_new(array, item) != 0) {
+        json_decref(array);
+        return NULL;
+    }
+    return array;
+}
+
+static json_t *list_json(const uint8_t *items, size_t size, size_t item_size,
+                         json_t *(*convert)(const void *)) {
+    json_t *array = json_array();
+    for (size_t at = 0; at < size; at += item_size) {
+        array = append(array, convert(items + at));
+    }
+    return array;
+}
+
+#define LIST_JSON(buffer, type, convert) list_json((buffer).data, (buffer).size, sizeof(type), convert)
+
+static json_t *desync_json(const void *item) {
+    const lockstep_desync *desync = item;
+    return json_pack("{s:I, s:o, s:b, s:b}", "frame", (json_int_t)desync->frame, "seats",
+                     list_json(desync->seats, desync->seat_count, 1, seat_json), "undecided",
+                     desync->undecided, "by_referee", desync->by_referee);
+}
+
+static json_t *end_json(const ls_pb_end *end) {
+    json_t *reports = json_array();
+    for (size_t i = 0; i < end->n_reports; i++) {
+        const ls_pb_report *report = end->reports[i];
+        reports = append(reports, json_pack("{s:I, s:o}", "seat", (json_int_t)report->seat, "result",
+                                            ls_json_opaque(ls_bytes_of(report->data))));
+    }
+    return json_pack("{s:s, s:s, s:o, s:o}", "cause", lockstep_end_cause_name((uint32_t)end->cause),
+                     "outcome", lockstep_outcome_name((uint32_t)end->outcome), "result",
+                     end->has_result ? ls_json_opaque(ls_bytes_of(end->result)) : json_null(), "reports",
+                     reports);
+}
+
+/* The seed is a string, since many readers of JSON round a number beyond 2^53. */
+static json_t *match_json(const ls_pb_start *start, const ls_pb_recording *recording) {
+    char id[2 * LOCKSTEP_MATCH_ID_SIZE + 1];
+    char seed[24];
+    snprintf(seed, sizeof seed, "%" PRIu64, start->seed);
+    return json_pack("{s:s, s:s, s:I, s:o, s:s, s:I, s:I, s:I, s:s, s:o}", "room", start->room, "id",
+                     sodium_bin2hex(id, sizeof id, start->match_id.data, start->match_id.len),
+                     "started_unix_ms", (json_int_t)ls_min(recording->started_unix_ms, INT64_MAX), "recorder",
+                     ls_json_text(recording->recorder), "seed", seed, "tick_rate",
+                     (json_int_t)start->tick_rate, "seats", (json_int_t)start->seats, "hash_interval",
+                     (json_int_t)start->hash_interval, "game_version", start->game_version, "metadata",
+                     ls_json_text(start->metadata));
+}
+
+static json_t *file_json(const ls_replay_reader *reader) {
+    return json_pack("{s:s, s:I, s:s?}", "state", ls_replay_state_name(reader->state), "good_bytes",
+                     (json_int_t)reader->offset, "problem", reader->problem);
+}
+
+json_t *ls_summary_json(const ls_summary *summary, const ls_replay_reader *reader) {
+    return json_pack("{s:o, s:o, s:o, s:I, s:I, s:I, s:I, s:o, s:o, s:o}", "match",
+                     summary->start ? match_json(summary->start, summary->recording) : json_null(), "players",
+                     LIST_JSON(summary->players, ls_summary_player, player_json), "links",
+                     LIST_JSON(summary->links, ls_summary_link, link_json), "frames",
+                     (json_int_t)summary->frames, "inputs", (json_int_t)summary->inputs, "hashes",
+                     (json_int_t)summary->hashes, "desync_count", (json_int_t)summary->desync_count,
+                     "desyncs", LIST_JSON(summary->desyncs, lockstep_desync, desync_json), "end",
+                     summary->end ? end_json(summary->end) : json_null(), "file", file_json(reader));
+}

@@ -1,0 +1,116 @@
+/* lockstepctl replay info, for people. */
+#include <inttypes.h>
+#include <sodium.h>
+#include <time.h>
+
+#include "ctl/show.h"
+#include "ctl/summary.h"
+
+#define HEADING "%-14s"
+
+static void print_text(const char *heading, const char *text) {
+    ls_quoted quoted;
+    printf(HEADING "%s\n", heading, ls_quote_text(&quoted, text));
+}
+
+static void print_opaque(const char *name, ProtobufCBinaryData bytes) {
+    ls_quoted quoted;
+    if (bytes.len > 0) {
+        printf(", %s %s", name, ls_quote(&quoted, ls_bytes_of(bytes)));
+    }
+}
+
+static void print_recording(const ls_pb_recording *recording) {
+    time_t seconds = (time_t)(recording->started_unix_ms / 1000);
+    struct tm parts;
+    char text[64] = "unknown";
+    if (gmtime_r(&seconds, &parts)) {
+        strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", &parts);
+    }
+    printf(HEADING "%s\n", "started", text);
+    print_text("recorder", recording->recorder);
+}
+
+static void print_start(const ls_pb_start *start) {
+    char id[2 * LOCKSTEP_MATCH_ID_SIZE + 1];
+    print_text("room", start->room);
+    printf(HEADING "%s\n", "match", sodium_bin2hex(id, sizeof id, start->match_id.data, start->match_id.len));
+    printf(HEADING "%" PRIu64 "\n", "seed", start->seed);
+    printf(HEADING "%u Hz\n", "tick rate", start->tick_rate);
+    print_text("game version", start->game_version);
+    print_text("metadata", start->metadata);
+    printf(HEADING "%u\n", "seats", start->seats);
+}
+
+static void print_player(const ls_summary_player *listed) {
+    const ls_pb_player *player = listed->player;
+    ls_quoted name;
+    printf(HEADING "seat %u: %s, team %u", "player", player->seat, ls_quote_text(&name, player->name),
+           player->team);
+    print_opaque("choice", player->choice);
+    print_opaque("data", player->data);
+    if (listed->is_late) {
+        printf(", joined in frame %u", listed->joined_frame);
+    }
+    putchar('\n');
+}
+
+static void print_link(const ls_pb_attendance *note) {
+    ls_seat_label seat;
+    ls_quoted name;
+    ls_quoted platform;
+    printf(HEADING "%s: %s on %s, round trip %.1f ms, loss %.1f%% up and %.1f%% down, disconnects %u\n",
+           "link", ls_label_seat(&seat, note->seat), ls_quote_text(&name, note->name),
+           ls_quote_text(&platform, note->platform), note->round_trip_us / 1000.0,
+           100 * ls_share(note->loss_up), 100 * ls_share(note->loss_down), note->disconnects);
+}
+
+static void print_end(const ls_pb_end *end) {
+    ls_seat_label seat;
+    ls_quoted text;
+    printf(HEADING "%s\n", "ended by", lockstep_end_cause_name((uint32_t)end->cause));
+    printf(HEADING "%s\n", "outcome", lockstep_outcome_name((uint32_t)end->outcome));
+    if (end->has_result) {
+        printf(HEADING "%s\n", "result", ls_quote(&text, ls_bytes_of(end->result)));
+    }
+    for (size_t i = 0; i < end->n_reports; i++) {
+        printf(HEADING "%s: %s\n", "report", ls_label_seat(&seat, end->reports[i]->seat),
+               ls_quote(&text, ls_bytes_of(end->reports[i]->data)));
+    }
+}
+
+static void print_play(const ls_summary *summary) {
+    printf(HEADING "%u\n", "frames", summary->frames);
+    printf(HEADING "%" PRIu64 "\n", "inputs", summary->inputs);
+    printf(HEADING "%" PRIu64 "\n", "hashes", summary->hashes);
+    printf(HEADING "%" PRIu64 "\n", "desyncs", summary->desync_count);
+    for (size_t i = 0; i < LS_ITEM_COUNT(&summary->desyncs, lockstep_desync); i++) {
+        ls_desync_label label;
+        printf(HEADING "%s\n", "desync",
+               ls_label_desync(&label, &LS_ITEMS(&summary->desyncs, lockstep_desync)[i]));
+    }
+}
+
+void ls_summary_print(const ls_summary *summary, const ls_replay_reader *reader) {
+    if (summary->start) {
+        print_start(summary->start);
+    }
+    if (summary->recording) {
+        print_recording(summary->recording);
+    }
+    for (size_t i = 0; i < LS_ITEM_COUNT(&summary->players, ls_summary_player); i++) {
+        print_player(&LS_ITEMS(&summary->players, ls_summary_player)[i]);
+    }
+    for (size_t i = 0; i < LS_ITEM_COUNT(&summary->links, ls_summary_link); i++) {
+        print_link(LS_ITEMS(&summary->links, ls_summary_link)[i].note);
+    }
+    print_play(summary);
+    if (summary->end) {
+        print_end(summary->end);
+    }
+    printf(HEADING "%s", "file", ls_replay_state_name(reader->state));
+    if (reader->problem) {
+        printf(" at byte %" PRIu64 ": %s", reader->offset, reader->problem);
+    }
+    putchar('\n');
+}
