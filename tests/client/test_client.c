@@ -146,7 +146,9 @@ static void a_burst_of_sends_leaves_at_once_but_at_a_capped_rate(void **state) {
 /* A player whose first input is sealed but unseen, and whose second was sent and lost. */
 static sim_player *with_inputs_in_doubt(sim_world *world) {
     sim_player *player;
-    sim_fill(world, sim_add_room(world, "room", 1, 30), 10 * LS_MS, &player);
+    ls_room_settings *room = sim_add_room(world, "room", 1, 30);
+    room->record = false; /* so that no restart brings the match back */
+    sim_fill(world, room, 10 * LS_MS, &player);
     player->down.down = true;
     assert_int_equal(sim_send(player, 1), LOCKSTEP_OK);
     sim_run(world, 100 * LS_MS);

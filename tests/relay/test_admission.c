@@ -210,6 +210,7 @@ static void a_room_holds_one_match_after_another_and_a_ticket_only_its_own(void 
     sim_world *world = sim_create(1);
     ls_room_settings *room = sim_add_room(world, "room", 1, 30);
     room->max_duration_ns = LS_SECOND;
+    room->linger_ns = 0;
     sim_player *players[3];
     for (size_t i = 0; i < LS_COUNT(players); i++) {
         room->seed = (ls_seed){.fixed = i == 2, .value = UINT64_MAX};
@@ -266,6 +267,7 @@ static void frames_past_the_kept_history_are_refused_by_name(void **state) {
     (void)state;
     sim_world *world = sim_create(1);
     ls_room_settings *room = sim_add_room(world, "room", 2, 30);
+    room->record = false;
     room->max_history_size = 4 * LS_MIB;
     sim_player *players[2];
     sim_fill(world, room, LS_MS, players);

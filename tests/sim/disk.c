@@ -125,6 +125,7 @@ static bool perform(sim_world *world, sim_job *queued, size_t room) {
         revoke_recording(world, queued->recording);
         break;
     case LS_JOB_RELEASE:
+        queued->recording->released = true;
         sim_file_cut(&queued->recording->state, 0);
         break;
     case LS_JOB_EVIDENCE:

@@ -21,6 +21,7 @@ typedef struct sim_recording {
     sim_file state;
     bool given_up; /* the relay said that it goes on unrecorded */
     bool revoked;
+    bool released;
     bool lost_power;  /* so the replay may be short */
     bool interrupted; /* what the next restore is told */
 

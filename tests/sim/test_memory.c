@@ -1,12 +1,17 @@
-/* How often the product allocates, and what happens when it cannot. */
+/* How often the product allocates, how much it holds, and what happens when it cannot. */
+#include <malloc.h>
+
 #include "sim/world.h"
 
 void *__real_malloc(size_t size);
 void *__wrap_malloc(size_t size);
 void *__real_calloc(size_t count, size_t size);
 void *__wrap_calloc(size_t count, size_t size);
+void __real_free(void *block);
+void __wrap_free(void *block);
 
 static const sim_world *watched;
+static size_t freed_size;
 static size_t allocations;
 static size_t failing_from = SIZE_MAX;
 static size_t failing_count;
@@ -26,6 +31,40 @@ void *__wrap_malloc(size_t size) {
 
 void *__wrap_calloc(size_t count, size_t size) {
     return may_allocate() ? __real_calloc(count, size) : NULL;
+}
+
+void __wrap_free(void *block) {
+    freed_size += watched && watched->in_product ? malloc_usable_size(block) : 0;
+    __real_free(block);
+}
+
+/* What the relay holds is what it frees when destroyed. */
+static size_t relay_heap_after(uint64_t duration_ns) {
+    sim_world *world = sim_create(1);
+    ls_room_settings *room = sim_add_room(world, "room", 2, 15);
+    room->max_duration_ns = 3 * LS_HOUR;
+    sim_player *players[2];
+    sim_fill(world, room, 20 * LS_MS, players);
+    players[0]->input_interval_ns = LS_SECOND / 15;
+    players[0]->input_size = 200;
+    players[1]->game.silent = true; /* so that no ballot is ever complete */
+    sim_run(world, duration_ns);
+    assert_in_range(sim_frames(players[1]), duration_ns / LS_SECOND * 15 - 2, UINT32_MAX);
+    watched = world;
+    freed_size = 0;
+    sim_kill_server(world);
+    watched = NULL;
+    print_message("after %u minutes: %zu KiB of heap, %zu KiB of replay\n",
+                  (unsigned)(duration_ns / LS_MINUTE), freed_size / 1024,
+                  players[0]->history->recording->replay.bytes.size / 1024);
+    sim_destroy(world);
+    return freed_size;
+}
+
+static void a_recorded_match_holds_no_more_after_2_hours_than_after_12_minutes(void **state) {
+    (void)state;
+    size_t early = relay_heap_after(12 * LS_MINUTE);
+    assert_in_range(relay_heap_after(2 * LS_HOUR), 1, early + 64 * LS_KIB);
 }
 
 static void a_running_match_allocates_pages_of_its_log_and_nothing_per_packet(void **state) {
@@ -94,6 +133,7 @@ static void each_allocation_may_fail_without_breaking_the_contract(void **state)
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_running_match_allocates_pages_of_its_log_and_nothing_per_packet),
+        cmocka_unit_test(a_recorded_match_holds_no_more_after_2_hours_than_after_12_minutes),
         cmocka_unit_test(each_allocation_may_fail_without_breaking_the_contract),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

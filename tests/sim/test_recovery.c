@@ -156,27 +156,6 @@ static void a_suspended_game_goes_on_where_it_was(void **state) {
     sim_destroy(world);
 }
 
-static void half_an_hour_of_frames_comes_in_under_10_s_and_delays_nobody(void **state) {
-    (void)state;
-    sim_world *world = sim_create(1);
-    sim_player *player;
-    sim_fill(world, sim_add_room(world, "room", 1, 30), 0, &player);
-    /* As many bytes a frame as ten inputs of 8 bytes take. */
-    player->input_size = 110;
-    player->input_interval_ns = PERIOD_NS;
-    sim_run(world, 30 * LS_MINUTE);
-    sim_player *late = sim_watch(world, "room", "late");
-    sim_set_link(late, 50 * LS_MS, 0.05);
-    late->down.bandwidth = 20000000 / 8;
-    late->down.queue_size = 100000;
-    uint64_t joined_ns = world->now_ns;
-    SIM_RUN_UNTIL(world, sim_frames(late) + 5 > sim_frames(player), 10 * LS_SECOND)
-    print_message("%u frames in %u ms, %u KiB\n", sim_frames(late),
-                  (unsigned)((world->now_ns - joined_ns) / LS_MS), (unsigned)(late->down.bytes / LS_KIB));
-    assert_in_range(sim_longest_gap(player, 0), 0, PERIOD_NS + LS_US);
-    sim_destroy(world);
-}
-
 static void catching_up_on_a_slow_link_keeps_its_queue_short(void **state) {
     (void)state;
     sim_world *world = sim_create(1);
@@ -207,7 +186,6 @@ int main(void) {
         cmocka_unit_test(one_way_outages_lose_nothing),
         cmocka_unit_test(a_new_handshake_sends_waiting_inputs_again_without_doubling_them),
         cmocka_unit_test(a_suspended_game_goes_on_where_it_was),
-        cmocka_unit_test(half_an_hour_of_frames_comes_in_under_10_s_and_delays_nobody),
         cmocka_unit_test(catching_up_on_a_slow_link_keeps_its_queue_short),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

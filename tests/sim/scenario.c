@@ -1,0 +1,247 @@
+#include "sim/scenario.h"
+
+#include <stdio.h>
+
+static void shake_pipe(sim_world *world, sim_pipe *pipe) {
+    *pipe = (sim_pipe){
+        .delay_ns = skewed(world, LS_SECOND),
+        .jitter_ns = skewed(world, 200 * LS_MS),
+        .loss = share(world, 0.6, 0.4),
+        .burst_start = share(world, 0.3, 0.05),
+        .burst_end = 0.2,
+        .duplication = share(world, 0.3, 0.3),
+        .straggling = share(world, 0.3, 0.05),
+        .bandwidth = chance(world, 0.2) ? 20000 + below(world, 1000000) : 0,
+        .queue_size = 3000 + below(world, 100000),
+        .polices = chance(world, 0.3),
+    };
+}
+
+static sim_player *launch(sim_world *world, lockstep_client_options options) {
+    options.send_queue_size = chance(world, 0.3) ? 1 + (uint32_t)below(world, 3000) : 64 * LS_KIB;
+    options.connect_timeout_ms = 60000;
+    options.snapshots = chance(world, 0.7);
+    sim_player *player = sim_join_with(world, options);
+    player->game.snapshot_size = (uint32_t)skewed(world, 100 * LS_KIB);
+    player->game.lies = chance(world, 0.15);
+    player->game.ignores_asks = chance(world, 0.15);
+    player->game.cannot_load = chance(world, 0.05);
+    player->game.silent = chance(world, 0.1);
+    shake_pipe(world, &player->up);
+    shake_pipe(world, &player->down);
+    player->input_interval_ns = chance(world, 0.8) ? 5 * LS_MS + skewed(world, LS_SECOND) : 0;
+    player->irregular = chance(world, 0.5);
+    player->input_size = (uint32_t)skewed(world, 200);
+    player->steer_interval_ns = chance(world, 0.3) ? 15 * LS_MS : 0;
+    player->render_ns = chance(world, 0.3) ? 8 * LS_MS + below(world, 50 * LS_MS) : 0;
+    return player;
+}
+
+/* Tokens let a second process take a place over, by the same name. */
+static void launch_newcomer(sim_world *world, const ls_room_settings *room, uint64_t name_number,
+                            ls_role role) {
+    char name[24];
+    char token[LOCKSTEP_TOKEN_MAX + 1];
+    snprintf(name, sizeof name, "%c%u", role == LS_ROLE(REFEREE) ? 'r' : 'p', (unsigned)name_number);
+    ls_claims claims = sim_claims(world, room->name, name);
+    claims.role = role;
+    claims.team = (uint32_t)name_number % 2;
+    lockstep_client_options options = sim_options(room->name, name);
+    options.token =
+        room->access == LS_ACCESS_TOKEN || role == LS_ROLE(REFEREE) ? sim_mint(world, &claims, token) : NULL;
+    options.spectate = role == LS_ROLE(SPECTATOR);
+    launch(world, options);
+}
+
+static void launch_successor(sim_player *player) {
+    lockstep_client_options options = sim_options(player->room, NULL);
+    options.ticket = player->ticket;
+    if (player->joined) {
+        launch(player->world, options);
+    }
+}
+
+static void shake_features(sim_world *world, ls_room_settings *room) {
+    room->record = chance(world, 0.9);
+    room->min_players = chance(world, 0.3) ? 1 + (uint32_t)below(world, room->players) : 0;
+    room->start_timeout_ns = below(world, 5 * LS_SECOND);
+    room->spectator_delay_ns = chance(world, 0.5) ? skewed(world, 10 * LS_SECOND) : 0;
+    room->pauses = (uint32_t)below(world, 3);
+    room->pause_limit_ns = LS_SECOND + below(world, 5 * LS_SECOND);
+    if (chance(world, 0.5)) {
+        room->min_speed = LOCKSTEP_SPEED_MIN;
+        room->max_speed =
+            (uint32_t)ls_min(LOCKSTEP_SPEED_MAX, 1000 * LOCKSTEP_TICK_RATE_MAX / room->tick_rate);
+    }
+    room->hash_interval = chance(world, 0.9) ? 1 + (uint32_t)below(world, room->tick_rate) : 0;
+    room->desync = chance(world, 0.4) ? LS_DESYNC_RESYNC : (ls_desync_policy)below(world, 3);
+    room->max_snapshot_size = chance(world, 0.2) ? below(world, 20 * LS_KIB) : 4 * LS_MIB;
+    room->snapshot_age_ns = LS_SECOND + skewed(world, 20 * LS_SECOND);
+    room->snapshot_timeout_ns = LS_SECOND + below(world, 5 * LS_SECOND);
+    room->result_grace_ns = below(world, 4 * LS_SECOND);
+    if (chance(world, 0.3)) {
+        room->linger_ns = LS_SECOND + below(world, 10 * LS_SECOND);
+    }
+}
+
+void scenario_add_room(sim_world *world, const char *name) {
+    static const uint32_t rates[] = {1, 5, 15, 30, 30, 60, 144, 240};
+    ls_room_settings *room =
+        sim_add_room(world, name, 1 + (uint32_t)below(world, 5), rates[below(world, LS_COUNT(rates))]);
+    room->access = chance(world, 0.5) ? LS_ACCESS_OPEN : LS_ACCESS_TOKEN;
+    room->late_join = chance(world, 0.5);
+    room->frame_budget_inputs = 64 / (uint32_t)ls_min(room->tick_rate, 32) + (uint32_t)skewed(world, 190);
+    room->frame_budget_size = 8000 / room->tick_rate + skewed(world, 4000);
+    room->disconnect_timeout_ns = LS_SECOND + skewed(world, 10 * LS_SECOND);
+    if (chance(world, 0.3)) {
+        room->rejoin_timeout_ns = room->loading_timeout_ns = LS_SECOND + below(world, 10 * LS_SECOND);
+    }
+    if (chance(world, 0.3)) {
+        room->max_duration_ns = LS_SECOND + below(world, 30 * LS_SECOND);
+    }
+    shake_features(world, room);
+    for (uint32_t i = room->players > 1 && room->min_players && chance(world, 0.5); i < room->players; i++) {
+        launch_newcomer(world, room, i, LS_ROLE(PLAYER));
+    }
+    if (chance(world, 0.3)) {
+        launch_newcomer(world, room, 0, LS_ROLE(REFEREE));
+    }
+}
+
+static void disturb_link(sim_world *world, sim_player *player) {
+    switch (below(world, 6)) {
+    case 0:
+        shake_pipe(world, &player->up);
+        shake_pipe(world, &player->down);
+        break;
+    case 1:
+        (chance(world, 0.5) ? &player->up : &player->down)->down = true;
+        break;
+    case 2:
+        sim_set_down(player, true);
+        break;
+    case 3:
+        player->network = (uint32_t)below(world, 4);
+        break;
+    default:
+        sim_set_down(player, false);
+    }
+}
+
+static void disturb_process(sim_world *world, sim_player *player) {
+    switch (below(world, 12)) {
+    case 0:
+        launch_successor(player);
+        sim_kill(player);
+        break;
+    case 1:
+        launch_successor(player);
+        break;
+    case 2:
+        lockstep_client_detach(player->client);
+        launch_successor(player);
+        break;
+    case 3:
+        lockstep_client_leave(player->client);
+        break;
+    case 4:
+    case 5:
+        player->frozen_until_ns = world->now_ns + skewed(world, 10 * LS_SECOND);
+        break;
+    case 6:
+        player->hoards = !player->hoards;
+        break;
+    case 7:
+    case 8:
+        sim_send(player, (uint32_t)below(world, LOCKSTEP_INPUT_MAX + 1));
+        break;
+    default:
+        for (uint64_t i = skewed(world, 1000); i > 0; i--) {
+            sim_send(player, (uint32_t)below(world, 20));
+        }
+    }
+    sim_wake(player);
+}
+
+static void act(sim_world *world, sim_player *player) {
+    switch (below(world, 12)) {
+    case 0:
+    case 1:
+        sim_pause(player);
+        sim_run(world, below(world, 2 * LS_SECOND));
+        if (chance(world, 0.6)) {
+            sim_resume(player);
+        }
+        break;
+    case 2:
+        sim_resume(player);
+        break;
+    case 3:
+    case 4:
+        sim_set_speed(player, LOCKSTEP_SPEED_MIN + (uint32_t)skewed(world, LOCKSTEP_SPEED_MAX));
+        break;
+    case 5:
+        sim_kick(player, (uint32_t)below(world, 5));
+        break;
+    case 6:
+        sim_report(player, chance(world, 0.8) ? "red" : "blue");
+        break;
+    case 7:
+    case 8:
+        sim_diverge(player, below(world, 2));
+        break;
+    default:
+        for (uint64_t i = 1 + below(world, 8); i > 0; i--) {
+            sim_say(player, (lockstep_audience)below(world, 3), (uint32_t)below(world, 3));
+        }
+    }
+}
+
+/* A revoke stays within the 100 ms that the relay waits for one. */
+static void disturb_disk(sim_world *world) {
+    sim_disk *disk = &world->disk;
+    disk->latency_ns = skewed(world, 100 * LS_MS);
+    disk->jitter_ns = skewed(world, 100 * LS_MS);
+    disk->revoke_latency_ns = below(world, 90 * LS_MS);
+    disk->write_failure = share(world, 0.1, 0.05);
+    disk->read_failure = share(world, 0.1, 0.5);
+    disk->full = chance(world, 0.05);
+    disk->refuses = chance(world, 0.05);
+    if (chance(world, 0.3)) {
+        disk->stalled_until_ns = world->now_ns + skewed(world, 3 * LS_SECOND);
+    }
+}
+
+/* Sometimes the next process dies too, while it restores. */
+static void restart_server(sim_world *world) {
+    for (bool again = true; again;) {
+        uint64_t kind = below(world, 20);
+        (kind == 0 ? sim_cut_power : kind < 6 ? sim_stop_server : sim_kill_server)(world);
+        sim_run(world, skewed(world, 4 * LS_SECOND));
+        sim_start_server(world);
+        again = chance(world, 0.25);
+        sim_run(world, skewed(world, LS_SECOND));
+    }
+}
+
+void scenario_disturb(sim_world *world) {
+    sim_player *player = world->players[below(world, world->player_count)];
+    uint64_t kind = below(world, 100);
+    if (kind < 2) {
+        sim_stall(world, skewed(world, 8 * LS_SECOND));
+    } else if (kind < 7) {
+        restart_server(world);
+    } else if (kind < 11) {
+        disturb_disk(world);
+    } else if (kind < 22) {
+        ls_role role = kind == 11 ? LS_ROLE(REFEREE) : kind < 16 ? LS_ROLE(SPECTATOR) : LS_ROLE(PLAYER);
+        launch_newcomer(world, &world->rooms[below(world, world->settings.room_count)], below(world, 6),
+                        role);
+    } else if (!player->client || player->closed) {
+        if (kind < 35) {
+            launch_successor(player);
+        }
+    } else {
+        (kind < 52 ? disturb_link : kind < 72 ? disturb_process : act)(world, player);
+    }
+}
