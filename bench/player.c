@@ -26,3 +26,10 @@ void bench_player_pump(bench_player *player) {
         }
     }
 }
+
+bool bench_player_fail(const bench_player *player) {
+    if (player->closed_for) {
+        return bench_fail("a player was cut off: %s", lockstep_reason_text(player->closed_for));
+    }
+    return bench_fail("%s", bench_interrupted ? "interrupted" : "the frames stopped coming");
+}

@@ -20,4 +20,7 @@ void bench_player_close(bench_player *player);
 /* Drives the client and takes its events. Frames are left to the caller. */
 void bench_player_pump(bench_player *player);
 
+/* Says why a wait for frames was given up. Returns false. */
+bool bench_player_fail(const bench_player *player);
+
 #endif

@@ -18,6 +18,7 @@
 #define TOKEN "token"
 #define START_PATIENCE_NS (60 * BENCH_SECOND)
 #define START_POLL_US 2000
+#define LINE_SIZE 4096
 #define FILE_PATH_SIZE (PATH_MAX + 32)
 
 static const char *path_of(const bench_server *server, const char *name, char path[FILE_PATH_SIZE]) {
@@ -77,11 +78,11 @@ static bool has_exited(pid_t process) {
     return waitid(P_PID, (id_t)process, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
 }
 
-static bool write_config(const bench_server *server, const char *rooms) {
+static bool write_config(const bench_server *server) {
     char path[FILE_PATH_SIZE];
     FILE *file = fopen(path_of(server, CONFIG, path), "we");
     if (file) {
-        fprintf(file, "server: {listen: \"127.0.0.1:0\"}\nrooms:\n%s", rooms);
+        fprintf(file, "server: {listen: \"%s\"}\nrooms:\n%s", server->address, server->rooms);
     }
     return (file && fclose(file) == 0) || bench_fail("cannot write %s: %s", path, strerror(errno));
 }
@@ -94,19 +95,24 @@ static bool read_address(bench_server *server) {
            sscanf(listening, " listening address=%63s", server->address) == 1;
 }
 
+bool bench_server_relaunch(bench_server *server) {
+    if (write_config(server)) {
+        server->process =
+            spawn(server, (const char *[]){"lockstepd", "--config", CONFIG, NULL}, STDERR_FILENO, LOG);
+    }
+    return server->process > 0;
+}
+
 bool bench_server_start(bench_server *server, const char *rooms) {
     const char *parent = getenv("TMPDIR");
     parent = parent && parent[0] ? parent : "/tmp";
-    *server = (bench_server){.process = -1};
+    *server = (bench_server){.process = -1, .address = "127.0.0.1:0", .rooms = rooms};
     snprintf(server->folder, sizeof server->folder, "%s/lockstep-bench-XXXXXX", parent);
     if (!mkdtemp(server->folder)) {
         server->folder[0] = '\0';
         return bench_fail("cannot make a folder in %s: %s", parent, strerror(errno));
     }
-    if (write_config(server, rooms)) {
-        server->process =
-            spawn(server, (const char *[]){"lockstepd", "--config", CONFIG, NULL}, STDERR_FILENO, LOG);
-    }
+    bench_server_relaunch(server);
     uint64_t give_up_ns = lockstep_now_ns() + START_PATIENCE_NS;
     while (server->process > 0 && !read_address(server)) {
         if (has_exited(server->process) || lockstep_now_ns() > give_up_ns) {
@@ -135,6 +141,42 @@ bool bench_server_stop(bench_server *server) {
         nftw(server->folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
     }
     return clean;
+}
+
+void bench_server_kill(bench_server *server) {
+    if (server->process > 0 && kill(server->process, SIGKILL) == 0) {
+        waitpid(server->process, NULL, 0);
+    }
+    server->process = -1;
+}
+
+/* Copies the rest of the first line that holds `text`. */
+static bool find_line(const char *path, const char *text, char rest[LINE_SIZE]) {
+    FILE *file = fopen(path, "re");
+    const char *found = NULL;
+    char line[LINE_SIZE];
+    while (file && !found && fgets(line, sizeof line, file)) {
+        found = strstr(line, text);
+    }
+    snprintf(rest, LINE_SIZE, "%s", found ? found + strlen(text) : "");
+    if (file) {
+        fclose(file);
+    }
+    return found != NULL;
+}
+
+bool bench_server_anonymous_kib(const bench_server *server, uint64_t *size_kib) {
+    char path[FILE_PATH_SIZE];
+    char rest[LINE_SIZE];
+    snprintf(path, sizeof path, "/proc/%d/status", (int)server->process);
+    *size_kib = find_line(path, "RssAnon:", rest) ? strtoull(rest, NULL, 10) : 0;
+    return *size_kib > 0 || bench_fail("%s gives no RssAnon", path);
+}
+
+bool bench_server_has_logged(const bench_server *server, const char *text) {
+    char path[FILE_PATH_SIZE];
+    char rest[LINE_SIZE];
+    return find_line(path_of(server, LOG, path), text, rest);
 }
 
 bool bench_server_token(const bench_server *server, const char *room, const char *player, const char *ttl,

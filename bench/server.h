@@ -13,13 +13,26 @@ typedef struct bench_server {
     pid_t process;
     char folder[PATH_MAX];
     char address[64];
+    const char *rooms;
 } bench_server;
 
-/* `rooms` is the YAML of the config's list. Whatever it returns, bench_server_stop() must follow. */
+/* `rooms` is the YAML of the config's list, and is used again by a relaunch. Whatever it returns,
+ * bench_server_stop() must follow. */
 bool bench_server_start(bench_server *server, const char *rooms);
 
 /* False, having shown its log, unless the daemon ran until now and stopped cleanly. */
 bool bench_server_stop(bench_server *server);
+
+/* SIGKILL. */
+void bench_server_kill(bench_server *server);
+
+/* Starts the next daemon on the same folder and port, and does not wait for it. */
+bool bench_server_relaunch(bench_server *server);
+
+/* Its RssAnon. */
+bool bench_server_anonymous_kib(const bench_server *server, uint64_t *size_kib);
+
+bool bench_server_has_logged(const bench_server *server, const char *text);
 
 /* From the lockstepctl beside this program. */
 bool bench_server_token(const bench_server *server, const char *room, const char *player, const char *ttl,

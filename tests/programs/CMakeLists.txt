@@ -2,6 +2,8 @@ foreach(topic addresses bad_network command_line exits garbage lines log match r
               stall tokens)
   lockstep_python_test(programs_${topic} test_${topic}.py)
 endforeach()
+lockstep_python_test(programs_disk test_disk.py)
+lockstep_python_test(programs_restart test_restart.py ENVIRONMENT LOCKSTEP_BENCH=$<TARGET_FILE:lockstep-bench>)
 
 lockstep_python_test(programs_bench test_bench.py ENVIRONMENT LOCKSTEP_BENCH=$<TARGET_FILE:lockstep-bench>)
 lockstep_test(bench_statistics SOURCES test_bench_statistics.c USES bench_statistics)
