@@ -99,7 +99,7 @@ void sim_game_run(sim_player *player, const lockstep_frame *frame, uint64_t fram
         SIM_CHECK(player->world, status != LOCKSTEP_ERROR_NOT_DUE);
     }
     if (frame->snapshot_due) {
-        SIM_CHECK(player->world, player->takes_snapshots && frame->hash_due && !sim_is_spectator(player));
+        SIM_CHECK(player->world, player->takes_snapshots && !sim_is_spectator(player));
         game->asks++;
         if (!game->ignores_asks) {
             give_snapshot(player, frame->number);

@@ -163,6 +163,7 @@ static void take_event(sim_player *player, const lockstep_event *event) {
     case LOCKSTEP_EVENT_STARTED:
         SIM_CHECK(world, player->joined && !player->history);
         sim_check_start(player, event->match);
+        player->match = event->match;
         break;
     case LOCKSTEP_EVENT_RECONNECTING:
     case LOCKSTEP_EVENT_RECONNECTED:

@@ -78,7 +78,8 @@ struct sim_player {
     uint32_t reconnects;
     bool reconnecting;
     uint32_t end_cause;
-    const lockstep_end *end; /* lives as long as the client */
+    const lockstep_match *match; /* both live as long as the client */
+    const lockstep_end *end;
     bool closed;
     lockstep_reason reason;
     char detail[LS_DETAIL_MAX + 1];

@@ -180,7 +180,7 @@ LOCKSTEP_API void lockstep_client_detach(lockstep_client *client);
  * resyncs, may get a LOCKSTEP_EVENT_SNAPSHOT. No frames are given until the game has answered it. Load the
  * bytes into a spare state, and keep that state only if the answer is LOCKSTEP_OK. */
 
-/* The state after a frame that had `snapshot_due`. Report its hash first. */
+/* The state after a frame that had `snapshot_due`. If its hash is due too, report that first. */
 LOCKSTEP_API lockstep_status lockstep_client_give_snapshot(lockstep_client *client, uint32_t frame,
                                                            const void *data, size_t size);
 
