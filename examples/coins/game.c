@@ -32,7 +32,8 @@ static void apply(game *self, const lockstep_input *input) {
 void game_tick(game *self, const lockstep_frame *frame) {
     for (uint32_t i = 0; i < frame->event_count; i++) {
         const lockstep_frame_event *event = &frame->events[i];
-        if (event->type == LOCKSTEP_FRAME_LEFT && event->seat < self->seats) {
+        bool is_gone = event->type == LOCKSTEP_FRAME_LEFT || event->type == LOCKSTEP_FRAME_KICKED;
+        if (is_gone && event->seat < self->seats) {
             self->runners[event->seat] = (runner){0};
         }
     }

@@ -42,6 +42,8 @@ static void take_events(app *self) {
             lockstep_client_set_ready(self->client, true); /* a real game loads its level first */
         } else if (event->type == LOCKSTEP_EVENT_STARTED) {
             start_match(self, event->match);
+        } else if (event->type == LOCKSTEP_EVENT_DESYNC) {
+            fprintf(stderr, "coins: the players' states differ at frame %" PRIu32 "\n", event->desync->frame);
         } else if (event->type == LOCKSTEP_EVENT_CLOSED) {
             self->closed = true;
             if (!game_is_over(&self->current)) {
@@ -78,6 +80,10 @@ static void simulate(app *self, uint64_t elapsed_ns) {
         require(frame ? LOCKSTEP_OK : LOCKSTEP_ERROR_MEMORY);
         self->previous = self->current;
         game_tick(&self->current, frame);
+        if (frame->hash_due) {
+            lockstep_client_report_hash(self->client, frame->number, game_hash(&self->current));
+        }
+        lockstep_clock_set_speed(self->clock, frame->speed / 1000.0);
     }
 }
 
@@ -89,13 +95,23 @@ static void draw(const app *self) {
     fprintf(stderr, "at %5.2f, coin at %2" PRId32 "\r", (double)place, self->current.coin_place);
 }
 
+/* Every honest player reports the same bytes: each seat's coins. */
+static void finish(app *self) {
+    uint8_t result[LOCKSTEP_SEATS_MAX];
+    for (uint32_t seat = 0; seat < self->current.seats; seat++) {
+        result[seat] = (uint8_t)self->current.runners[seat].coins;
+    }
+    lockstep_client_report_result(self->client, result, self->current.seats);
+    lockstep_client_leave(self->client);
+}
+
 static void run(app *self) {
     for (uint64_t last_ns = lockstep_now_ns(); !self->closed;) {
         uint64_t now_ns = lockstep_now_ns();
         require(lockstep_socket_pump(self->socket));
         take_events(self);
         if (game_is_over(&self->current)) {
-            lockstep_client_leave(self->client);
+            finish(self);
         } else if (self->clock) {
             simulate(self, now_ns - last_ns);
             play(self);
