@@ -81,6 +81,7 @@ void lockstep_client_destroy(lockstep_client *client) {
         client->offline->destroy(client);
     }
     ls_buffer_free(&client->result);
+    ls_buffer_free(&client->denials);
     ls_buffer_free(&client->offered.bytes);
     ls_arena_free(&client->offered.arena);
     ls_arena_free(&client->message_arena);

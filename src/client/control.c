@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define UNACKNOWLEDGED_MAX (64 * LS_KIB)
+#define DENIALS_MAX 64 /* for a game that asks and never polls */
 
 static bool admitted_valid(const ls_pb_admitted *message) {
     return message && message->match_id.len == LOCKSTEP_MATCH_ID_SIZE &&
@@ -52,8 +53,14 @@ static lockstep_reason read_denial(lockstep_client *client, ls_bytes body) {
     if (!message) {
         return LOCKSTEP_REASON_PROTOCOL_ERROR;
     }
-    ls_text_printable(client->denial, sizeof client->denial, message->detail);
-    client->told.has_denial = true;
+    if (client->denials.size == DENIALS_MAX * sizeof client->denial) {
+        return LOCKSTEP_REASON_NONE;
+    }
+    char *text = ls_buffer_grow(&client->denials, sizeof client->denial);
+    if (!text) {
+        return LOCKSTEP_REASON_OUT_OF_MEMORY;
+    }
+    ls_text_printable(text, sizeof client->denial, message->detail);
     return LOCKSTEP_REASON_NONE;
 }
 
@@ -96,7 +103,12 @@ lockstep_reason ls_client_read_control(lockstep_client *client) {
 }
 
 static bool append(lockstep_client *client, ls_record_kind kind, const ProtobufCMessage *message) {
-    return ls_record_append(&client->session.control_out, &client->outbox.scratch, kind, message);
+    ls_session *session = &client->session;
+    bool appended = ls_record_append(&session->control_out, &client->outbox.scratch, kind, message);
+    if (kind != LS_RECORD(HASH)) {
+        session->urgent_control_end = session->control_out.end;
+    }
+    return appended;
 }
 
 static bool has_room(const lockstep_client *client) {

@@ -21,6 +21,7 @@ typedef struct ls_session {
     ls_link link;
     ls_pb_claim claim;
     ls_byte_log control_out;
+    uint64_t urgent_control_end; /* the hashes after it wait for a datagram that leaves anyway */
     ls_receiver control_in;
     bool told_status;
     bool told_result;
@@ -81,7 +82,6 @@ typedef struct ls_told {
     bool roster_is_stale;
     bool started;
     bool snapshot;
-    bool has_denial;
     bool reconnecting;
     bool ended;
     bool closed;
@@ -137,6 +137,7 @@ struct lockstep_client {
     lockstep_event event;
     lockstep_message message;
     lockstep_desync desync;
+    ls_buffer denials; /* that wait to be told, each of the size of the next field */
     char denial[LS_DETAIL_MAX + 1];
     ls_arena message_arena;
     lockstep_stats stats;

@@ -1,6 +1,8 @@
 /* What the game is told, and in which order. */
 #include "client/core.h"
 
+#include <string.h>
+
 /* Whether the game still had to be told this; it now has been. */
 static bool tell(bool *told, bool is_so) {
     bool is_news = is_so && !*told;
@@ -39,8 +41,9 @@ static bool describe_news(lockstep_client *client, lockstep_event *event) {
     } else if (tell(&told->snapshot, client->offered.message != NULL)) {
         event->type = LOCKSTEP_EVENT_SNAPSHOT;
         event->snapshot = &client->offered.view;
-    } else if (told->has_denial) {
-        told->has_denial = false;
+    } else if (client->denials.size > 0) {
+        memcpy(client->denial, client->denials.data, sizeof client->denial);
+        ls_buffer_consume(&client->denials, sizeof client->denial);
         event->type = LOCKSTEP_EVENT_DENIED;
         event->detail = client->denial;
     } else if (client->joined && ls_client_take_message(client)) {

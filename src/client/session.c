@@ -145,7 +145,7 @@ uint64_t ls_session_due(const lockstep_client *client) {
     }
     const ls_session *session = &client->session;
     if (ls_client_control_is_stale(client) ||
-        session->control_out.end > session->link.senders[LS_STREAM_CONTROL].end ||
+        session->urgent_control_end > session->link.senders[LS_STREAM_CONTROL].end ||
         session->side_out.end > session->link.senders[LS_STREAM_SIDE].end) {
         return 0;
     }
