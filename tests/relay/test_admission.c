@@ -158,7 +158,7 @@ static void a_newer_process_replaces_the_older_and_goes_on_from_its_last_sealed_
     assert_in_range(sealed, 100, 300);
     assert_int_equal(sim_send(newer, 1), LOCKSTEP_OK);
     sim_drain(newer, LS_SECOND);
-    assert_int_equal(older->reason, LOCKSTEP_REASON_REPLACED);
+    SIM_EXPECT_CLOSE(older, LOCKSTEP_REASON_REPLACED, 250 * LS_MS);
     assert_int_equal(sim_input_at(world, 500)->sequence, sealed + 1);
     assert_int_equal(sim_input_at(world, sealed)->fate, LOCKSTEP_FATE_NOT_APPLIED);
     assert_int_equal(sim_counters(world).inputs, sealed + 1);

@@ -93,7 +93,7 @@ static void a_ticket_gets_an_ended_match_for_a_while_and_never_the_next_lobby(vo
         }
         assert_gets_the_end(sim_return(players[0]), players[1]);
         assert_gets_the_end(sim_return(players[1]), players[1]);
-        sim_run(world, 10 * LS_SECOND);
+        sim_run(world, restarts ? LINGER_NS : 10 * LS_SECOND); /* a restart begins the while afresh */
         SIM_EXPECT_CLOSE(sim_return(players[0]), LOCKSTEP_REASON_MATCH_GONE, LS_SECOND);
         assert_true(waiting->joined && !waiting->history && !waiting->closed);
         assert_int_equal(players[1]->history->recording->state.bytes.size, 0);

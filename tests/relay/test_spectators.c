@@ -60,8 +60,15 @@ static void a_snapshot_is_as_late_as_its_frame(void **state) {
     sim_player *player;
     sim_world *world = start_delayed(&player);
     sim_run(world, 2 * LS_MINUTE);
-    sim_player *spectator = sim_watch(world, "room", "s");
-    SIM_RUN_UNTIL(world, spectator->game.taken == 1, DELAY_NS + 5 * LS_SECOND)
+    /* The first comers take the frames sooner than wait for the snapshot that they cause. */
+    sim_player *spectator = NULL;
+    for (uint32_t i = 0; !spectator || spectator->game.taken == 0; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "s%u", i);
+        assert_in_range(i, 0, DELAY_NS / LS_SECOND + 3);
+        spectator = sim_watch(world, "room", name);
+        sim_run(world, LS_SECOND);
+    }
     const sim_snapshot *snapshot = sim_snapshot_at(spectator, 0);
     assert_in_range(snapshot->at_ns - sim_frame_time(player, snapshot->frame), DELAY_NS - LS_US, LS_MINUTE);
     sim_run(world, LS_SECOND);

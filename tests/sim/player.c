@@ -153,6 +153,10 @@ static void play(sim_player *player) {
 static void take_event(sim_player *player, const lockstep_event *event) {
     sim_world *world = player->world;
     SIM_CHECK(world, !player->closed);
+    if (event->type != LOCKSTEP_EVENT_ROSTER && event->type != LOCKSTEP_EVENT_INPUT_FATE) {
+        sim_trace(world, "player %u in seat %d at frame %u: event %d, %s %s", player->index, event->seat,
+                  sim_frames(player), (int)event->type, lockstep_reason_name(event->reason), event->detail);
+    }
     switch (event->type) {
     case LOCKSTEP_EVENT_JOINED:
         SIM_CHECK(world, !player->joined);
@@ -260,6 +264,7 @@ static void run_player(ls_timer *timer) {
     play(player);
     transmit_all(player);
     read_all(player); /* a time-out closes in transmit */
+    transmit_all(player);
     ls_timers_move(&world->timers, timer, next_wake(player));
 }
 

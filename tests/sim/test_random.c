@@ -1,5 +1,5 @@
 /* Random rooms, habits and faults; then network and disk heal, and all must reach one history.
- * SIM_SEED=N runs that seed alone, and SIM_SEEDS=N that many. */
+ * SIM_SEED=N runs that seed alone, and SIM_SEEDS=N that many; SIM_TRACE=1 tells what happens. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -118,6 +118,7 @@ static void run_scenario(uint64_t seed, uint64_t *totals) {
     uint64_t healed_ns = world->now_ns;
     for (uint32_t i = 0; i < world->player_count; i++) {
         const sim_player *player = world->players[i];
+        sim_trace(world, "waiting for player %u, at frame %u", i, sim_frames(player));
         SIM_RUN_UNTIL(world, is_settled(player), 3 * LS_MINUTE)
         check_still_playing(world, player);
         check_reason(world, player);

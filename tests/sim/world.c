@@ -24,6 +24,17 @@ void sim_fail(const sim_world *world, const char *file, int line, const char *co
     abort();
 }
 
+void sim_trace(const sim_world *world, const char *format, ...) {
+    if (world->traces) {
+        va_list arguments;
+        va_start(arguments, format);
+        printf("%11.6f ", (double)(world->now_ns - world->start_ns) / 1e9);
+        vprintf(format, arguments);
+        putchar('\n');
+        va_end(arguments);
+    }
+}
+
 ls_instant sim_instant(const sim_world *world) {
     return (ls_instant){world->now_ns, SIM_UNIX_START_S * LS_SECOND + world->now_ns - world->start_ns};
 }
@@ -168,6 +179,10 @@ static void on_notice(void *context, const ls_notice *notice) {
     bool was_in_product = world->in_product;
     world->in_product = false;
     world->notices[notice->type]++;
+    sim_trace(world, "notice %d in %s: %s, seat %u, %s, frame %u %s", (int)notice->type,
+              notice->room ? notice->room : "-", notice->player ? notice->player : "-", notice->seat,
+              lockstep_reason_name(notice->reason), notice->desync ? notice->desync->frame : notice->frames,
+              notice->detail ? notice->detail : "");
     snprintf(world->notice_details[notice->type], sizeof world->notice_details[0], "%s",
              notice->detail ? notice->detail : "");
     if (notice->type == LS_NOTICE_UNRECORDED) {
@@ -190,6 +205,7 @@ void sim_start_server(sim_world *world) {
     world->relay = ls_relay_create(&world->settings, &world->secrets, seed,
                                    (ls_relay_output){world, on_send, on_notice, on_store});
     SIM_CHECK(world, world->relay);
+    sim_trace(world, "the server starts");
     sim_files_restore(world);
     sim_wake_server(world);
 }
@@ -199,6 +215,7 @@ void sim_kill_server(sim_world *world) {
     ls_relay_destroy(world->relay);
     world->in_product = false;
     sim_disk_abandon_jobs(world);
+    sim_trace(world, "the server is gone");
     world->relay = NULL;
     world->stalled_until_ns = 0;
     ls_buffer_clear(&world->relay_inbox);
@@ -234,6 +251,7 @@ sim_world *sim_create(uint64_t seed) {
     sim_world *world = calloc(1, sizeof *world);
     assert_non_null(world);
     world->seed = seed;
+    world->traces = getenv("SIM_TRACE") != NULL;
     world->random = seed * UINT64_C(0x9e3779b97f4a7c15);
     world->now_ns = world->start_ns = seeded_below(&world->random, 1000 * LS_HOUR);
     world->settings = ls_relay_defaults();

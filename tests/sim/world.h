@@ -88,6 +88,7 @@ struct sim_player {
 
 struct sim_world {
     uint64_t seed;
+    bool traces;
     uint64_t random;
     uint64_t now_ns;
     uint64_t start_ns;
@@ -125,6 +126,9 @@ sim_world *sim_create(uint64_t seed);
 void sim_destroy(sim_world *world);
 
 _Noreturn void sim_fail(const sim_world *world, const char *file, int line, const char *condition);
+
+/* Prints a line, with SIM_TRACE set. */
+LS_PRINTF(2, 3) void sim_trace(const sim_world *world, const char *format, ...);
 
 /* An open room, to be adjusted before anybody joins. */
 ls_room_settings *sim_add_room(sim_world *world, const char *name, uint32_t players, uint32_t tick_rate);
