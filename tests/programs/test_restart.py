@@ -113,7 +113,10 @@ class RestartTest(StateFolderTest):
             for player in players:
                 player.wait_for_input(seat, typist.lines[-1])
                 self.assertEqual(player.inputs(seat), typist.lines)
-        self.assert_one_history(*players)
+        # A newcomer's first frames are read back from the replay.
+        eve = self.join(self.address, "duel", "eve", "--spectate")
+        eve.wait_for_frames(len(players[0].output.lines))
+        self.assert_one_history(*players, eve)
         self.assert_replay_holds(*players)
 
     def test_kills_at_random_moments_change_no_frame_and_lose_or_double_no_input(self):
