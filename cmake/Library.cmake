@@ -1,6 +1,6 @@
 # liblockstep, shared and static. Both are packed from the object files of the targets below, so each source
 # is compiled once, and the tests of a part run the code that ships. A new part joins this list.
-set(parts ls_client ls_socket ls_clock ls_replay ls_wire ls_base ls_proto)
+set(parts ls_offline ls_client ls_socket ls_clock ls_replay ls_wire ls_base ls_proto)
 
 add_library(lockstep SHARED)
 add_library(lockstep_static STATIC)

@@ -1,4 +1,5 @@
 add_subdirectory(clock)
+add_subdirectory(offline)
 add_subdirectory(socket)
 
 add_library(ls_client STATIC
