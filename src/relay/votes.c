@@ -11,7 +11,8 @@
 typedef struct vote {
     uint64_t hash;
     bool is_cast;
-    bool is_noted; /* in the replay */
+    bool is_noted;      /* in the replay */
+    ls_standing charge; /* the worst that a count has made of it */
 } vote;
 
 typedef struct ballot {
@@ -190,11 +191,12 @@ static bool count_ballot(ls_match *match, ballot *box) {
             continue;
         }
         if (box->votes[index].hash != box->reference) {
-            /* Each is named once, however long it stays apart. */
-            if (seat->standing < charge) {
+            /* Each is named once, however long it stays apart, and however often a ballot is counted. */
+            if (seat->standing < charge && box->votes[index].charge < charge) {
                 seat->standing = charge;
                 desync.seats[desync.seat_count++] = (uint8_t)index;
             }
+            box->votes[index].charge = (ls_standing)ls_max(box->votes[index].charge, charge);
             seat->differed_frame = (uint32_t)ls_max(seat->differed_frame, box->frame);
         } else if (seat->standing && is_decided && box->frame >= seat->differed_frame) {
             seat->standing = LS_IN_STEP;
