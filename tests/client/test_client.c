@@ -62,7 +62,7 @@ static void it_measures_the_round_trip_the_loss_and_the_server_s_clock(void **st
     double loss_up = 0;
     double loss_down = 0;
     sim_run(world, 10 * LS_SECOND);
-    for (int i = 0; i < 100; i++) {
+    for (int i = 0; i < 400; i++) {
         sim_run(world, 317 * LS_MS);
         sim_wake(player);
         sim_run(world, 0);
@@ -70,10 +70,13 @@ static void it_measures_the_round_trip_the_loss_and_the_server_s_clock(void **st
         uint64_t unix_ns = sim_instant(world).unix_ns;
         assert_in_range(stats->round_trip_ns, 120 * LS_MS - 10 * LS_US, 120 * LS_MS + 10 * LS_US);
         assert_in_range(stats->server_unix_ns, unix_ns - 10 * LS_US, unix_ns + 10 * LS_US);
-        assert_int_equal(stats->server_frame, sim_counters(world).frames);
         assert_int_equal(stats->frames_behind, stats->server_frame - sim_frames(player));
-        loss_up += stats->loss_up / 100;
-        loss_down += stats->loss_down / 100;
+        /* The clock travels in whole microseconds, so it may tell of a seal that much early. */
+        uint64_t sealed = sim_counters(world).frames;
+        sim_run(world, 2 * LS_US);
+        assert_in_range(stats->server_frame, sealed, sim_counters(world).frames);
+        loss_up += stats->loss_up / 400;
+        loss_down += stats->loss_down / 400;
     }
     assert_float_equal(loss_up, 0.2, 0.02);
     assert_float_equal(loss_down, 0.05, 0.015);

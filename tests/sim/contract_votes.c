@@ -14,6 +14,7 @@ typedef struct wrong_vote {
 void sim_note_vote(sim_player *player, uint32_t frame, uint64_t hash) {
     sim_history *history = player->history;
     if (hash != sim_seen_at(history, frame)->state && !sim_is_spectator(player)) {
+        sim_trace(player->world, "player %u has a wrong hash for frame %u", player->index, frame);
         wrong_vote vote = {frame, sim_voice_of(player), hash};
         SIM_CHECK(player->world, ls_buffer_append(&history->wrong_votes, &vote, sizeof vote));
     }

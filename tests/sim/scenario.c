@@ -2,7 +2,16 @@
 
 #include <stdio.h>
 
+/* On every other seed the links are fair, so that matches get far enough for their features to meet. */
+static bool is_calm(const sim_world *world) {
+    return world->seed % 2 == 0;
+}
+
 static void shake_pipe(sim_world *world, sim_pipe *pipe) {
+    if (is_calm(world)) {
+        *pipe = (sim_pipe){.delay_ns = skewed(world, 100 * LS_MS), .loss = share(world, 0.3, 0.1)};
+        return;
+    }
     *pipe = (sim_pipe){
         .delay_ns = skewed(world, LS_SECOND),
         .jitter_ns = skewed(world, 200 * LS_MS),
@@ -20,7 +29,7 @@ static void shake_pipe(sim_world *world, sim_pipe *pipe) {
 static sim_player *launch(sim_world *world, lockstep_client_options options) {
     options.send_queue_size = chance(world, 0.3) ? 1 + (uint32_t)below(world, 3000) : 64 * LS_KIB;
     options.connect_timeout_ms = 60000;
-    options.snapshots = chance(world, 0.7);
+    options.snapshots = chance(world, 0.85);
     sim_player *player = sim_join_with(world, options);
     player->game.snapshot_size = (uint32_t)skewed(world, 100 * LS_KIB);
     player->game.lies = chance(world, 0.15);
@@ -31,7 +40,8 @@ static sim_player *launch(sim_world *world, lockstep_client_options options) {
     shake_pipe(world, &player->down);
     player->input_interval_ns = chance(world, 0.8) ? 5 * LS_MS + skewed(world, LS_SECOND) : 0;
     player->irregular = chance(world, 0.5);
-    player->input_size = (uint32_t)skewed(world, 200);
+    /* Large inputs push frames out of memory, so that they have to be read back. */
+    player->input_size = (uint32_t)skewed(world, is_calm(world) && chance(world, 0.3) ? 4000 : 200);
     player->steer_interval_ns = chance(world, 0.3) ? 15 * LS_MS : 0;
     player->render_ns = chance(world, 0.3) ? 8 * LS_MS + below(world, 50 * LS_MS) : 0;
     return player;
@@ -75,8 +85,8 @@ static void shake_features(sim_world *world, ls_room_settings *room) {
     }
     room->hash_interval = chance(world, 0.9) ? 1 + (uint32_t)below(world, room->tick_rate) : 0;
     room->desync = chance(world, 0.4) ? LS_DESYNC_RESYNC : (ls_desync_policy)below(world, 3);
-    room->max_snapshot_size = chance(world, 0.2) ? below(world, 20 * LS_KIB) : 4 * LS_MIB;
-    room->snapshot_age_ns = LS_SECOND + skewed(world, 20 * LS_SECOND);
+    room->max_snapshot_size = chance(world, 0.1) ? below(world, 20 * LS_KIB) : 4 * LS_MIB;
+    room->snapshot_age_ns = LS_SECOND + skewed(world, 5 * LS_SECOND);
     room->snapshot_timeout_ns = LS_SECOND + below(world, 5 * LS_SECOND);
     room->result_grace_ns = below(world, 4 * LS_SECOND);
     if (chance(world, 0.3)) {
@@ -96,7 +106,7 @@ void scenario_add_room(sim_world *world, const char *name) {
     if (chance(world, 0.3)) {
         room->rejoin_timeout_ns = room->loading_timeout_ns = LS_SECOND + below(world, 10 * LS_SECOND);
     }
-    if (chance(world, 0.3)) {
+    if (chance(world, 0.2)) {
         room->max_duration_ns = LS_SECOND + below(world, 30 * LS_SECOND);
     }
     shake_features(world, room);
@@ -163,8 +173,29 @@ static void disturb_process(sim_world *world, sim_player *player) {
     sim_wake(player);
 }
 
+/* Some member of the player's room who can still speak, and is the referee if one can. */
+static sim_player *authority_over(sim_world *world, sim_player *player) {
+    for (uint32_t i = 0; i < world->player_count; i++) {
+        sim_player *other = world->players[i];
+        if (other->is_referee && other->client && !other->closed && other->history == player->history) {
+            return other;
+        }
+    }
+    return player;
+}
+
+/* The game is over, and most of those who play it notice. */
+static void report_all(sim_world *world, const sim_history *history) {
+    for (uint32_t i = 0; i < world->player_count; i++) {
+        sim_player *player = world->players[i];
+        if (player->client && player->history == history && chance(world, 0.8)) {
+            sim_report(player, chance(world, 0.8) ? "red" : "blue");
+        }
+    }
+}
+
 static void act(sim_world *world, sim_player *player) {
-    switch (below(world, 12)) {
+    switch (below(world, 14)) {
     case 0:
     case 1:
         sim_pause(player);
@@ -174,20 +205,26 @@ static void act(sim_world *world, sim_player *player) {
         }
         break;
     case 2:
-        sim_resume(player);
+        sim_resume(authority_over(world, player));
         break;
     case 3:
     case 4:
         sim_set_speed(player, LOCKSTEP_SPEED_MIN + (uint32_t)skewed(world, LOCKSTEP_SPEED_MAX));
         break;
     case 5:
-        sim_kick(player, (uint32_t)below(world, 5));
+        sim_kick(authority_over(world, player), (uint32_t)below(world, 5));
         break;
     case 6:
-        sim_report(player, chance(world, 0.8) ? "red" : "blue");
+        if (chance(world, 0.3)) {
+            report_all(world, player->history);
+        } else {
+            sim_report(player, "green");
+        }
         break;
     case 7:
     case 8:
+    case 9:
+    case 10:
         sim_diverge(player, below(world, 2));
         break;
     default:
@@ -224,8 +261,17 @@ static void restart_server(sim_world *world) {
     }
 }
 
+/* Mostly one that is still there. */
+static sim_player *pick_player(sim_world *world) {
+    sim_player *player = NULL;
+    for (int tries = 0; tries < 3 && (!player || !player->client || player->closed); tries++) {
+        player = world->players[below(world, world->player_count)];
+    }
+    return player;
+}
+
 void scenario_disturb(sim_world *world) {
-    sim_player *player = world->players[below(world, world->player_count)];
+    sim_player *player = pick_player(world);
     uint64_t kind = below(world, 100);
     if (kind < 2) {
         sim_stall(world, skewed(world, 8 * LS_SECOND));
@@ -242,6 +288,7 @@ void scenario_disturb(sim_world *world) {
             launch_successor(player);
         }
     } else {
-        (kind < 52 ? disturb_link : kind < 72 ? disturb_process : act)(world, player);
+        uint64_t link_until = is_calm(world) ? 30 : 60;
+        (kind < link_until ? disturb_link : kind < link_until + 20 ? disturb_process : act)(world, player);
     }
 }

@@ -5,7 +5,7 @@
 
 #include "sim/scenario.h"
 
-#define SEEDS_DEFAULT 120
+#define SEEDS_DEFAULT 100
 
 static void heal(sim_player *player) {
     player->up = player->down = (sim_pipe){.delay_ns = 20 * LS_MS};
@@ -60,6 +60,8 @@ enum reached {
     INPUTS,
     RESTORES,
     UNRECORDED,
+    READS,
+    EVIDENCE,
     DESYNCS,
     SNAPSHOTS,
     MESSAGES,
@@ -70,13 +72,15 @@ enum reached {
     REACHED_COUNT
 };
 
-static const char *const reached_names[REACHED_COUNT] = {"frames",  "inputs",    "restores", "unrecorded",
-                                                         "desyncs", "snapshots", "messages", "pauses",
-                                                         "speeds",  "kicks",     "results"};
+static const char *const reached_names[REACHED_COUNT] = {
+    "frames",    "inputs",   "restores", "unrecorded", "reads", "evidence", "desyncs",
+    "snapshots", "messages", "pauses",   "speeds",     "kicks", "results"};
 
 static void count_reached(const sim_world *world, uint64_t *totals) {
     totals[RESTORES] += world->disk.restores[LS_RESTORED];
     totals[UNRECORDED] += world->notices[LS_NOTICE_UNRECORDED];
+    totals[READS] += world->disk.jobs[LS_JOB_READ];
+    totals[EVIDENCE] += LS_ITEM_COUNT(&world->disk.evidence, sim_evidence);
     totals[DESYNCS] += world->notices[LS_NOTICE_DESYNC];
     for (size_t i = 0; i < sim_input_count(world); i++) {
         totals[INPUTS] += sim_input_at(world, i)->applied;

@@ -183,6 +183,10 @@ static void on_notice(void *context, const ls_notice *notice) {
               notice->room ? notice->room : "-", notice->player ? notice->player : "-", notice->seat,
               lockstep_reason_name(notice->reason), notice->desync ? notice->desync->frame : notice->frames,
               notice->detail ? notice->detail : "");
+    for (uint32_t i = 0; notice->desync && i < notice->desync->seat_count; i++) {
+        sim_trace(world, "  seat %u differs%s", notice->desync->seats[i],
+                  notice->desync->undecided ? ", undecided" : "");
+    }
     snprintf(world->notice_details[notice->type], sizeof world->notice_details[0], "%s",
              notice->detail ? notice->detail : "");
     if (notice->type == LS_NOTICE_UNRECORDED) {
