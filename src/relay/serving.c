@@ -135,7 +135,7 @@ void ls_member_wake(ls_member *member, uint64_t within_ns) {
 
 void ls_member_moved(ls_member *member) {
     ls_meter_forget_floor(&member->link.meter);
-    ls_link_wake(&member->link, now_ns(member));
+    ls_link_revive(&member->link, now_ns(member)); /* what went to the old address is lost */
     ls_member_notify(member, LS_NOTICE_MOVED, LOCKSTEP_REASON_NONE);
     ls_member_serve(member);
 }
