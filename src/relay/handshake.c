@@ -98,8 +98,14 @@ static ls_reject queue_hello(ls_relay *relay, const ls_path *from, ls_bytes data
     uint64_t now_ns = relay->now.ns;
     uint64_t cost_ns = LS_SECOND / relay->settings->handshake_rate;
     uint64_t slot_ns = ls_max(relay->handshake_budget.earned_at_ns, now_ns);
-    if (slot_ns > now_ns + LS_HANDSHAKE_QUEUE_NS ||
-        !ls_budget_take(address_budget(relay, from), now_ns, 2 * cost_ns, LS_HANDSHAKE_QUEUE_NS)) {
+    /* The back half of the queue is for addresses that have asked for little, so a few cannot shut out all.
+     */
+    ls_budget *own = address_budget(relay, from);
+    bool is_modest = own->earned_at_ns <= now_ns;
+    uint64_t own_cost_ns =
+        slot_ns > now_ns + LS_HANDSHAKE_QUEUE_NS / 4 ? LS_HANDSHAKE_QUEUE_NS / 2 : 2 * cost_ns;
+    if (slot_ns > now_ns + LS_HANDSHAKE_QUEUE_NS / (is_modest ? 1 : 2) ||
+        !ls_budget_take(own, now_ns, own_cost_ns, LS_HANDSHAKE_QUEUE_NS)) {
         return LS_REJECT_BUSY;
     }
     ls_budget_spend(&relay->handshake_budget, now_ns, cost_ns);

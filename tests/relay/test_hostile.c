@@ -217,7 +217,20 @@ static void handshakes_keep_to_their_budget_and_one_address_gets_half(void **sta
         assert_in_range(counted(self, LS_REJECT_FORGED) - served, 0, 3);
         assert_in_range(sim_counters(self->world).connections, 2, 505);
     }
-    assert_in_range(counted(self, LS_REJECT_BUSY), 35000, 36000);
+    assert_in_range(counted(self, LS_REJECT_BUSY), 35000, 37000);
+}
+
+static void a_flood_from_fifty_addresses_does_not_shut_a_newcomer_out(void **state) {
+    scene *self = *state;
+    sim_player *newcomer = NULL;
+    for (uint32_t ms = 0; ms < 1150; ms++) {
+        for (uint32_t address = 0; address < 50; address++) {
+            send_hellos(self, address, 1);
+        }
+        newcomer = ms == 1000 ? sim_watch(self->world, "room", "newcomer") : newcomer;
+        sim_run(self->world, LS_MS);
+    }
+    assert_true(newcomer && newcomer->joined); /* by its first HELLO */
 }
 
 static void a_forged_refusal_never_ends_a_live_connection(void **state) {
@@ -248,6 +261,7 @@ int main(void) {
         IN_A_MATCH(knocks_cost_no_memory_and_another_version_is_refused_by_name),
         IN_A_MATCH(a_client_learns_of_a_version_mismatch_in_one_round_trip),
         IN_A_MATCH(handshakes_keep_to_their_budget_and_one_address_gets_half),
+        IN_A_MATCH(a_flood_from_fifty_addresses_does_not_shut_a_newcomer_out),
         IN_A_MATCH(a_forged_refusal_never_ends_a_live_connection),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
