@@ -80,7 +80,14 @@ void ls_votes_forget(ls_match *match, uint32_t seat) {
     uint32_t column = column_of(match, seat);
     match->seats[column].standing = LS_IN_STEP;
     for (uint32_t i = 0; match->votes.ring && i < match->votes.ballot_count; i++) {
-        ballot_at(match, i)->votes[column] = (vote){0};
+        ballot *box = ballot_at(match, i);
+        vote *own = &box->votes[column];
+        /* A counted vote stays, or a later count would have another majority. It accuses nobody now. */
+        if (box->is_counted && own->is_cast) {
+            own->charge = LS_DIVERGED;
+        } else {
+            *own = (vote){0};
+        }
     }
 }
 
