@@ -47,6 +47,8 @@ void ls_results_watch(ls_match *match) {
         bool is_everyone = count.reports == count.electorate && (referee->has_result || !referee->member);
         uint64_t grace_ns = is_everyone ? 0 : match->settings.result_grace_ns;
         match->result_due_ns = ls_min(match->result_due_ns, match->relay->now.ns + grace_ns);
+    } else {
+        match->result_due_ns = LS_NEVER; /* a kick or a newcomer can undo a majority */
     }
 }
 
