@@ -142,6 +142,8 @@ lockstep_status lockstep_client_accept_snapshot(lockstep_client *client, uint64_
         return LOCKSTEP_ERROR_SNAPSHOT_HASH;
     }
     ls_feed_jump(&client->feed, offered->message, client->seat);
+    /* A count that is too high is found when the log is next read. */
+    ls_outbox_settle(&client->outbox, client->feed.own_inputs);
     ls_pb_seek seek = LS_PB_INIT(SEEK);
     seek.snapshot_stream = offered->stream;
     seek.log_stream = number_of(&client->feed.log, LS_STREAM_GAME);
