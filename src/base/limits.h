@@ -23,8 +23,7 @@
 #define LS_SECRET_MAX 1024
 #define LS_TOKEN_SECRETS_MAX 4 /* each costs a failed handshake one more attempt */
 
-/* ---- Relay ---- */
-#define LS_STALL_NS (250 * LS_MS)           /* later than this, a tick sets a new anchor */
+/* ---- Relay: connections ---- */
 #define LS_COOKIE_EPOCH_NS (30 * LS_SECOND) /* a cookie holds for one to two of these */
 #define LS_UNCLAIMED_MAX 4096               /* connections without a place; the oldest makes way */
 #define LS_UNCLAIMED_LIFE_NS (15 * LS_SECOND)
@@ -32,22 +31,27 @@
 #define LS_REFUSALS_PER_SECOND 10000        /* unsealed ones, in all */
 #define LS_BACKLOG_BANDWIDTH (24 * LS_MIB)  /* bytes a second, for all who are catching up together */
 #define LS_CLOCK_SPACING_NS (250 * LS_MS)
-#define LS_FRAME_EVENTS_MAX (4 * LOCKSTEP_SEATS_MAX)
-#define LS_SPECTATORS_MAX 1000
-#define LS_FRAME_BUDGET_INPUTS_MAX 256
 
+/* ---- Relay: matches ---- */
+#define LS_STALL_NS (250 * LS_MS) /* later than this, a tick sets a new anchor */
+#define LS_FRAME_EVENTS_MAX (4 * LOCKSTEP_SEATS_MAX)
+#define LS_FRAME_BUDGET_INPUTS_MAX 256
+#define LS_SPECTATORS_MAX 1000
+#define LS_BARRED_MAX 256                   /* kicked players remembered by one match */
+#define LS_SPENT_ROOM_S (24 * 3600)         /* at least; longer if a token lives longer */
 #define LS_MESSAGE_BURST_NS (2 * LS_SECOND) /* of the room's rate, at once */
-#define LS_MESSAGE_QUEUE_MAX (16 * LS_KIB)  /* unacknowledged by one member; more is dropped for it */
-#define LS_BALLOT_WAIT_NS (3 * LS_SECOND) /* from a frame's first hash until it is counted without the rest  \
-                                           */
+#define LS_MESSAGE_QUEUE_MAX (16 * LS_KIB)  /* unacknowledged by one member; more is dropped */
+
+/* ---- Relay: hashes and snapshots ---- */
+#define LS_BALLOT_WAIT_NS (3 * LS_SECOND) /* from a frame's first hash until it is counted */
 #define LS_BALLOT_KEEP_S 20               /* of frames for which a late hash still counts */
 #define LS_BALLOTS_MAX 1024
 #define LS_EVIDENCE_WAIT_NS (3 * LS_SECOND) /* that a kick or an end waits for the sides' snapshots */
 #define LS_DONORS_MAX 3                     /* tried for one member */
-#define LS_BARRED_MAX 256                   /* kicked players remembered by one match */
-#define LS_SPENT_ROOM_S (24 * 3600)         /* at least; longer if a token that was seen lives longer */
-#define LS_MARK_SPACING (32 * LS_KIB)       /* of log, between the places from which it can be read back */
-#define LS_TAIL_SIZE (64 * LS_KIB)          /* of a recorded log, kept in memory at the least */
+
+/* ---- Relay: the disk ---- */
+#define LS_MARK_SPACING (32 * LS_KIB) /* of log, between the places where it can be read back */
+#define LS_TAIL_SIZE (64 * LS_KIB)    /* of a recorded log, kept in memory at the least */
 #define LS_REVOKE_WAIT_NS (100 * LS_MS)
 
 /* ---- Client ---- */
