@@ -109,6 +109,7 @@ void ls_client_close(lockstep_client *client, lockstep_reason reason, const char
 }
 
 static void depart(lockstep_client *client, lockstep_reason reason) {
+    client->has_departed = true;
     if (client->phase != LS_ACTIVE) {
         return;
     }

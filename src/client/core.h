@@ -104,6 +104,7 @@ struct lockstep_client {
     uint32_t path_generation;
     uint8_t joining_step;
     bool reconnecting;
+    bool has_departed; /* the game has left or detached, even if the match was over by then */
     ls_attempt attempt;
     ls_session session;
     uint32_t sessions;

@@ -12,8 +12,9 @@ static bool tell(bool *told, bool is_so) {
 
 static bool describe_close(lockstep_client *client, lockstep_event *event) {
     ls_outbox *outbox = &client->outbox;
-    /* The end waits behind the frames, so that a loop which stops at the close loses none. */
-    if (client->feed.ended && ls_feed_frames_ready(&client->feed) > 0) {
+    /* The end waits behind the frames, so that a loop which stops at the close loses none. A game that has
+     * left takes no more of them. */
+    if (client->feed.ended && !client->has_departed && ls_feed_frames_ready(&client->feed) > 0) {
         return false;
     }
     if (tell(&client->told.ended, client->feed.ended)) {

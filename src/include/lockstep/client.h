@@ -50,7 +50,7 @@ typedef enum lockstep_event_type {
     LOCKSTEP_EVENT_STARTED = 3,      /* `match` is set; frames follow */
     LOCKSTEP_EVENT_RECONNECTING = 4, /* the server is silent; inputs are still taken */
     LOCKSTEP_EVENT_RECONNECTED = 5,
-    LOCKSTEP_EVENT_ENDED = 6,      /* after the last frame was taken; `end` is set */
+    LOCKSTEP_EVENT_ENDED = 6,      /* after the last frame was taken, or a leave; `end` is set */
     LOCKSTEP_EVENT_INPUT_FATE = 7, /* one for each input still waiting at the close */
     LOCKSTEP_EVENT_CLOSED = 8,     /* the last event; `reason` and `detail` are set */
     LOCKSTEP_EVENT_MESSAGE = 9,    /* `message` is set */
