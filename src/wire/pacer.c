@@ -14,9 +14,8 @@
 #define BACKLOG_QUEUE_NS (25 * LS_MS)
 #define REPEAT_QUEUE_NS (100 * LS_MS)
 #define QUEUE_PROOF_NS (150 * LS_MS)
-#define DRAIN_NS                                                                                             \
-    (4 * LS_SECOND) /* a delay that outlasts this without repeats is the route's, not a queue                \
-                     */
+/* A delay that outlasts this without repeats is the route's, not a queue. */
+#define DRAIN_NS (4 * LS_SECOND)
 #define CLIMB_NS (3 * LS_SECOND)
 #define RETRY_FAILED_NS (30 * LS_SECOND)
 
