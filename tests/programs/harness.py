@@ -281,6 +281,12 @@ class ProgramTest(unittest.TestCase):
         terminal.wait_for_status("lockstepctl: joined ")
         return terminal
 
+    def mint_token(self, daemon, room_name, player, *arguments):
+        tool = self.run_program(LOCKSTEPCTL, "--config", daemon.config_path, "token", "--room", room_name,
+                                "--player", player, *arguments)
+        self.assertEqual(tool.status, 0, str(tool))
+        return tool.output.text
+
     def assert_closed(self, terminal, how, reason):
         """`how` is "cannot join" or "cut off"."""
         self.assertEqual(terminal.wait(), 1, str(terminal))

@@ -3,7 +3,9 @@ from harness import LOCKSTEPCTL, LOCKSTEPD, ProgramTest, room
 from tap import address_of, loopback_socket
 
 COMMANDS = {"lockstepd": [LOCKSTEPD], "lockstepctl": [LOCKSTEPCTL],
-            "lockstepctl connect": [LOCKSTEPCTL, "connect"], "lockstepctl token": [LOCKSTEPCTL, "token"]}
+            "lockstepctl connect": [LOCKSTEPCTL, "connect"], "lockstepctl token": [LOCKSTEPCTL, "token"],
+            **{f"lockstepctl replay {verb}": [LOCKSTEPCTL, "replay", verb]
+               for verb in ("info", "dump", "verify")}}
 
 
 class CommandLineTest(ProgramTest):
@@ -37,6 +39,9 @@ class CommandLineTest(ProgramTest):
         self.assert_says(2, "a config goes after --config", LOCKSTEPD, "game.yaml")
         self.assert_says(2, "Usage: ", LOCKSTEPCTL)
         self.assert_says(2, 'no command "conect"', LOCKSTEPCTL, "conect")
+        self.assert_says(2, "replay verify", LOCKSTEPCTL, "replay")
+        self.assert_says(2, 'no command "replay play"', LOCKSTEPCTL, "replay", "play")
+        self.assert_says(2, "replay info needs FILE", LOCKSTEPCTL, "replay", "info")
         self.assert_says(2, "needs HOST:PORT", LOCKSTEPCTL, "connect", "--room", "r", "--player", "p")
         self.assert_says(2, "needs --player", LOCKSTEPCTL, "token", "--room", "r")
 
@@ -48,6 +53,7 @@ class CommandLineTest(ProgramTest):
             connect += ("--room", "r", "--player", "p")
             self.assert_says(2, "--frames needs a value", *connect, "--frames")
             self.assert_says(2, 'unexpected argument "more"', *connect, "more")
+            self.assert_says(2, "--choice has 257 bytes", *connect, "--choice", "x" * 257)
             for option, value in ("--frames", 0), ("--frames", -1), ("--delay", "1s"), ("--loss", 101):
                 self.assert_says(2, f"{option} takes a whole number", *connect, option, value)
             for name in "", "x" * 65, "two\nlines", "\x1b[2J", "\udcff":

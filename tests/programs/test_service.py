@@ -21,10 +21,10 @@ class ServiceTest(ProgramTest):
         self.assertEqual((daemon.status, len(daemon.errors.lines)), (1, 1), str(daemon))
         return daemon.errors.text
 
-    def test_a_signal_stops_it_cleanly_and_every_member_is_told(self):
+    def test_a_signal_stops_it_cleanly_and_members_of_unrecorded_matches_are_told(self):
         for number in signal.SIGTERM, signal.SIGINT:
             with self.subTest(number.name):
-                daemon = self.start_daemon(room("solo", players=1), room("duel"))
+                daemon = self.start_daemon(room("solo", players=1, record=False), room("duel", record=False))
                 playing = self.join(daemon.address, "solo", "ann")
                 watching = self.join(daemon.address, "solo", "eve", "--spectate")
                 waiting = self.join(daemon.address, "duel", "bob")

@@ -44,6 +44,7 @@ class TokenTest(ProgramTest):
         token = self.mint("--ttl", "90m", "--role", "spectator", "--seat", 1, "--team", 7, "--data", "弓")
         decoded = jwt.decode(token, self.secret, ["HS256"])
         self.assertTrue(before <= decoded.pop("exp") - 90 * 60 <= time.time())
+        self.assertTrue(before <= decoded.pop("iat") <= time.time())
         self.assertEqual(decoded, {"sub": "ann", "room": "ranked-1", "role": "spectator", "seat": 1,
                                    "team": 7, "data": "弓"})
 
@@ -58,6 +59,16 @@ class TokenTest(ProgramTest):
 
     def test_a_spectators_token_gives_no_seat(self):
         self.present(self.sign(role="spectator")).wait_for_status("as a spectator")
+
+    def test_a_leftover_token_does_not_play_a_pattern_room_twice(self):
+        self.daemon = self.start_daemon({**RANKED, "players": 1, "max_duration": "100ms"})
+        token = self.mint()
+        first = self.present(token)
+        self.assertEqual(first.wait(), 0)
+        again = self.present(token)
+        self.assertEqual(again.wait(), 0)
+        self.assertEqual(again.output.lines, first.output.lines)
+        self.assertEqual(len(self.daemon.events("match_started")), 1)
 
     def test_a_token_takes_its_seat_back_from_an_older_connection(self):
         older = self.present(self.sign())
