@@ -130,11 +130,60 @@ static void each_allocation_may_fail_without_breaking_the_contract(void **state)
     assert_in_range(from, 100, 1000);
 }
 
+/* A desync, a resync, a restart and a late spectator. Returns whether any allocation failed. */
+static bool recover_short_of_memory(size_t from) {
+    sim_world *world = sim_create(1);
+    ls_room_settings *room = sim_add_room(world, "room", 3, 10);
+    room->hash_interval = 2;
+    room->desync = LS_DESYNC_RESYNC;
+    room->snapshot_age_ns = LS_SECOND;
+    room->max_duration_ns = 4 * LS_SECOND;
+    world->snapshots = true;
+    sim_player *players[3];
+    sim_fill(world, room, LS_MS, players);
+    players[0]->input_interval_ns = 100 * LS_MS;
+    sim_run(world, 300 * LS_MS);
+    watched = world;
+    allocations = 0;
+    failing_from = from;
+    failing_count = 1;
+    sim_diverge(players[2], 1);
+    sim_run(world, 1500 * LS_MS);
+    sim_kill_server(world);
+    sim_start_server(world);
+    sim_run(world, 500 * LS_MS);
+    sim_player *late = sim_watch(world, "room", "late");
+    sim_say(players[1], LOCKSTEP_TO_ROOM, 0);
+    sim_report(players[1], "red");
+    sim_run(world, 4 * LS_SECOND);
+    watched = NULL;
+    failing_from = SIZE_MAX;
+    SIM_CHECK(world, allocations > from || (late->game.taken == 1 && sim_in_step(players[2])));
+    for (size_t i = 0; i < LS_COUNT(players); i++) {
+        lockstep_reason reason = players[i]->reason;
+        /* A match that could not be restored is gone. */
+        SIM_CHECK(world, reason == LOCKSTEP_REASON_MATCH_ENDED || reason == LOCKSTEP_REASON_OUT_OF_MEMORY ||
+                             (reason == LOCKSTEP_REASON_MATCH_GONE && allocations > from));
+    }
+    sim_destroy(world);
+    return allocations > from;
+}
+
+static void each_allocation_of_a_resync_or_a_restore_may_fail(void **state) {
+    (void)state;
+    size_t from = 0;
+    while (recover_short_of_memory(from)) {
+        from++;
+    }
+    assert_in_range(from, 100, 1000);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_running_match_allocates_pages_of_its_log_and_nothing_per_packet),
         cmocka_unit_test(a_recorded_match_holds_no_more_after_2_hours_than_after_12_minutes),
+        cmocka_unit_test(a_running_match_allocates_pages_of_its_log_and_nothing_per_packet),
         cmocka_unit_test(each_allocation_may_fail_without_breaking_the_contract),
+        cmocka_unit_test(each_allocation_of_a_resync_or_a_restore_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

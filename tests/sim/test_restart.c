@@ -86,6 +86,26 @@ static void a_lobby_keeps_its_seats_and_then_starts(void **state) {
     sim_destroy(world);
 }
 
+static void what_a_member_was_told_is_true_after_a_kill_at_that_moment(void **state) {
+    (void)state;
+    for (uint64_t seed = 0; seed < 10; seed++) {
+        sim_world *world = sim_create(seed);
+        sim_add_room(world, "room", 2, 30);
+        world->disk.latency_ns = 100 * LS_MS;
+        sim_player *player = sim_join(world, "room", "a");
+        SIM_RUN_UNTIL(world, player->joined, LS_SECOND)
+        restart(world, 0);
+        sim_player *other = sim_join(world, "room", "b");
+        sim_player *referee = sim_referee(world, "room");
+        SIM_RUN_UNTIL(world, sim_frames(player) > 0 && referee->joined, 2 * LS_SECOND)
+        sim_kick(referee, 1);
+        SIM_EXPECT_CLOSE(other, LOCKSTEP_REASON_KICKED, LS_SECOND);
+        restart(world, 0);
+        SIM_EXPECT_CLOSE(sim_return(other), LOCKSTEP_REASON_KICKED, LS_SECOND);
+        sim_destroy(world);
+    }
+}
+
 static void a_player_who_stays_away_is_disconnected_only_after_the_time_out(void **state) {
     (void)state;
     sim_world *world = sim_create(1);
@@ -237,6 +257,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(play_goes_on_within_2_s_and_loses_no_input),
         cmocka_unit_test(a_lobby_keeps_its_seats_and_then_starts),
+        cmocka_unit_test(what_a_member_was_told_is_true_after_a_kill_at_that_moment),
         cmocka_unit_test(a_player_who_stays_away_is_disconnected_only_after_the_time_out),
         cmocka_unit_test(a_pause_its_quota_the_speed_and_a_kick_outlive_the_process),
         cmocka_unit_test(the_time_limit_counts_frames_from_before_the_restart),
