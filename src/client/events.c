@@ -13,8 +13,9 @@ static bool tell(bool *told, bool is_so) {
 static bool describe_close(lockstep_client *client, lockstep_event *event) {
     ls_outbox *outbox = &client->outbox;
     /* The end waits behind the frames, so that a loop which stops at the close loses none. A game that has
-     * left takes no more of them. */
-    if (client->feed.ended && !client->has_departed && ls_feed_frames_ready(&client->feed) > 0) {
+     * left, or has reported its result, may well take no more of them. */
+    bool is_done = client->has_departed || client->has_result;
+    if (client->feed.ended && !is_done && ls_feed_frames_ready(&client->feed) > 0) {
         return false;
     }
     if (tell(&client->told.ended, client->feed.ended)) {

@@ -251,6 +251,24 @@ static void the_end_waits_behind_frames_not_yet_taken(void **state) {
     sim_destroy(world);
 }
 
+static void a_game_that_is_over_hears_of_the_end_without_taking_more_frames(void **state) {
+    (void)state;
+    sim_world *world = sim_create(1);
+    sim_player *players[3];
+    sim_fill(world, sim_add_room(world, "room", 3, 30), LS_MS, players);
+    players[1]->hoards = players[2]->hoards = true;
+    sim_run(world, LS_SECOND);
+    assert_int_equal(sim_report(players[0], "draw"), LOCKSTEP_OK);
+    assert_int_equal(sim_report(players[1], "draw"), LOCKSTEP_OK);
+    SIM_EXPECT_CLOSE(players[1], LOCKSTEP_REASON_MATCH_ENDED, 4 * LS_SECOND);
+    assert_int_equal(players[1]->end->outcome, LOCKSTEP_OUTCOME_AGREED);
+    assert_false(players[2]->closed);
+    lockstep_client_leave(players[2]->client);
+    sim_wake(players[2]);
+    SIM_EXPECT_CLOSE(players[2], LOCKSTEP_REASON_MATCH_ENDED, LS_SECOND);
+    sim_destroy(world);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bad_options_are_named),
@@ -265,6 +283,7 @@ int main(void) {
         cmocka_unit_test(it_gives_up_once_the_seat_can_no_longer_be_held),
         cmocka_unit_test(leaving_frees_the_seat_and_detaching_holds_it),
         cmocka_unit_test(the_end_waits_behind_frames_not_yet_taken),
+        cmocka_unit_test(a_game_that_is_over_hears_of_the_end_without_taking_more_frames),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -235,7 +235,7 @@ static void check_events(sim_world *world, sim_history *history, const lockstep_
 static void check_new_frame(sim_world *world, sim_history *history, const lockstep_frame *frame) {
     const sim_recording *recording = history->recording;
     sim_seen seen = frame->number > 0 ? *sim_seen_at(history, frame->number - 1) : (sim_seen){0};
-    SIM_CHECK(world, !history->ended && frame->number == sim_seen_count(history));
+    SIM_CHECK(world, !sim_is_whole(history) && frame->number == sim_seen_count(history));
     seen.hash = sim_frame_hash(frame);
     seen.state = sim_mix(seen.state, seen.hash);
     if (recording && sim_recording_is_whole(recording)) {
@@ -302,7 +302,7 @@ void sim_check_all_accounted_for(sim_world *world) {
         const sim_player *player = input->player;
         bool is_done = player->closed && player->client && lockstep_client_frames_ready(player->client) == 0;
         SIM_CHECK(world, !is_done || input->echoed_ns || input->fate);
-        bool history_is_whole = player->history && player->history->ended;
+        bool history_is_whole = player->history && sim_is_whole(player->history);
         SIM_CHECK(world, input->fate != LOCKSTEP_FATE_APPLIED || input->applied || !history_is_whole);
     }
     for (size_t i = 0; i < LS_ITEM_COUNT(&world->histories, sim_history *); i++) {

@@ -51,6 +51,7 @@ typedef struct sim_history {
     uint32_t paused_by;
 
     bool ended;
+    uint32_t end_frames;
     uint64_t end_hash;
     uint32_t end_cause;
     uint32_t outcome;
@@ -88,6 +89,9 @@ uint64_t sim_desync_hash(const lockstep_desync *desync);
 void sim_note_vote(sim_player *player, uint32_t frame, uint64_t hash);
 void sim_check_snapshot(sim_player *player, const lockstep_snapshot *snapshot);
 void sim_check_desync(sim_player *player, const lockstep_desync *desync);
+/* Whether it has ended, and somebody has seen its last frame. */
+bool sim_is_whole(const sim_history *history);
+
 void sim_check_end(sim_player *player, const lockstep_end *end);
 
 /* That no verdict blamed the honest while they were the majority. */

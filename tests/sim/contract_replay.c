@@ -30,7 +30,7 @@ static void read_frame(reading *self, ls_bytes body) {
     if (frame->number < sim_seen_count(self->history)) {
         SIM_CHECK(self->world, sim_frame_hash(frame) == sim_seen_at(self->history, frame->number)->hash);
     } else {
-        SIM_CHECK(self->world, !self->history->ended);
+        SIM_CHECK(self->world, !self->history->ended || frame->number < self->history->end_frames);
     }
 }
 

@@ -120,10 +120,17 @@ static void check_outcome(const sim_world *world, const lockstep_end *end) {
     SIM_CHECK(world, end->cause != LOCKSTEP_END_RESULT || end->outcome != LOCKSTEP_OUTCOME_ABANDONED);
 }
 
+bool sim_is_whole(const sim_history *history) {
+    return history->ended && sim_seen_count(history) == history->end_frames;
+}
+
 void sim_check_end(sim_player *player, const lockstep_end *end) {
     sim_world *world = player->world;
     sim_history *history = player->history;
-    SIM_CHECK(world, history && end->frames == sim_frames(player) && end->frames == sim_seen_count(history));
+    SIM_CHECK(world, history && end->frames >= sim_seen_count(history));
+    /* Only a game that is done with frames hears of the end before it has taken them all. */
+    uint32_t untaken = player->hoards ? lockstep_client_frames_ready(player->client) : 0;
+    SIM_CHECK(world, end->frames == sim_frames(player) + untaken);
     uint64_t hash = sim_mix_bytes(sim_mix(end->cause, end->outcome), end->result, end->result_size);
     for (uint32_t i = 0; i < end->report_count; i++) {
         const lockstep_report *report = &end->reports[i];
@@ -132,11 +139,12 @@ void sim_check_end(sim_player *player, const lockstep_end *end) {
     if (!history->ended) {
         check_outcome(world, end);
         history->ended = true;
+        history->end_frames = end->frames;
         history->end_hash = hash;
         history->end_cause = end->cause;
         history->outcome = end->outcome;
     }
-    SIM_CHECK(world, history->end_hash == hash);
+    SIM_CHECK(world, history->end_hash == hash && history->end_frames == end->frames);
     if (end->frames > 0) {
         sim_check_delay(player, end->frames - 1);
     }

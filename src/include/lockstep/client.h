@@ -50,7 +50,7 @@ typedef enum lockstep_event_type {
     LOCKSTEP_EVENT_STARTED = 3,      /* `match` is set; frames follow */
     LOCKSTEP_EVENT_RECONNECTING = 4, /* the server is silent; inputs are still taken */
     LOCKSTEP_EVENT_RECONNECTED = 5,
-    LOCKSTEP_EVENT_ENDED = 6,      /* after the last frame was taken, or a leave; `end` is set */
+    LOCKSTEP_EVENT_ENDED = 6,      /* after the last frame, a result or a leave; `end` is set */
     LOCKSTEP_EVENT_INPUT_FATE = 7, /* one for each input still waiting at the close */
     LOCKSTEP_EVENT_CLOSED = 8,     /* the last event; `reason` and `detail` are set */
     LOCKSTEP_EVENT_MESSAGE = 9,    /* `message` is set */
@@ -162,8 +162,8 @@ LOCKSTEP_API lockstep_status lockstep_client_kick(lockstep_client *client, uint3
 LOCKSTEP_API lockstep_status lockstep_client_report_hash(lockstep_client *client, uint32_t frame,
                                                          uint64_t hash);
 
-/* The game's result, in bytes that all honest players give alike. The first stands. Keep taking frames: the
- * match ends once a majority has reported. */
+/* The game's result, in bytes that all honest players give alike. The first stands. The match ends
+ * once a majority has reported, and the game need take no more frames to hear of that. */
 LOCKSTEP_API lockstep_status lockstep_client_report_result(lockstep_client *client, const void *data,
                                                            size_t size);
 
