@@ -186,6 +186,7 @@ bool ls_seal_frame(ls_match *match) {
         match->seats[i].inputs_sealed += shares[i].inputs;
         relay->counters.inputs += shares[i].inputs;
         if (shares[i].fault) {
+            ls_journal_touch(match); /* so that the close waits for this frame's commit */
             ls_member_cut_off(match->seats[i].member, shares[i].fault);
         }
     }
