@@ -170,6 +170,15 @@ static ls_verdict check_newcomer(admission *entry) {
     return CONSENT;
 }
 
+/* Were its checksum judged there, a delayed spectator could guess the present a byte at a time. A restore
+ * knows only roughly how much it had been shown. */
+static bool is_beyond_horizon(const admission *entry) {
+    const ls_match *match = entry->match;
+    ls_role role = entry->member ? entry->member->role : role_of(entry->applicant);
+    return role == LS_ROLE(SPECTATOR) &&
+           entry->claim->log_offset > ls_max(ls_delay_horizon(match).log_end, match->journal.restored_end);
+}
+
 static ls_verdict check_cursors(const admission *entry) {
     const ls_pb_claim *claim = entry->claim;
     const ls_match *match = entry->match;
@@ -177,7 +186,8 @@ static ls_verdict check_cursors(const admission *entry) {
     if (claim->instance == 0 || claim->input_offset > LS_STREAM_OFFSET_MAX) {
         return ls_verdict_with(LOCKSTEP_REASON_PROTOCOL_ERROR, "the claim is malformed");
     }
-    if (!ls_journal_may_match(&match->journal, claim->log_offset, claim->log_checksum) ||
+    if (is_beyond_horizon(entry) ||
+        !ls_journal_may_match(&match->journal, claim->log_offset, claim->log_checksum) ||
         claim->input_sequence > sealed + 1) {
         return REFUSE(HISTORY_MISMATCH);
     }

@@ -31,6 +31,7 @@ typedef struct ls_journal {
     ls_byte_log log;
     uint32_t checksum;
     ls_horizon visible;
+    uint64_t restored_end; /* of the log that an earlier process left */
     ls_buffer marks;
     size_t tail_mark; /* the one at log.start */
 

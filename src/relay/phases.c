@@ -230,6 +230,7 @@ bool ls_phases_resume(ls_match *match, bool interrupted) {
     ls_relay *relay = match->relay;
     ls_journal *journal = &match->journal;
     journal->visible = (ls_horizon){journal->log.end, match->frames};
+    journal->restored_end = journal->log.end;
     ls_delay_add(match, journal->visible, 0);
     match->schedule.ordinal = relay->starts++;
     match->pace.resume_ns = relay->now.ns + match->settings.pause_limit_ns;
