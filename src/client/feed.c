@@ -74,11 +74,15 @@ static bool seat_exists(const ls_feed *feed, uint32_t seat) {
 static bool seats_exist(const ls_feed *feed, const ls_pb_frame *frame) {
     bool all = true;
     for (size_t i = 0; i < frame->seats.len; i++) {
-        all = all && seat_exists(feed, frame->seats.data[i]);
+        uint8_t seat = frame->seats.data[i];
+        all = all && (seat < feed->match.seats || seat == LOCKSTEP_SEAT_SERVER);
     }
     for (size_t i = 0; i < frame->n_events; i++) {
         const ls_pb_event *event = frame->events[i];
-        all = all && seat_exists(feed, event->seat) && (!event->player || event->player->seat == event->seat);
+        uint32_t type = (uint32_t)event->type;
+        bool is_about_player = type >= LOCKSTEP_FRAME_JOINED && type <= LOCKSTEP_FRAME_KICKED;
+        all = all && (is_about_player ? event->seat < feed->match.seats : seat_exists(feed, event->seat)) &&
+              (!event->player || event->player->seat == event->seat);
     }
     return all;
 }
