@@ -127,6 +127,20 @@ static void timers_fire_in_order_and_only_when_due(void **state) {
     ls_timers_free(&timers);
 }
 
+static void a_timer_keeps_its_own_deadline_while_others_move(void **state) {
+    (void)state;
+    ls_timers timers = {0};
+    item items[ITEMS] = {0};
+    uint64_t random = 2;
+    for (size_t step = 0; step < 2000; step++) {
+        change_timer(&timers, &items[seeded_below(&random, ITEMS)], &random);
+        for (size_t i = 0; i < ITEMS; i++) {
+            assert_true(!items[i].present || ls_timers_due(&timers, &items[i].timer) == items[i].key);
+        }
+    }
+    ls_timers_free(&timers);
+}
+
 static void a_timer_that_could_not_join_stays_outside(void **state) {
     (void)state;
     ls_timers timers = {0};
@@ -164,6 +178,7 @@ int main(void) {
         cmocka_unit_test(a_map_agrees_with_a_list_through_collisions_and_scarce_memory),
         cmocka_unit_test(a_map_removes_a_key_only_for_its_own_value),
         cmocka_unit_test(timers_fire_in_order_and_only_when_due),
+        cmocka_unit_test(a_timer_keeps_its_own_deadline_while_others_move),
         cmocka_unit_test(a_timer_that_could_not_join_stays_outside),
         cmocka_unit_test(a_list_keeps_its_order_and_a_node_may_leave_twice),
     };

@@ -22,23 +22,24 @@ static void check_names(const char *(*name_of)(uint32_t), uint32_t first, uint32
             assert_string_not_equal(name, name_of(earlier));
         }
     }
-    assert_string_equal(name_of(1000), "unknown");
+    assert_string_equal(name_of(999), "unknown");
     assert_string_equal(name_of(UINT32_MAX), "unknown");
 }
 
 static void every_value_has_a_word_of_its_own(void **state) {
     (void)state;
-    check_names(status_name, LOCKSTEP_OK, LOCKSTEP_ERROR_SYSTEM);
-    check_names(reason_name, LOCKSTEP_REASON_NONE, LOCKSTEP_REASON_TIMED_OUT);
-    check_names(lockstep_frame_event_name, LOCKSTEP_FRAME_JOINED, LOCKSTEP_FRAME_LEFT);
-    check_names(lockstep_end_cause_name, LOCKSTEP_END_TIME_LIMIT, LOCKSTEP_END_ABANDONED);
+    check_names(status_name, LOCKSTEP_OK, LOCKSTEP_ERROR_REPLAY_VERSION);
+    check_names(reason_name, LOCKSTEP_REASON_NONE, LOCKSTEP_REASON_MATCH_INTERRUPTED);
+    check_names(lockstep_frame_event_name, LOCKSTEP_FRAME_JOINED, LOCKSTEP_FRAME_SPEED);
+    check_names(lockstep_end_cause_name, LOCKSTEP_END_TIME_LIMIT, LOCKSTEP_END_INTERRUPTED);
+    check_names(lockstep_outcome_name, LOCKSTEP_OUTCOME_ABANDONED, LOCKSTEP_OUTCOME_DISPUTED);
     assert_string_equal(lockstep_frame_event_name(0), "unknown");
     assert_string_equal(lockstep_end_cause_name(0), "unknown");
 }
 
 static void every_status_and_reason_has_a_phrase(void **state) {
     (void)state;
-    for (uint32_t value = 0; value < 1000; value++) {
+    for (uint32_t value = 0; value < 2000; value++) {
         bool status_known = strcmp(status_name(value), "unknown") != 0;
         bool reason_known = strcmp(reason_name(value), "unknown") != 0;
         assert_int_equal(strchr(lockstep_status_text((lockstep_status)value), ' ') != NULL, status_known);

@@ -11,7 +11,9 @@ import records
 import streams
 from schema import pb
 
-CONTROL, GAME = 0, 1
+CONTROL, GAME, SIDE = 0, 1, 2
+RESTART = 8
+SNAPSHOT_FRAMING = 256 << 10
 KEEP_ALIVE_S = 0.1
 
 
@@ -23,16 +25,24 @@ class Client:
         self.hello = pb.Hello(**hello).SerializeToString()
         self.instance = 1 + secrets.randbelow(2**64 - 1)
         self.packet_suffix = b""  # for fields of a later release
+        self.game = None  # with hash(frame) and state(frame), to vote and to give snapshots
+        self.uses_snapshots = False
 
         self.admitted = self.start = self.end = self.clock = self.close = None
         self.seats = {}
         self.packets = []
         self.frames = []
+        self.first_frame = 0  # the number of frames[0]
+        self.desyncs = []
+        self.denials = []
+        self.messages = []
         self.log = streams.Incoming(GAME, 4 << 20)
         self.inputs = bytearray()
         self._input_offsets = {}  # by sequence
         self._next_sequence = 0
-        self._ready = False
+        self._sequences_skipped = 0
+        self._status = pb.Status()
+        self._result = None
 
     # ---- Connections ----
 
@@ -43,23 +53,33 @@ class Client:
     def use(self, channel):
         if not self.admitted:
             self.log = streams.Incoming(GAME, self.log.window)
+        self.log.stream = GAME
         self.channel = channel
         self.claim = self._make_claim()
         self.is_admitted = False
         self.close = None
         self.control = bytearray()
-        self.incoming = {CONTROL: streams.Incoming(CONTROL, streams.INITIAL_WINDOW), GAME: self.log}
+        self.side = bytearray()
+        self.incoming = {CONTROL: streams.Incoming(CONTROL, streams.INITIAL_WINDOW), GAME: self.log,
+                         SIDE: streams.Incoming(SIDE, streams.INITIAL_WINDOW)}
         self.outgoing = {CONTROL: streams.Outgoing(CONTROL, self.control),
+                         SIDE: streams.Outgoing(SIDE, self.side),
                          GAME: streams.Outgoing(GAME, self.inputs, self.claim.input_offset)}
         self._path_response = self._latest_at = self._sent_at = 0
-        self.set_ready(self._ready)
+        self._ask = pb.SnapshotAsk()
+        self._offer = self.snapshot = self.snapshot_data = None
+        self.set_status()
+        if self._result is not None:
+            self.report_result(self._result)
 
     def _make_claim(self):
         if not self.admitted:
-            return pb.Claim(instance=self.instance)
+            return pb.Claim(instance=self.instance, snapshots=self.uses_snapshots)
         seen = len(self.inputs_of(self.admitted.seat)) if self.admitted.role == pb.ROLE_PLAYER else 0
+        seen += self._sequences_skipped
         sequence = min((kept for kept in self._input_offsets if kept > seen), default=self._next_sequence)
-        return pb.Claim(instance=self.instance, log_offset=len(self.log.data), input_sequence=sequence,
+        return pb.Claim(instance=self.instance, log_offset=self.log.end(), log_checksum=self.log.checksum(),
+                        snapshots=self.uses_snapshots, input_sequence=sequence,
                         input_offset=self._input_offsets.get(sequence, len(self.inputs)))
 
     def take_place(self):
@@ -78,9 +98,26 @@ class Client:
 
     # ---- Playing ----
 
-    def set_ready(self, ready=True):
-        self._ready = ready
-        self.control += records.record(pb.RECORD_READY, pb.Ready(ready=ready))
+    def tell(self, kind, message):
+        self.control += records.record(kind, message)
+
+    def set_status(self, **changes):
+        for name, value in changes.items():
+            setattr(self._status, name, value)
+        self.tell(pb.RECORD_STATUS, self._status)
+
+    def set_ready(self):
+        self.set_status(ready=True)
+
+    def request(self, kind, value=0):
+        self.tell(pb.RECORD_REQUEST, pb.Request(type=kind, value=value))
+
+    def report_result(self, data):
+        self._result = data
+        self.tell(pb.RECORD_RESULT, pb.Result(data=data))
+
+    def send_message(self, data, **fields):
+        self.side += records.record(pb.RECORD_MESSAGE, pb.Message(data=data, **fields))
 
     def send_input(self, data, client_frame=0, suffix=b""):
         """Returns its sequence."""
@@ -95,6 +132,38 @@ class Client:
 
     def events(self):
         return [(event.type, event.seat) for frame in self.frames for event in frame.events]
+
+    def next_frame(self):
+        return self.first_frame + len(self.frames)
+
+    # ---- Snapshots ----
+
+    def accept_snapshot(self):
+        snapshot = self.snapshot
+        del self.incoming[self.log.stream]
+        self.log = streams.Incoming(self.log.stream + RESTART, self.log.window, snapshot.log_offset,
+                                    snapshot.log_checksum)
+        self.incoming[self.log.stream] = self.log
+        self.start = pb.Start.FromString(records.parse(snapshot.start)[1])
+        self.frames, self.first_frame = [], snapshot.frame + 1
+        if self.admitted.role == pb.ROLE_PLAYER:
+            self._sequences_skipped = snapshot.sequences[self.admitted.seat]
+        self.tell(pb.RECORD_SEEK, pb.Seek(snapshot_stream=self._offer.stream, log_stream=self.log.stream))
+
+    def reject_snapshot(self):
+        self.request(pb.REQUEST_SNAPSHOT_REJECTED, self._offer.stream)
+
+    def _give_snapshot_if_due(self):
+        stream, frame = self._ask.stream, self._ask.frame
+        if stream and stream not in self.outgoing and frame < self.next_frame():
+            data = records.field(pb.RECORD_SNAPSHOT_DATA, self.game.state(frame))
+            self.outgoing[stream] = streams.Outgoing(stream, data)
+
+    def _read_snapshot(self, kind, body):
+        if kind == pb.RECORD_SNAPSHOT:
+            self.snapshot = pb.Snapshot.FromString(body)
+        elif kind == pb.RECORD_SNAPSHOT_DATA:
+            self.snapshot_data = body
 
     # ---- Packets ----
 
@@ -159,6 +228,12 @@ class Client:
         if self.admitted:
             for kind, body in self.log.take_records():
                 self._read_log(kind, body)
+        for kind, body in self.incoming[SIDE].take_records():
+            if kind == pb.RECORD_MESSAGE:
+                self.messages.append(pb.Message.FromString(body))
+        for kind, body in self._offer.take_records() if self._offer else ():
+            self._read_snapshot(kind, body)
+        self._give_snapshot_if_due()
 
     # ---- Records ----
 
@@ -169,6 +244,17 @@ class Client:
         elif kind == pb.RECORD_SEAT:
             seat = pb.Seat.FromString(body)
             self.seats[seat.player.seat] = seat
+        elif kind == pb.RECORD_DENIAL:
+            self.denials.append(pb.Denial.FromString(body))
+        elif kind == pb.RECORD_SNAPSHOT_ASK:
+            if self._ask.stream:
+                self.outgoing.pop(self._ask.stream, None)
+            self._ask = pb.SnapshotAsk.FromString(body)
+        elif kind == pb.RECORD_SNAPSHOT_OFFER:
+            stream = pb.SnapshotOffer.FromString(body).stream
+            window = self.admitted.max_snapshot_size + SNAPSHOT_FRAMING
+            self._offer = self.incoming[stream] = streams.Incoming(stream, window)
+            self.snapshot = self.snapshot_data = None
 
     def _read_admitted(self, admitted):
         if self.admitted:
@@ -184,7 +270,14 @@ class Client:
         if kind == pb.RECORD_START:
             self.start = pb.Start.FromString(body)
         elif kind == pb.RECORD_FRAME:
-            self.frames.append(records.unpack_frame(len(self.frames), pb.Frame.FromString(body)))
+            self._run_frame(self.next_frame(), pb.Frame.FromString(body))
+        elif kind == pb.RECORD_DESYNC:
+            self.desyncs.append(pb.Desync.FromString(body))
         elif kind == pb.RECORD_END:
             self.end = pb.End.FromString(body)
-            assert self.end.frames == len(self.frames), "End counts the frames"
+            assert self.end.frames == self.next_frame(), "End counts the frames"
+
+    def _run_frame(self, number, message):
+        self.frames.append(records.unpack_frame(number, message))
+        if self.game and self.start.hash_interval and number % self.start.hash_interval == 0:
+            self.tell(pb.RECORD_HASH, pb.Hash(frame=number, hash=self.game.hash(number)))

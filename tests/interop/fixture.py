@@ -15,8 +15,11 @@ class InteropTest(harness.ProgramTest):
 
     ROOM = "竞技场"
 
+    def room(self, **settings):
+        return harness.room(self.ROOM, **{"tick_rate": 60, **settings})
+
     def serve(self, **settings):
-        self.daemon = self.start_daemon(harness.room(self.ROOM, **{"tick_rate": 60, **settings}))
+        self.daemon = self.start_daemon(self.room(**settings))
 
     def endpoint(self):
         port = Endpoint(self.daemon.port)
@@ -37,6 +40,22 @@ class InteropTest(harness.ProgramTest):
         client.set_ready()
         client.run_until(lambda: client.frames)
         return client
+
+    def start_match(self, *clients):
+        """Seats them in this order, and runs until each has a frame."""
+        for client in clients:
+            client.join().set_ready()
+        self.run_together(clients, lambda: all(client.frames for client in clients))
+        return clients
+
+    def run_together(self, clients, condition):
+        def drive_all():
+            for client in clients:
+                client.transmit()
+                for datagram in client.endpoint.receive(0):
+                    client.accept(datagram)
+
+        clients[0].run_until(condition, drive_all)
 
     def assert_input_lands(self, client, data):
         """And that it does so under the sequence that the client worked out."""

@@ -2,6 +2,8 @@
 import hashlib
 import hmac
 import json
+import re
+import zlib
 
 import jwt
 
@@ -34,7 +36,7 @@ def describe(value):
     fields = {}
     for field, content in value.ListFields():
         if field.cpp_type == field.CPPTYPE_UINT64:
-            content = str(content)
+            content = [str(each) for each in content] if hasattr(content, "append") else str(content)
         fields[field.name] = list(content) if hasattr(content, "append") else content
     return fields
 
@@ -191,8 +193,9 @@ def packet_vectors():
     def invalid(name, fault, datagram):
         return {"name": name, "key": key, "fault": fault, "datagram": datagram}
 
-    ready = pb.Chunk(data=records.record(pb.RECORD_READY, pb.Ready(ready=True)))
-    claim = pb.Claim(instance=0xfedcba9876543210, log_offset=2**32 + 5, input_offset=2**53, input_sequence=9)
+    ready = pb.Chunk(data=records.record(pb.RECORD_STATUS, pb.Status(ready=True)))
+    claim = pb.Claim(instance=0xfedcba9876543210, log_offset=2**32 + 5, input_offset=2**53, input_sequence=9,
+                     log_checksum=0xcbf43926, snapshots=True)
     clock = pb.Clock(monotonic_us=86400 * 10**6, unix_us=1_800_000_000 * 10**6, open_frame=12,
                      seal_in_us=20000, period_ns=33333333)
     receipt = pb.Receipt(stream=1, received=100, window=65436, ranges=[20, 30, 5, 10])
@@ -230,31 +233,63 @@ def packet_vectors():
     }
 
 
+def kind_of(message):
+    return getattr(pb, "RECORD" + re.sub("(?=[A-Z])", "_", message.DESCRIPTOR.name).upper())
+
+
+def log_of(*messages):
+    return b"".join(records.record(kind_of(message), message) for message in messages)
+
+
+START = pb.Start(match_id=MATCH_ID, seed=7, tick_rate=30, seats=2, room=ROOM, hash_interval=30,
+                 players=[pb.Player(name="ada"), pb.Player(seat=1, name="bob")])
+
+
 def record_vectors():
-    player = pb.Player(seat=1, name="玩家", team=2, data=b'{"hero":3}')
+    player = pb.Player(seat=1, name="玩家", team=2, data=b'{"hero":3}', choice=b"\x07")
     messages = [
         pb.Admitted(match_id=MATCH_ID, member=2, ticket_key=make_ticket(ROOM, 2).key, seat=1, seats=2,
-                    tick_rate=30, max_input_size=16384, inputs_sealed=41, hold_ms=125000),
-        pb.Seat(player=player, ready=True, connected=True),
+                    tick_rate=30, max_input_size=16384, inputs_sealed=41, hold_ms=125000,
+                    metadata="map=delta", message_rate=5, max_snapshot_size=4 << 20),
+        pb.Seat(player=player, ready=True, connected=True, progress=100),
         pb.Seat(player=pb.Player()),
-        pb.Ready(ready=True),
-        pb.Ready(),
+        pb.Status(ready=True, progress=100, choice=b"\x07", team=2),
+        pb.Status(),
         pb.Input(client_frame=8, data=b"move"),
         pb.Input(),
         pb.Input(client_frame=2**32 - 1, data=fixed("input", 200)),
         pb.Start(match_id=MATCH_ID, seed=2**64 - 3, tick_rate=30, seats=2,
-                 players=[pb.Player(name="ada"), player], room=ROOM, game_version="1.4.2"),
+                 players=[pb.Player(name="ada"), player], room=ROOM, game_version="1.4.2",
+                 metadata="map=delta", hash_interval=30),
         pb.Frame(),
         pb.End(cause=pb.END_TIME_LIMIT, frames=54000),
+        pb.End(cause=pb.END_RESULT, frames=900, outcome=pb.OUTCOME_DISPUTED, has_result=True, result=b"1:0",
+               reports=[pb.Report(seat=1, data=b"0:1"), pb.Report(seat=254, data=b"1:0")]),
+        pb.Desync(frame=60, seats=b"\0\3", by_referee=True),
+        pb.Desync(seats=b"\1", undecided=True),
+        pb.Hash(frame=60, hash=2**64 - 5),
+        pb.Result(data=b"1:0"),
+        pb.Request(type=pb.REQUEST_SPEED, value=250),
+        pb.Denial(type=pb.REQUEST_PAUSE, detail="this seat has no pauses left"),
+        pb.Message(audience=pb.AUDIENCE_TEAM, target=2, data=b"gg", sender=254),
+        pb.SnapshotAsk(stream=11, frame=1830),
+        pb.SnapshotAsk(),
+        pb.SnapshotOffer(stream=19),
+        pb.Snapshot(frame=1830, hash=2**63 + 1, log_offset=2**32 + 5, log_checksum=0xcbf43926,
+                    sequences=[0, 2**40], speed=1000, start=log_of(START), server_sequence=3),
+        pb.Seek(snapshot_stream=19, log_stream=9),
     ]
 
     def entry(message):
-        kind = getattr(pb, "RECORD_" + message.DESCRIPTOR.name.upper())
+        kind = kind_of(message)
         return {"type": message.DESCRIPTOR.name, "kind": kind, "message": message,
                 "record": records.record(kind, message)}
 
     return {
         "records": [entry(message) for message in messages],
+        "snapshot_data": [{"kind": pb.RECORD_SNAPSHOT_DATA, "body": body,
+                           "record": records.field(pb.RECORD_SNAPSHOT_DATA, body)}
+                          for body in (b"", fixed("state", 130))],
         "unknown_kinds": [{"kind": kind, "body": b"\xff\xff", "record": records.field(kind, b"\xff\xff")}
                           for kind in (0, 99, 2**29 - 1)],
         "malformed_on_stream_0": named("bytes", {
@@ -287,6 +322,8 @@ def frame_vectors():
         "sizes that add up only modulo 2^32":
             pb.Frame(seats=b"\0\0", sizes=[2**32 - 1, 2], lags=[0, 0], data=b"x"),
         "an event of seat 256": pb.Frame(events=[pb.Event(type=pb.EVENT_LEFT, seat=256)]),
+        "a speed of 249": pb.Frame(events=[pb.Event(type=pb.EVENT_SPEED, value=249)]),
+        "a speed of 8,001": pb.Frame(events=[pb.Event(type=pb.EVENT_SPEED, value=8001)]),
         "joined without a player": pb.Frame(events=[pb.Event(type=pb.EVENT_JOINED)]),
         "a player of seat 128": pb.Frame(events=[joined(seat=128, name="ada")]),
         "a control character in a name": pb.Frame(events=[joined(seat=1, name="a\x1bb")]),
@@ -302,10 +339,13 @@ def frame_vectors():
             valid("labels that are ahead, or wrap", 5,
                   [Input(0, label, b"x") for label in (6, 2**32 - 1, 2**31 + 5, 2**31 + 6)]),
             valid("a frame number above 2^31", 2**32 - 2, [Input(1, 3, b"x")]),
-            valid("every event", 90, [move],
+            valid("players who come and go", 90, [move],
                   [pb.Event(type=pb.EVENT_RECONNECTED), pb.Event(type=pb.EVENT_LEFT, seat=1),
                    joined(seat=1, name="玩家", team=2, data=b"\0\xff"),
                    pb.Event(type=pb.EVENT_DISCONNECTED, seat=1)]),
+            valid("a kick, and changes of pace", 91, [],
+                  [pb.Event(type=pb.EVENT_KICKED, seat=1), pb.Event(type=pb.EVENT_RESUMED, seat=255),
+                   pb.Event(type=pb.EVENT_SPEED, value=8000), pb.Event(type=pb.EVENT_PAUSED, seat=254)]),
             valid("an unknown event type", 7, events=[pb.Event(type=1000, seat=255, value=250)]),
             valid("an unknown field", 12, [move], suffix=records.field(99, b"later")),
         ],
@@ -314,11 +354,51 @@ def frame_vectors():
     }
 
 
+def log_vectors():
+    def valid(name, frames, log):
+        return {"name": name, "log": log, "frames": frames, "log_offset": len(log),
+                "log_checksum": zlib.crc32(log)}
+
+    def input_of(seat):
+        return records.pack_frame(0, Frame([Input(seat, 0, b"move")], []))
+
+    def event(kind, seat, **fields):
+        return pb.Frame(events=[pb.Event(type=kind, seat=seat, **fields)])
+
+    after_the_start = {
+        "a second Start": START,
+        "an input of seat 2": input_of(2),
+        "an input of the referee": input_of(254),
+        "an event of seat 2": event(pb.EVENT_PAUSED, 2),
+        "an unknown event of seat 253": event(1000, 253),
+        "the server has left": event(pb.EVENT_LEFT, 255),
+        "the referee is kicked": event(pb.EVENT_KICKED, 254),
+        "a player joins in another's seat": event(pb.EVENT_JOINED, 1, player=pb.Player(seat=2, name="eve")),
+        "a desync of seat 2": pb.Desync(seats=b"\2"),
+        "a report of seat 2": pb.End(reports=[pb.Report(seat=2)]),
+        "an End that miscounts": pb.End(frames=1),
+    }
+    crowded = pb.Start(match_id=MATCH_ID, tick_rate=30, seats=2, players=[pb.Player(seat=2, name="eve")])
+    return {
+        "logs": [
+            valid("nothing yet", 0, b""),
+            valid("the start alone", 0, log_of(START)),
+            valid("an unknown record counts", 1, log_of(START, pb.Frame()) + records.field(31, b"later")),
+            valid("a whole match", 4,
+                  log_of(START, input_of(1), input_of(255), pb.Desync(seats=b"\1", undecided=True),
+                         event(pb.EVENT_PAUSED, 254), event(pb.EVENT_RESUMED, 255),
+                         pb.End(cause=pb.END_ABANDONED, frames=4))),
+        ],
+        "invalid": named("log", {"no Start": log_of(pb.Frame()), "a player of seat 2": log_of(crowded),
+                                 **{name: log_of(START, bad) for name, bad in after_the_start.items()}}),
+    }
+
+
 def files():
     """The text of each file, by its name."""
     contents = {"datagrams": datagram_vectors(), "credentials": credential_vectors(),
                 "handshakes": handshake_vectors(), "packets": packet_vectors(), "records": record_vectors(),
-                "frames": frame_vectors()}
+                "frames": frame_vectors(), "logs": log_vectors()}
     return {f"{name}.json": json.dumps(content, default=describe, ensure_ascii=False, indent=1) + "\n"
             for name, content in contents.items()}
 

@@ -1,4 +1,6 @@
 """The two ends of a reliable stream, as plain as the protocol allows: no ranges and no redundancy."""
+import zlib
+
 import records
 from schema import pb
 
@@ -8,22 +10,32 @@ REPEAT_AFTER_S = 0.25
 
 
 class Incoming:
-    def __init__(self, stream, window):
+    """`data` holds the bytes from `start` on, and `start_checksum` stands for those before."""
+
+    def __init__(self, stream, window, start=0, start_checksum=0):
         self.stream = stream
         self.window = window
+        self.start = start
+        self.start_checksum = start_checksum
         self.data = bytearray()
         self.consumed = 0
         self.owes_receipt = False
 
+    def end(self):
+        return self.start + len(self.data)
+
+    def checksum(self):
+        return zlib.crc32(self.data, self.start_checksum)
+
     def add(self, chunk):
         """Drops a chunk beyond a gap, which the sender must then repeat."""
         self.owes_receipt = True
-        if chunk.offset <= len(self.data):
-            self.data += chunk.data[len(self.data) - chunk.offset:]
+        if chunk.offset <= self.end():
+            self.data += chunk.data[self.end() - chunk.offset:]
 
     def take_receipt(self):
         self.owes_receipt = False
-        return pb.Receipt(stream=self.stream, received=len(self.data),
+        return pb.Receipt(stream=self.stream, received=self.end(),
                           window=self.consumed + self.window - len(self.data))
 
     def take_records(self):

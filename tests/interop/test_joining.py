@@ -158,18 +158,20 @@ class Refusals(InteropTest):
         with self.assert_refusal("C", pb.REASON_SEAT_LOST):
             client.join()
 
-    def test_a_claim_past_the_log_or_the_sealed_inputs_is_refused(self):
+    def test_a_claim_that_is_malformed_or_ahead_of_the_match_is_refused(self):
         self.serve()
-        for field, value in (("log_offset", 1), ("input_offset", 2**53 + 1), ("instance", 0)):
+        for field, value, reason in (("log_offset", 1, pb.REASON_HISTORY_MISMATCH),
+                                     ("input_offset", 2**53 + 1, pb.REASON_PROTOCOL_ERROR),
+                                     ("instance", 0, pb.REASON_PROTOCOL_ERROR)):
             client = self.client("ada")
             client.connect()
             setattr(client.claim, field, value)
-            with self.subTest(field), self.assert_refusal("C", pb.REASON_PROTOCOL_ERROR):
+            with self.subTest(field), self.assert_refusal("C", reason):
                 client.take_place()
         client = self.client("ada").join()
         client.connect()
         client.claim.input_sequence = 2
-        with self.assert_refusal("C", pb.REASON_PROTOCOL_ERROR):
+        with self.assert_refusal("C", pb.REASON_HISTORY_MISMATCH):
             client.take_place()
 
 

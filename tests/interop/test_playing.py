@@ -197,7 +197,7 @@ class Matches(InteropTest):
         client.set_ready()
         client.run_until(lambda: client.end)
 
-        self.assertEqual(client.say_farewell(pb.REASON_MATCH_ENDED).reason, pb.REASON_MATCH_ENDED)
+        self.assertEqual(client.say_farewell(pb.REASON_MATCH_ENDED).reason, pb.REASON_DETACHED)
         self.assertEqual(terminal.wait(), 0, str(terminal))
         self.assertEqual((client.start.seed, client.end.cause), (2**64 - 1, pb.END_TIME_LIMIT))
         self.assertEqual([player.name for player in client.start.players], ["python", "c"])

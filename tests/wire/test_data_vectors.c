@@ -89,10 +89,20 @@ static void check_record(const json_t *vector) {
         [LS_RECORD(INPUT)] = &lockstep__wire__input__descriptor,
         [LS_RECORD(ADMITTED)] = &lockstep__wire__admitted__descriptor,
         [LS_RECORD(SEAT)] = &lockstep__wire__seat__descriptor,
-        [LS_RECORD(READY)] = &lockstep__wire__ready__descriptor,
+        [LS_RECORD(STATUS)] = &lockstep__wire__status__descriptor,
+        [LS_RECORD(DESYNC)] = &lockstep__wire__desync__descriptor,
+        [LS_RECORD(HASH)] = &lockstep__wire__hash__descriptor,
+        [LS_RECORD(RESULT)] = &lockstep__wire__result__descriptor,
+        [LS_RECORD(REQUEST)] = &lockstep__wire__request__descriptor,
+        [LS_RECORD(DENIAL)] = &lockstep__wire__denial__descriptor,
+        [LS_RECORD(MESSAGE)] = &lockstep__wire__message__descriptor,
+        [LS_RECORD(SNAPSHOT_ASK)] = &lockstep__wire__snapshot_ask__descriptor,
+        [LS_RECORD(SNAPSHOT_OFFER)] = &lockstep__wire__snapshot_offer__descriptor,
+        [LS_RECORD(SNAPSHOT)] = &lockstep__wire__snapshot__descriptor,
+        [LS_RECORD(SEEK)] = &lockstep__wire__seek__descriptor,
     };
     uint32_t kind = vector_number(vector, "kind");
-    assert_true(kind >= 1 && kind < LS_COUNT(types));
+    assert_true(kind >= 1 && kind < LS_COUNT(types) && types[kind]);
     assert_string_equal(types[kind]->short_name, vector_text(vector, "type"));
     const ProtobufCMessage *message = vector_message(json_object_get(vector, "message"), types[kind]);
     ls_buffer out = {0};
@@ -102,14 +112,15 @@ static void check_record(const json_t *vector) {
     assert_parses(vector, packed(message));
 }
 
-static void check_unknown_kind(const json_t *vector) {
+static void check_raw_record(const json_t *vector) {
     assert_parses(vector, vector_bytes(vector, "body"));
 }
 
 static void a_record_is_parsed_only_when_whole_and_within_its_limit(void **state) {
     (void)state;
     vectors_check("records", "records", check_record);
-    vectors_check("records", "unknown_kinds", check_unknown_kind);
+    vectors_check("records", "snapshot_data", check_raw_record);
+    vectors_check("records", "unknown_kinds", check_raw_record);
 }
 
 static void check_malformed_record(const json_t *vector) {

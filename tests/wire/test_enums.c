@@ -38,6 +38,7 @@ static void each_number_has_the_same_name_on_the_wire_and_in_the_library(void **
     assert_enums_agree(&lockstep__wire__role__descriptor, "ROLE", 0, role_name);
     assert_enums_agree(&lockstep__wire__event_type__descriptor, "EVENT", 1, lockstep_frame_event_name);
     assert_enums_agree(&lockstep__wire__end_cause__descriptor, "END", 1, lockstep_end_cause_name);
+    assert_enums_agree(&lockstep__wire__outcome__descriptor, "OUTCOME", 0, lockstep_outcome_name);
 }
 
 int main(void) {

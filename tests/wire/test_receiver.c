@@ -118,13 +118,17 @@ static void an_offset_that_would_wrap_is_refused(void **state) {
     assert_int_equal(receiver.bytes.capacity, 0);
 }
 
-static void forgotten_ranges_are_not_reported_and_come_again(void **state) {
+static void what_a_rewind_forgets_is_not_reported_and_comes_again(void **state) {
     (void)state;
     ls_receiver receiver;
     ls_receiver_init(&receiver, 0, WINDOW);
+    receiver.restarts = 2;
+    assert_true(add(&receiver, 0, 5));
     assert_true(add(&receiver, 10, 10));
-    ls_receiver_forget_ranges(&receiver);
-    assert_true(add(&receiver, 0, 10));
+    ls_receiver_rewind(&receiver, 3);
+    assert_int_equal(receiver.restarts, 0);
+    assert_int_equal(receipt_of(&receiver).received, 3);
+    assert_true(add(&receiver, 3, 7));
     assert_int_equal(receipt_of(&receiver).received, 10);
     assert_int_equal(receipt_of(&receiver).n_ranges, 0);
     assert_true(add(&receiver, 10, 10));
@@ -151,7 +155,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(chunks_in_any_order_give_the_stream_and_exact_receipts),
         cmocka_unit_test(an_offset_that_would_wrap_is_refused),
-        cmocka_unit_test(forgotten_ranges_are_not_reported_and_come_again),
+        cmocka_unit_test(what_a_rewind_forgets_is_not_reported_and_comes_again),
         cmocka_unit_test(a_record_is_not_read_across_a_gap),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -126,7 +126,8 @@ static void a_bad_optional_claim_is_named(void **state) {
     (void)state;
     static const char *const cases[][2] = {
         {"'nbf':'now'", "claim nbf"},
-        {"'role':'referee'", "claim role"},
+        {"'iat':'now'", "claim iat"},
+        {"'role':'umpire'", "claim role"},
         {"'role':0", "claim role"},
         {"'seat':128", "claim seat"},
         {"'seat':-1", "claim seat"},
