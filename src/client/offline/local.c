@@ -201,7 +201,7 @@ static void serve(lockstep_client *client) {
     if (!self->started && client->phase == LS_ACTIVE && client->driven && client->status.ready) {
         start(self, client);
     }
-    while (client->phase == LS_ACTIVE && seal_due(self) <= client->now_ns) {
+    while (client->phase == LS_ACTIVE && !client->has_result && seal_due(self) <= client->now_ns) {
         seal(self, client);
     }
     if (client->phase != LS_ACTIVE || client->has_result) {
