@@ -45,17 +45,17 @@ static const char *check_start(const ls_pb_start *start, ls_story *story) {
 
 static bool event_valid(const ls_pb_event *event, const ls_story *story) {
     uint32_t type = (uint32_t)event->type;
-    bool is_of_room = type >= LOCKSTEP_FRAME_PAUSED;
+    bool is_of_player = type >= LOCKSTEP_FRAME_JOINED && type <= LOCKSTEP_FRAME_KICKED;
     if (type == LOCKSTEP_FRAME_SPEED &&
         (event->value < LOCKSTEP_SPEED_MIN || event->value > LOCKSTEP_SPEED_MAX)) {
         return false;
     }
-    if ((event->player || type == LOCKSTEP_FRAME_JOINED) &&
-        (!ls_player_valid(event->player) || event->player->seat != event->seat)) {
+    const ls_pb_player *player = event->player;
+    if (player ? !ls_player_valid(player) || player->seat != event->seat : type == LOCKSTEP_FRAME_JOINED) {
         return false;
     }
-    return event->seat < story->seats || event->seat == LOCKSTEP_SEAT_SERVER ||
-           (is_of_room && event->seat == LOCKSTEP_SEAT_REFEREE);
+    return event->seat < story->seats ||
+           (!is_of_player && (event->seat == LOCKSTEP_SEAT_REFEREE || event->seat == LOCKSTEP_SEAT_SERVER));
 }
 
 static const char *check_frame(const ls_pb_frame *frame, ls_story *story) {

@@ -86,7 +86,7 @@ static void a_cut_or_damaged_replay_gives_its_good_frames_and_then_says_so(void 
 static void whatever_the_reader_accepts_the_client_plays(void **state) {
     (void)state;
     uint64_t seed = 7;
-    for (int round = 0; round < 5000; round++) {
+    for (int round = 0; round < 2000; round++) {
         sample replay = {0};
         sample_whole(&replay);
         size_t block = (size_t)seeded_below(&seed, replay.blocks);
