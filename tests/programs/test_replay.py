@@ -97,3 +97,37 @@ class ReplayTest(ProgramTest):
                 tool = self.replay(verb)
                 self.assertEqual((tool.status, tool.output.lines), (1, []))
                 self.assertIn("cannot read", tool.errors.text)
+
+
+class EventfulReplayTest(ProgramTest):
+    def test_a_match_with_a_referee_a_latecomer_and_a_stop_is_recorded_whole(self):
+        hall = room("hall", players=3, min_players=2, start_timeout="0s", late_join=True, tick_rate=120,
+                    hash_interval=1, max_speed=2, result_grace="0s")
+        daemon = self.start_daemon(hall)
+        options = "--commands", "--hash"
+        ann, bob = (self.join(daemon.address, "hall", name, *options) for name in ("ann", "bob"))
+        token = self.mint_token(daemon, "hall", "judge", "--role", "referee")
+        judge = self.join(daemon.address, "hall", None, "--token", token, *options)
+        judge.wait_for_frames(5)
+        self.join(daemon.address, "hall", "cat", "--choice", "elf")
+        ann.wait_for_frame_event("joined", 2)
+        judge.type(b"/speed 2", b"/kick 2")
+        ann.wait_for_frame_event("kicked", 2)
+        bob.type(b"/diverge")
+        ann.wait_for_status("seat 1 diverged, by the referee")
+
+        config = daemon.config_path
+        config.write_text(config.read_text().replace("127.0.0.1:0", daemon.address))
+        daemon.stop()
+        daemon = self.launch_daemon(config)
+        judge.wait_for_more_frames(60)
+        for terminal in judge, ann:
+            terminal.type(b"/result draw")
+        self.assertEqual(ann.wait(), 0)
+        daemon.stop()
+
+        path, = daemon.state_dir.glob("replays/*.lsr")
+        self.assertEqual(self.run_program(LOCKSTEPCTL, "replay", "dump", path).output.lines, ann.output.lines)
+        info = json.loads(self.run_program(LOCKSTEPCTL, "replay", "info", path, "--json").output.text)
+        self.assertEqual((info["file"]["state"], info["end"]["result"]["text"]), ("whole", "draw"))
+        self.assertEqual([who["joined_frame"] is None for who in info["players"]], [True, True, False])
