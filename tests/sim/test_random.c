@@ -123,7 +123,8 @@ static void run_scenario(uint64_t seed, uint64_t *totals) {
     for (uint32_t i = 0; i < world->player_count; i++) {
         const sim_player *player = world->players[i];
         sim_trace(world, "waiting for player %u, at frame %u", i, sim_frames(player));
-        SIM_RUN_UNTIL(world, is_settled(player), 3 * LS_MINUTE)
+        /* A backlog of inputs drains by the frame, and so four times as slowly at the lowest speed. */
+        SIM_RUN_UNTIL(world, is_settled(player), 4 * (3 * LS_MINUTE))
         check_still_playing(world, player);
         check_reason(world, player);
         SIM_CHECK(world, player->reason != LOCKSTEP_REASON_TIMED_OUT || player->closed_ns < healed_ns);
