@@ -37,6 +37,9 @@
 #define LS_FRAME_EVENTS_MAX (4 * LOCKSTEP_SEATS_MAX)
 #define LS_FRAME_BUDGET_INPUTS_MAX 256
 #define LS_SPECTATORS_MAX 1000
+/* Each of these costs a checkpoint on the disk: a member's new connection, a newcomer, a change of speed. */
+#define LS_CHANGE_SPACING_NS (500 * LS_MS)
+#define LS_CHANGE_BURST_NS (10 * LS_SECOND)
 #define LS_BARRED_MAX 256                   /* kicked players remembered by one match */
 #define LS_SPENT_ROOM_S (24 * 3600)         /* at least; longer if a token lives longer */
 #define LS_MESSAGE_BURST_NS (2 * LS_SECOND) /* of the room's rate, at once */
@@ -46,8 +49,10 @@
 #define LS_BALLOT_WAIT_NS (3 * LS_SECOND) /* from a frame's first hash until it is counted */
 #define LS_BALLOT_KEEP_S 20               /* of frames for which a late hash still counts */
 #define LS_BALLOTS_MAX 1024
-#define LS_EVIDENCE_WAIT_NS (3 * LS_SECOND) /* that a kick or an end waits for the sides' snapshots */
-#define LS_DONORS_MAX 3                     /* tried for one member */
+#define LS_EVIDENCE_WAIT_NS (3 * LS_SECOND)  /* that a kick or an end waits for the sides' snapshots */
+#define LS_SNAPSHOT_OFFER_NS (5 * LS_MINUTE) /* to take and answer one, which it keeps in memory */
+#define LS_REJECTION_SPACING_NS LS_MINUTE    /* past LS_DONORS_MAX at once, a rejection is not heeded */
+#define LS_DONORS_MAX 3                      /* tried for one member */
 
 /* ---- Relay: the disk ---- */
 #define LS_MARK_SPACING (32 * LS_KIB) /* of log, between the places where it can be read back */

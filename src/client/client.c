@@ -234,6 +234,10 @@ const lockstep_seat *lockstep_client_seat(const lockstep_client *client, uint32_
     return ls_roster_get(&client->roster, seat);
 }
 
+lockstep_role lockstep_client_role(const lockstep_client *client) {
+    return (lockstep_role)client->identity.role;
+}
+
 uint32_t lockstep_client_seat_count(const lockstep_client *client) {
     return client->roster.count;
 }

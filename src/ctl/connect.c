@@ -5,7 +5,6 @@
 #include "ctl/command.h"
 #include "ctl/connection.h"
 #include "ctl/ticket_file.h"
-#include "token/token.h"
 
 enum {
     ROOM,
@@ -63,15 +62,6 @@ static bool read_options(const ls_arguments *arguments, numbers *given) {
            ls_option_number(arguments, TEAM, 0, UINT32_MAX, &given->team) &&
            ls_option_number(arguments, DELAY, 0, 10000, &given->delay_ms) &&
            ls_option_number(arguments, LOSS, 0, 100, &given->loss_percent);
-}
-
-/* The library shows a referee and a spectator alike, as members without a seat. */
-static bool names_referee(const char *token) {
-    const char *signature = token ? strrchr(token, '.') : NULL;
-    ls_claims claims = {0};
-    return signature &&
-           !ls_token_read((ls_bytes){(const uint8_t *)token, (size_t)(signature - token)}, &claims) &&
-           claims.role == LS_ROLE(REFEREE);
 }
 
 static lockstep_status create_client(ls_connection *self, const char *const *values, const char *ticket) {
@@ -137,7 +127,7 @@ static int run(const ls_arguments *arguments) {
         .room = values[ROOM],
         .ticket_path = values[TICKET_FILE],
         .can_return = values[TOKEN] || values[TICKET_FILE],
-        .is_referee = !values[SPECTATE] && names_referee(values[TOKEN]),
+
         .has_commands = values[COMMANDS] || values[NOT_READY],
         .has_digest = values[HASH] || values[SNAPSHOTS],
         .frames_left = given.frames,

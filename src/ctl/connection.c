@@ -17,7 +17,7 @@
 #define PATIENCE_NS (2 * LS_SECOND)    /* before it remarks that nobody answers */
 
 void ls_connection_depart(ls_connection *self) {
-    bool holds_place = self->seat >= 0 || (self->joined && self->is_referee);
+    bool holds_place = self->joined && lockstep_client_role(self->client) != LOCKSTEP_ROLE_SPECTATOR;
     (self->can_return && holds_place ? lockstep_client_detach : lockstep_client_leave)(self->client);
     self->departing = true;
     self->frames_left = 0;
@@ -40,7 +40,8 @@ static void on_joined(ls_connection *self, const lockstep_event *event) {
     if (self->seat >= 0) {
         ls_say("joined \"%s\" in seat %d", self->room, self->seat);
     } else {
-        ls_say("joined \"%s\" as %s", self->room, self->is_referee ? "the referee" : "a spectator");
+        ls_say("joined \"%s\" as %s", self->room,
+               lockstep_client_role(self->client) == LOCKSTEP_ROLE_REFEREE ? "the referee" : "a spectator");
     }
 }
 

@@ -13,7 +13,7 @@ typedef struct ls_connection {
     const char *room;
     const char *ticket_path; /* may be NULL */
     bool can_return;
-    bool is_referee;
+
     bool has_commands;
     bool has_digest;
     lockstep_client *client;

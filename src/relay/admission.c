@@ -228,10 +228,23 @@ static ls_member *add_member(const admission *entry) {
     return ls_member_create(match, &applicant, entry->seat, number);
 }
 
+/* Spectators cost the disk nothing. The match's budget has a whole room of newcomers to spare. */
+static bool is_within_budget(const admission *entry) {
+    ls_match *match = entry->match;
+    ls_member *member = entry->member;
+    uint64_t spare_ns = member ? 0 : match->settings.players * LS_CHANGE_SPACING_NS;
+    return (member ? member->role : role_of(entry->applicant)) == LS_ROLE(SPECTATOR) ||
+           ls_budget_take(member ? &member->connection_budget : &match->newcomer_budget, entry->relay->now.ns,
+                          LS_CHANGE_SPACING_NS, LS_CHANGE_BURST_NS + spare_ns);
+}
+
 void ls_admit(ls_connection *connection, const ls_pb_claim *claim) {
     admission entry = {
         connection->relay, connection, &connection->handshake->applicant, claim, NULL, NULL, 0};
     ls_verdict verdict = decide(&entry);
+    if (!verdict.reason && !is_within_budget(&entry)) {
+        return;
+    }
     if (!verdict.reason && !entry.member) {
         entry.member = add_member(&entry);
         verdict = entry.member ? CONSENT : REFUSE(OUT_OF_MEMORY);

@@ -4,7 +4,8 @@
 
 #include "relay/core.h"
 
-/* Leaves the connection serving or closing. */
+/* Leaves the connection serving or closing; or as it was, for a client that comes too often to claim again.
+ */
 void ls_admit(ls_connection *connection, const ls_pb_claim *claim);
 
 #endif

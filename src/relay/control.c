@@ -92,7 +92,8 @@ static bool take_status(ls_member *member, const ls_pb_status *status) {
     if (member->role != LS_ROLE(PLAYER)) {
         return true;
     }
-    match->active_ns = member->ready != status->ready ? match->relay->now.ns : match->active_ns;
+    match->active_ns = status->ready && !member->was_ever_ready ? match->relay->now.ns : match->active_ns;
+    member->was_ever_ready |= status->ready;
     member->ready = status->ready;
     member->progress = (uint32_t)ls_min(status->progress, 100);
     if (match->seats[member->seat].logged_member != member->number) {

@@ -26,6 +26,7 @@ typedef struct ls_seat {
     bool was_kicked; /* that member */
 
     uint32_t pauses_used;
+    ls_budget speed_budget;
     ls_standing standing;
     uint32_t differed_frame;
     bool has_result;
@@ -53,6 +54,7 @@ struct ls_match {
     uint32_t player_count;
     uint32_t spectator_count;
     ls_buffer barred;
+    ls_budget newcomer_budget;
     uint64_t token_floor_s;  /* of the room's last match */
     uint64_t latest_issue_s; /* of the tokens that were used */
     uint64_t latest_expiry_s;

@@ -30,6 +30,7 @@ struct ls_member {
     bool has_token;
 
     bool ready;
+    bool was_ever_ready;
     uint32_t progress;
     bool connected;
     bool excused; /* absent only because the server restarted, and for no longer than that explains */
@@ -39,6 +40,8 @@ struct ls_member {
     uint64_t connection_serial;
     uint32_t hashed_frames; /* up to its last hash */
     ls_budget message_budget;
+    ls_budget connection_budget;
+    ls_budget rejection_budget;
 
     /* The rest is valid while there is a connection. */
     ls_connection *connection;

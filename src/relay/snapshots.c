@@ -167,6 +167,7 @@ static bool offer(ls_member *member, ls_snapshot *snapshot) {
     }
     taker->is_waiting = false;
     hold(&taker->offered, snapshot);
+    taker->offered_ns = member->match->relay->now.ns;
     ls_sender_init(&member->link.senders[LS_STREAM_SNAPSHOT], message.stream, &snapshot->records, 0);
     ls_link_offer_backlog(&member->link, LS_STREAM_SNAPSHOT, snapshot->records.end);
     return true;
@@ -293,7 +294,9 @@ void ls_snapshots_rejected(ls_member *member, uint32_t stream) {
         return;
     }
     count_failure(taker, taker->offered->donor);
-    if (member->role == LS_ROLE(SPECTATOR)) {
+    if (member->role == LS_ROLE(SPECTATOR) ||
+        !ls_budget_take(&member->rejection_budget, member->match->relay->now.ns, LS_REJECTION_SPACING_NS,
+                        (LS_DONORS_MAX - 1) * LS_REJECTION_SPACING_NS)) {
         taker->failures = LS_DONORS_MAX; /* its word costs the players nothing */
     } else {
         ls_snapshot **places[] = {&snapshots->latest, &snapshots->maturing, &snapshots->mature};

@@ -28,6 +28,7 @@ typedef struct ls_taker {
     uint32_t failures;
     uint32_t offers;
     ls_snapshot *offered;
+    uint64_t offered_ns;
 } ls_taker;
 
 bool ls_snapshots_are_possible(const ls_match *match);

@@ -57,6 +57,10 @@ const char *ls_tempo_set_speed(ls_match *match, uint32_t seat, uint32_t speed) {
     if ((uint64_t)speed * settings->tick_rate > LOCKSTEP_TICK_RATE_MAX * LOCKSTEP_SPEED_NORMAL) {
         return "that would be more than 240 frames a second";
     }
+    if (is_player(seat) && !ls_budget_take(&match->seats[seat].speed_budget, match->relay->now.ns,
+                                           LS_CHANGE_SPACING_NS, LS_CHANGE_BURST_NS)) {
+        return "this seat has changed the speed too often";
+    }
     match->pace.speeding = (ls_change){speed != match->pace.speed, seat, speed};
     return NULL;
 }

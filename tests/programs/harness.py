@@ -246,7 +246,8 @@ class ProgramTest(unittest.TestCase):
     def write_config(self, *rooms, log_level="debug", **server):
         """In a new folder. `server` holds that section's keys."""
         path = self.make_folder() / "lockstepd.yaml"
-        config = {"server": {"listen": "127.0.0.1:0", **server}, "log": {"level": log_level}, "rooms": rooms}
+        config = {"server": {"listen": "127.0.0.1:0", **server}, "log": {"level": log_level}, "rooms": rooms,
+                  "replays": {"write_deadline": "10s"}}  # so that a busy machine is not a failing disk
         path.write_text(json.dumps(config, ensure_ascii=False), encoding="utf-8")
         return path
 

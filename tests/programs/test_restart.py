@@ -41,7 +41,7 @@ class StateFolderTest(ProgramTest):
     def serve(self, *rooms, **replays):
         self.config = self.write_config(*rooms)
         self.state = self.config.parent / "state"
-        self.configure("replays", write_deadline="10s", **replays)
+        self.configure("replays", **replays)
         self.start()
         self.address = self.daemon.address
         self.configure("server", listen=self.address)

@@ -161,7 +161,11 @@ static void too_few_wait_past_the_start_time_out_until_the_lobby_is_idle(void **
     sim_player *first = sim_join(world, "room", "a");
     sim_run(world, LS_MINUTE);
     sim_player *second = join_unready(world, "b");
-    sim_run(world, 2 * LS_MINUTE - LS_SECOND);
+    for (int second_number = 0; second_number < 119; second_number++) {
+        lockstep_client_set_ready(first->client, second_number % 2); /* fidgeting is not activity */
+        sim_wake(first);
+        sim_run(world, LS_SECOND);
+    }
     assert_false(first->closed || first->history);
     SIM_EXPECT_CLOSE(first, LOCKSTEP_REASON_LOBBY_EXPIRED, 2 * LS_SECOND);
     SIM_EXPECT_CLOSE(second, LOCKSTEP_REASON_LOBBY_EXPIRED, LS_SECOND);

@@ -82,6 +82,34 @@ static void a_member_that_talks_nonsense_harms_only_itself(void **state) {
     assert_in_range(cut_offs, 100, UINT32_MAX);
 }
 
+static void a_player_cannot_fill_the_disk_with_checkpoints(void **state) {
+    (void)state;
+    sim_world *world = sim_create(1);
+    ls_room_settings *room = sim_add_room(world, "room", 3, 30);
+    room->max_speed = 2000;
+    room->late_join = true;
+    sim_player *players[3];
+    sim_fill(world, room, LS_MS, players);
+    sim_player *returning = players[1];
+    sim_player *visiting = players[2];
+    for (uint32_t step = 0; step < 1500; step++) {
+        assert_int_equal(sim_set_speed(players[0], 1000 + step % 2 * 100), LOCKSTEP_OK);
+        returning = returning->joined ? sim_return(returning) : returning;
+        if (visiting->joined) {
+            lockstep_client_leave(visiting->client);
+            sim_wake(visiting);
+        }
+        visiting = visiting->closed ? sim_join(world, "room", "visitor") : visiting;
+        sim_run(world, 40 * LS_MS);
+    }
+    /* Two a second of each, and their bursts. */
+    assert_in_range(1500 - players[0]->game.denials, 120, 142);
+    assert_in_range(world->notices[LS_NOTICE_REJOINED], 100, 142);
+    assert_in_range(world->notices[LS_NOTICE_JOINED], 100, 145);
+    assert_in_range(sim_find_recording(world, players[0]->history->id)->state.bytes.size, 1, 200000);
+    sim_destroy(world);
+}
+
 static void ignore_datagram(void *context, const ls_path *path, ls_bytes datagram) {
     (void)context, (void)path, (void)datagram;
 }
@@ -152,6 +180,7 @@ static void a_spoilt_state_file_is_refused_or_runs_without_harm(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_member_that_talks_nonsense_harms_only_itself),
+        cmocka_unit_test(a_player_cannot_fill_the_disk_with_checkpoints),
         cmocka_unit_test(a_spoilt_state_file_is_refused_or_runs_without_harm),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

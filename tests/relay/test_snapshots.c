@@ -156,6 +156,36 @@ static void spectators_cannot_keep_the_players_uploading(void **state) {
     sim_destroy(t.world);
 }
 
+static void nor_can_a_player_who_rejects_every_snapshot_and_comes_again(void **state) {
+    (void)state;
+    table t = set_table();
+    t.room->snapshot_age_ns = LS_MINUTE;
+    play_for(&t, 61 * LS_SECOND);
+    for (int i = 0; i < 8; i++) {
+        sim_player *picky = t.players[PLAYERS - 1] = restart_last_player(&t);
+        picky->game.cannot_load = true;
+        SIM_RUN_UNTIL(t.world, sim_frames(picky) > 0, 10 * LS_SECOND)
+    }
+    assert_int_equal(t.players[0]->game.asks + t.players[1]->game.asks + t.players[2]->game.asks,
+                     LS_DONORS_MAX + 1);
+    sim_destroy(t.world);
+}
+
+static void a_snapshot_that_is_taken_too_slowly_is_let_go(void **state) {
+    (void)state;
+    table t = set_table();
+    play_for(&t, LS_MINUTE);
+    t.players[0]->game.snapshot_size = 4 * LS_MIB;
+    sim_player *slow = sim_watch(t.world, "room", "slow");
+    slow->down = (sim_pipe){.bandwidth = 10000, .queue_size = 10000};
+    sim_run(t.world, LS_SNAPSHOT_OFFER_NS);
+    assert_int_equal(t.world->notices[LS_NOTICE_REJOINED], 0);
+    SIM_RUN_UNTIL(t.world, t.world->notices[LS_NOTICE_REJOINED] == 1, 20 * LS_SECOND)
+    slow->down.bandwidth = 0;
+    assert_catches_up(&t, slow, 15 * LS_SECOND);
+    sim_destroy(t.world);
+}
+
 static void an_unrecorded_match_serves_a_snapshot_where_its_frames_are_gone(void **state) {
     (void)state;
     table t = set_table();
@@ -200,6 +230,8 @@ int main(void) {
         cmocka_unit_test(with_no_good_donor_it_falls_back_to_frame_0),
         cmocka_unit_test(a_player_who_has_diverged_is_never_asked),
         cmocka_unit_test(spectators_cannot_keep_the_players_uploading),
+        cmocka_unit_test(nor_can_a_player_who_rejects_every_snapshot_and_comes_again),
+        cmocka_unit_test(a_snapshot_that_is_taken_too_slowly_is_let_go),
         cmocka_unit_test(an_unrecorded_match_serves_a_snapshot_where_its_frames_are_gone),
         cmocka_unit_test(a_restart_of_the_server_in_the_middle_of_a_transfer_only_delays_it),
     };

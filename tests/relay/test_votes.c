@@ -87,6 +87,7 @@ static void the_referee_overrules_a_majority(void **state) {
     sim_diverge(t.players[0], 1);
     sim_diverge(t.players[1], 1);
     sim_run(t.world, 5 * LS_SECOND);
+    assert_int_equal(lockstep_client_role(referee->client), LOCKSTEP_ROLE_REFEREE);
     assert_int_equal(sim_desync_count(referee), 1);
     assert_told(t.players[2], 0, 60, false, "01");
     assert_true(sim_desync_at(t.players[2], 0)->by_referee);

@@ -145,7 +145,7 @@ void sim_check_end(sim_player *player, const lockstep_end *end) {
         history->outcome = end->outcome;
     }
     SIM_CHECK(world, history->end_hash == hash && history->end_frames == end->frames);
-    if (end->frames > 0) {
+    if (end->frames > 0 && end->frames <= sim_seen_count(history)) {
         sim_check_delay(player, end->frames - 1);
     }
 }

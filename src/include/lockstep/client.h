@@ -205,6 +205,15 @@ typedef struct lockstep_seat {
  * at different moments, so this is for display and never for the simulation. */
 LOCKSTEP_API const lockstep_seat *lockstep_client_seat(const lockstep_client *client, uint32_t seat);
 
+typedef enum lockstep_role {
+    LOCKSTEP_ROLE_PLAYER = 0,
+    LOCKSTEP_ROLE_SPECTATOR = 1,
+    LOCKSTEP_ROLE_REFEREE = 2
+} lockstep_role;
+
+/* As the server gave it; before joining, as the options ask. */
+LOCKSTEP_API lockstep_role lockstep_client_role(const lockstep_client *client);
+
 /* The room's count of seats; 0 before joining. */
 LOCKSTEP_API uint32_t lockstep_client_seat_count(const lockstep_client *client);
 
