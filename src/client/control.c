@@ -27,7 +27,7 @@ static lockstep_reason join(lockstep_client *client, const ls_pb_admitted *messa
     client->max_snapshot_size = (uint32_t)ls_min(message->max_snapshot_size, LOCKSTEP_SNAPSHOT_MAX);
     snprintf(client->metadata, sizeof client->metadata, "%s", message->metadata);
     client->max_input_size = (uint32_t)ls_min(message->max_input_size, LOCKSTEP_INPUT_MAX);
-    client->outbox.settled = message->inputs_sealed;
+    client->outbox.settled = client->inputs_told = message->inputs_sealed;
     if (client->reconnect_timeout_ns == 0) {
         client->reconnect_timeout_ns = message->hold_ms * LS_MS + LS_DEAD_NS;
     }

@@ -124,6 +124,7 @@ struct lockstep_client {
     ls_feed feed;
     ls_outbox outbox;
     uint64_t inputs_due_ns;
+    uint64_t inputs_told; /* up to this sequence, the game is owed no fate */
     ls_latest latest;
     ls_budget message_budget;
     bool has_result;

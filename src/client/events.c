@@ -22,9 +22,17 @@ static bool describe_close(lockstep_client *client, lockstep_event *event) {
         event->type = LOCKSTEP_EVENT_ENDED;
         return true;
     }
+    /* A snapshot dropped the frames that held these before the game took them, and they never came again. */
+    client->inputs_told = ls_max(client->inputs_told, client->feed.own_inputs);
+    if (client->inputs_told < outbox->settled) {
+        event->type = LOCKSTEP_EVENT_INPUT_FATE;
+        event->sequence = ++client->inputs_told;
+        event->fate = LOCKSTEP_FATE_APPLIED;
+        return true;
+    }
     if (ls_outbox_count(outbox) > 0) {
         event->type = LOCKSTEP_EVENT_INPUT_FATE;
-        event->sequence = outbox->settled + 1;
+        event->sequence = client->inputs_told = outbox->settled + 1;
         event->fate = ls_outbox_fate(outbox);
         return ls_outbox_settle(outbox, event->sequence);
     }

@@ -141,6 +141,9 @@ lockstep_status lockstep_client_accept_snapshot(lockstep_client *client, uint64_
         lockstep_client_reject_snapshot(client);
         return LOCKSTEP_ERROR_SNAPSHOT_HASH;
     }
+    if (client->seat >= 0) {
+        client->inputs_told = ls_max(client->inputs_told, client->feed.reader.sequences[client->seat]);
+    }
     ls_feed_jump(&client->feed, offered->message, client->seat);
     /* A count that is too high is found when the log is next read. */
     ls_outbox_settle(&client->outbox, client->feed.own_inputs);
