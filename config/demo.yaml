@@ -9,6 +9,6 @@ rooms:
     tick_rate: 30
     access: open      # no token needed
     late_join: true   # a vacant seat may be taken while the match runs
-    # A restart restores the last run's match. These let its players go soon.
+    # Short, so that terminals which were killed do not hold the room for long.
     abandon_timeout: 5s
     loading_timeout: 5s

@@ -37,6 +37,7 @@ static void start_match(app *self, const lockstep_match *match) {
 static void take_events(app *self) {
     for (const lockstep_event *event; (event = lockstep_client_poll(self->client));) {
         if (event->type == LOCKSTEP_EVENT_JOINED) {
+            require(event->seat >= 0 ? LOCKSTEP_OK : LOCKSTEP_ERROR_SPECTATOR); /* this game only plays */
             self->seat = event->seat;
             fprintf(stderr, "joined in seat %" PRId32 "\n", self->seat);
             lockstep_client_set_ready(self->client, true); /* a real game loads its level first */

@@ -46,8 +46,9 @@
 #define LS_MESSAGE_QUEUE_MAX (16 * LS_KIB)  /* unacknowledged by one member; more is dropped */
 
 /* ---- Relay: hashes and snapshots ---- */
-#define LS_BALLOT_WAIT_NS (3 * LS_SECOND) /* from a frame's first hash until it is counted */
-#define LS_BALLOT_KEEP_S 20               /* of frames for which a late hash still counts */
+#define LS_BALLOT_WAIT_NS (3 * LS_SECOND)   /* from a frame's first hash until it is counted */
+#define LS_REFEREE_WAIT_NS (15 * LS_SECOND) /* the same, if players differ and the referee is late */
+#define LS_BALLOT_KEEP_S 20                 /* of frames for which a late hash still counts */
 #define LS_BALLOTS_MAX 1024
 #define LS_EVIDENCE_WAIT_NS (3 * LS_SECOND)  /* that a kick or an end waits for the sides' snapshots */
 #define LS_SNAPSHOT_OFFER_NS (5 * LS_MINUTE) /* to take and answer one, which it keeps in memory */

@@ -30,7 +30,7 @@ static const wording statuses[] = {
     [LOCKSTEP_ERROR_HOST_NOT_FOUND] = {"host_not_found", "the host's name could not be resolved"},
     [LOCKSTEP_ERROR_SYSTEM] = {"system", "the operating system refused a call"},
     [LOCKSTEP_ERROR_SIZE] = {"size", "the data is larger than the limit for it"},
-    [LOCKSTEP_ERROR_NOT_DUE] = {"not_due", "no such hash or snapshot is due"},
+    [LOCKSTEP_ERROR_NOT_DUE] = {"not_due", "no such hash, snapshot or result is due now"},
     [LOCKSTEP_ERROR_SNAPSHOT_HASH] = {"snapshot_hash",
                                       "the snapshot does not have the hash that the room agreed on"},
     [LOCKSTEP_ERROR_NOT_ALLOWED] = {"not_allowed", "this room or this role does not allow that"},

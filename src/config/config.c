@@ -39,6 +39,16 @@ static void check_pace_and_quorum(const ls_room_settings *room, const ls_node *m
     }
 }
 
+static void check_desync_policy(const ls_room_settings *room, const ls_node *map, ls_report *report) {
+    if (room->desync != LS_DESYNC_REPORT && room->hash_interval == 0) {
+        ls_report_add(report, line_in_room(map, "desync"), LS_ROOM_SECTION "desync",
+                      "this can never act, since a hash_interval of 0 compares no hashes; raise that");
+    } else if (room->desync == LS_DESYNC_RESYNC && room->max_snapshot_size == 0) {
+        ls_report_add(report, line_in_room(map, "desync"), LS_ROOM_SECTION "desync",
+                      "resync needs snapshots, and a max_snapshot_size of 0 allows none; raise that");
+    }
+}
+
 static void check_room(const ls_relay_settings *relay, const ls_node *list, size_t index, ls_report *report) {
     const ls_room_settings *room = &relay->rooms[index];
     const ls_node *map = &list->items[index];
@@ -58,6 +68,7 @@ static void check_room(const ls_relay_settings *relay, const ls_node *list, size
                       (unsigned)room->players, (unsigned)relay->max_members);
     }
     check_pace_and_quorum(room, map, report);
+    check_desync_policy(room, map, report);
 }
 
 /* The list of rooms, or NULL after a report. */

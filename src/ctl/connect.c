@@ -126,7 +126,7 @@ static int run(const ls_arguments *arguments) {
         .address = arguments->operand,
         .room = values[ROOM],
         .ticket_path = values[TICKET_FILE],
-        .can_return = values[TOKEN] || values[TICKET_FILE],
+        .can_return = (values[TOKEN] && values[TOKEN][0]) || values[TICKET_FILE],
 
         .has_commands = values[COMMANDS] || values[NOT_READY],
         .has_digest = values[HASH] || values[SNAPSHOTS],

@@ -5,10 +5,7 @@
 #include "relay/connection.h"
 #include "relay/match.h"
 #include "relay/member.h"
-#include "relay/spent.h"
-
-#define REFUSE(NAME) ((ls_verdict){.reason = LOCKSTEP_REASON_##NAME})
-#define CONSENT ((ls_verdict){0})
+#include "relay/rooms.h"
 
 typedef struct admission {
     ls_relay *relay;
@@ -19,52 +16,6 @@ typedef struct admission {
     ls_member *member; /* NULL for a newcomer */
     uint32_t seat;
 } admission;
-
-static bool is_left_over(const ls_claims *claims, uint64_t token_floor_s) {
-    return token_floor_s > 0 && claims->issued_s <= token_floor_s;
-}
-
-static ls_verdict refuse_left_over(void) {
-    return ls_verdict_with(
-        LOCKSTEP_REASON_MATCH_GONE,
-        "this room has had its match, and only a token issued since (by its claim iat) opens it again");
-}
-
-static ls_verdict open_lobby(admission *entry, uint64_t token_floor_s) {
-    ls_relay *relay = entry->relay;
-    const char *room = entry->applicant->claims.room;
-    if (relay->rooms.count >= relay->settings->max_rooms) {
-        return REFUSE(SERVER_FULL);
-    }
-    entry->match = ls_match_create(relay, ls_settings_find_room(relay->settings, room), room,
-                                   entry->applicant->game_version, NULL);
-    if (!entry->match || !ls_match_enter_room(entry->match)) {
-        return REFUSE(OUT_OF_MEMORY);
-    }
-    entry->match->token_floor_s = token_floor_s;
-    return CONSENT;
-}
-
-static ls_verdict find_match(admission *entry) {
-    ls_relay *relay = entry->relay;
-    const ls_claims *claims = &entry->applicant->claims;
-    if (claims->has_match) {
-        entry->match = ls_match_by_id(relay, claims->match_id);
-        return entry->match && strcmp(entry->match->room, claims->room) == 0 ? CONSENT : REFUSE(MATCH_GONE);
-    }
-    bool has_token = entry->applicant->kind == LS_CREDENTIAL_TOKEN;
-    entry->match = ls_match_by_room(relay, claims->room);
-    if (entry->match) {
-        return has_token && is_left_over(claims, entry->match->token_floor_s) ? refuse_left_over() : CONSENT;
-    }
-    const ls_spent_room *spent = has_token ? ls_spent_find(relay, claims->room) : NULL;
-    if (spent && is_left_over(claims, spent->token_floor_s)) {
-        entry->match = ls_match_by_id(relay, spent->match_id);
-        return entry->match && !is_left_over(claims, entry->match->token_floor_s) ? CONSENT
-                                                                                  : refuse_left_over();
-    }
-    return open_lobby(entry, spent ? spent->token_floor_s : 0);
-}
 
 static bool is_barred(const ls_match *match, const ls_applicant *applicant) {
     for (size_t i = 0; i < LS_ITEM_COUNT(&match->barred, ls_barred); i++) {
@@ -99,14 +50,19 @@ static ls_verdict check_return(const admission *entry) {
     /* A name alone proves nothing, unless the process that gave it before is still waiting for its ticket. */
     if (!same_process && kind != LS_CREDENTIAL_TICKET &&
         !(kind == LS_CREDENTIAL_TOKEN && member->has_token)) {
-        return REFUSE(NAME_TAKEN);
+        return LS_REFUSE(NAME_TAKEN);
     }
     /* A process that was replaced unawares numbers its inputs as its successor does. */
     if (entry->connection->serial < member->connection_serial ||
         (!same_process && entry->claim->input_sequence > 0)) {
-        return REFUSE(REPLACED);
+        return LS_REFUSE(REPLACED);
     }
-    return CONSENT;
+    return LS_CONSENT;
+}
+
+/* A report stands, so its seat is not given to somebody who might make another. */
+static bool is_free(const ls_seat *seat) {
+    return !seat->member && !seat->has_result;
 }
 
 static ls_verdict choose_seat(admission *entry) {
@@ -116,20 +72,17 @@ static ls_verdict choose_seat(admission *entry) {
         return ls_verdict_with(LOCKSTEP_REASON_TOKEN_MISMATCH, "its seat is %u, and the room has %u",
                                claims->seat, match->settings.players);
     }
-    if (match->player_count == match->settings.players) {
-        return REFUSE(ROOM_FULL);
-    }
-    if (match->phase != LS_LOBBY && !match->settings.late_join) {
-        return REFUSE(MATCH_STARTED);
-    }
-    if (claims->has_seat) {
-        entry->seat = claims->seat;
-        return match->seats[entry->seat].member ? REFUSE(SEAT_TAKEN) : CONSENT;
-    }
-    while (match->seats[entry->seat].member) {
+    while (entry->seat < match->settings.players && !is_free(&match->seats[entry->seat])) {
         entry->seat++;
     }
-    return CONSENT;
+    if (entry->seat == match->settings.players) {
+        return LS_REFUSE(ROOM_FULL);
+    }
+    if (match->phase != LS_LOBBY && !match->settings.late_join) {
+        return LS_REFUSE(MATCH_STARTED);
+    }
+    entry->seat = claims->has_seat ? claims->seat : entry->seat;
+    return is_free(&match->seats[entry->seat]) ? LS_CONSENT : LS_REFUSE(SEAT_TAKEN);
 }
 
 /* A spectator has nothing that a lost place, or a restart, could take from it. */
@@ -146,13 +99,13 @@ static ls_verdict check_newcomer(admission *entry) {
     const ls_applicant *applicant = entry->applicant;
     if (!is_returning_spectator(applicant) &&
         (applicant->kind == LS_CREDENTIAL_TICKET || entry->claim->input_sequence > 0)) {
-        return REFUSE(SEAT_LOST);
+        return LS_REFUSE(SEAT_LOST);
     }
     if (match->phase == LS_ENDED && role_of(applicant) != LS_ROLE(SPECTATOR)) {
         return ls_verdict_with(LOCKSTEP_REASON_MATCH_GONE, "it has ended");
     }
-    if (entry->relay->counters.members >= entry->relay->settings->max_members) {
-        return REFUSE(SERVER_FULL);
+    if (!ls_rooms_make_space(entry->relay, match)) {
+        return LS_REFUSE(SERVER_FULL);
     }
     if (role_of(applicant) == LS_ROLE(PLAYER)) {
         return choose_seat(entry);
@@ -161,13 +114,13 @@ static ls_verdict check_newcomer(admission *entry) {
         entry->seat = LOCKSTEP_SEAT_REFEREE;
         return ls_match_seat(match, entry->seat)->member
                    ? ls_verdict_with(LOCKSTEP_REASON_ROOM_FULL, "it has a referee")
-                   : CONSENT;
+                   : LS_CONSENT;
     }
     if (match->spectator_count >= match->settings.spectators) {
         return ls_verdict_with(LOCKSTEP_REASON_ROOM_FULL, "it takes %u spectators",
                                match->settings.spectators);
     }
-    return CONSENT;
+    return LS_CONSENT;
 }
 
 /* Were its checksum judged there, a delayed spectator could guess the present a byte at a time. A restore
@@ -189,25 +142,49 @@ static ls_verdict check_cursors(const admission *entry) {
     if (is_beyond_horizon(entry) ||
         !ls_journal_may_match(&match->journal, claim->log_offset, claim->log_checksum) ||
         claim->input_sequence > sealed + 1) {
-        return REFUSE(HISTORY_MISMATCH);
+        return LS_REFUSE(HISTORY_MISMATCH);
     }
     bool has_way_in = ls_journal_reaches(&match->journal, claim->log_offset) ||
                       (claim->snapshots && ls_snapshots_are_possible(match));
-    return has_way_in ? CONSENT : REFUSE(HISTORY_GONE);
+    return has_way_in ? LS_CONSENT : LS_REFUSE(HISTORY_GONE);
+}
+
+/* A lobby that only spectators have come to is not yet anybody's. */
+static bool is_first_to_play(const admission *entry) {
+    return entry->match->last_member == 0 && role_of(entry->applicant) != LS_ROLE(SPECTATOR);
+}
+
+static bool sets_version(const admission *entry) {
+    return is_first_to_play(entry) && !entry->match->settings.game_version[0];
+}
+
+static void take_over_lobby(const admission *entry) {
+    ls_match *match = entry->match;
+    match->opened_ns = entry->relay->now.ns;
+    if (strcmp(match->game_version, entry->applicant->game_version) != 0) {
+        memcpy(match->game_version, entry->applicant->game_version, sizeof(ls_name));
+        for (ls_member *spectator = NULL; (spectator = ls_match_first(match));) {
+            ls_member_destroy(spectator, LOCKSTEP_REASON_GAME_VERSION);
+        }
+    }
 }
 
 static ls_verdict decide(admission *entry) {
-    ls_verdict verdict = find_match(entry);
+    ls_verdict verdict = ls_rooms_find(entry->relay, entry->applicant, &entry->match);
+    if (!verdict.reason && !entry->match) {
+        verdict = ls_rooms_open_lobby(entry->relay, entry->applicant, &entry->match);
+    }
     if (verdict.reason) {
         return verdict;
     }
     if (entry->match->was_interrupted) {
-        return REFUSE(MATCH_INTERRUPTED);
+        return LS_REFUSE(MATCH_INTERRUPTED);
     }
     if (is_barred(entry->match, entry->applicant)) {
-        return REFUSE(KICKED);
+        return LS_REFUSE(KICKED);
     }
-    verdict = ls_proof_check_version(entry->applicant, entry->match->game_version);
+    verdict = sets_version(entry) ? LS_CONSENT
+                                  : ls_proof_check_version(entry->applicant, entry->match->game_version);
     if (!verdict.reason) {
         entry->member = find_member(entry->match, entry->applicant);
         verdict = entry->member ? check_return(entry) : check_newcomer(entry);
@@ -246,8 +223,11 @@ void ls_admit(ls_connection *connection, const ls_pb_claim *claim) {
         return;
     }
     if (!verdict.reason && !entry.member) {
+        if (is_first_to_play(&entry)) {
+            take_over_lobby(&entry);
+        }
         entry.member = add_member(&entry);
-        verdict = entry.member ? CONSENT : REFUSE(OUT_OF_MEMORY);
+        verdict = entry.member ? LS_CONSENT : LS_REFUSE(OUT_OF_MEMORY);
     }
     if (verdict.reason) {
         ls_proof_notify_refusal(entry.relay, entry.applicant, &connection->path, &verdict);

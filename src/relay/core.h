@@ -36,6 +36,7 @@ struct ls_relay {
     uint64_t handshakes;
     ls_map rooms;   /* lobbies and running matches, by the hash of the room's name */
     ls_map matches; /* those and the ended ones, by the hash of their id */
+    ls_list ended;  /* oldest first */
     uint32_t starts;
     ls_map spent; /* pattern rooms that have had their match, likewise by name */
     ls_list spent_order;

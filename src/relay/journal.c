@@ -9,8 +9,8 @@
 #include "relay/match.h"
 #include "relay/member.h"
 
-#define MARKS_PER_CHECKPOINT 8              /* bounds the frames that a restore has to decode */
-#define DELAY_CHECKPOINT_NS (5 * LS_SECOND) /* a restore dates frames by checkpoints, for the spectators */
+#define MARKS_PER_CHECKPOINT 8        /* bounds the frames that a restore has to decode */
+#define DELAY_CHECKPOINT_NS LS_SECOND /* a restore dates frames by checkpoints, for the spectators */
 
 typedef struct commit {
     ls_horizon horizon;

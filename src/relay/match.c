@@ -5,6 +5,7 @@
 
 #include "relay/member.h"
 #include "relay/phases.h"
+#include "relay/spent.h"
 
 static uint64_t id_key(const ls_relay *relay, const uint8_t id[LOCKSTEP_MATCH_ID_SIZE]) {
     return ls_relay_hash(relay, id, LOCKSTEP_MATCH_ID_SIZE);
@@ -50,6 +51,7 @@ ls_match *ls_match_create(ls_relay *relay, const ls_room_settings *settings, con
     }
     match->seed = settings->seed.fixed ? settings->seed.value : ls_random_nonzero(&relay->random);
     ls_list_init(&match->members);
+    ls_list_init(&match->in_ended);
     if (!ls_timers_add(&relay->timers, &match->timer, on_timer) || !ls_journal_open(match) ||
         !ls_map_put(&relay->matches, id_key(relay, match->id), match)) {
         ls_match_destroy(match, LOCKSTEP_REASON_NONE);
@@ -64,7 +66,12 @@ void ls_match_destroy(ls_match *match, lockstep_reason reason) {
     if (match->phase != LS_ENDED && reason && (match->phase == LS_RUNNING || ls_match_first(match))) {
         ls_match_notify(match, (ls_notice){.type = LS_NOTICE_MATCH_FAILED, .reason = reason});
     }
+    bool is_cut_short = match->phase == LS_RUNNING && reason;
     match->phase = LS_ENDED;
+    if (is_cut_short) {
+        ls_spent_note(match);
+    }
+    ls_list_remove(&match->in_ended);
     /* Gone from the map, it holds no close back for a commit. */
     ls_map_remove(&relay->matches, id_key(relay, match->id), match);
     ls_match_leave_room(match);

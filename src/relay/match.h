@@ -48,6 +48,7 @@ struct ls_match {
     ls_phase phase;
     bool was_interrupted;
     ls_timer timer;
+    ls_list in_ended;
 
     ls_list members;
     uint32_t last_member; /* numbers are never reused, since tickets name them */

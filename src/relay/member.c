@@ -169,7 +169,7 @@ ls_member *ls_member_create(ls_match *match, const ls_applicant *applicant, uint
         return member;
     }
     ls_match_seat(match, seat)->member = member;
-    ls_match_seat(match, seat)->has_result = false;
+
     match->player_count += is_player(member);
     match->active_ns = match->relay->now.ns;
     return member;

@@ -65,6 +65,7 @@ static bool start(ls_match *match) {
 static void enter_ended(ls_match *match) {
     match->phase = LS_ENDED;
     match->ended_ns = now_ns(match);
+    ls_list_append(&match->relay->ended, &match->in_ended);
     match->schedule_changed = true;
     ls_match_leave_room(match);
 }
@@ -207,7 +208,8 @@ void ls_phases_run(ls_match *match) {
         ls_match_destroy(match, LOCKSTEP_REASON_OUT_OF_MEMORY);
         return;
     }
-    if (match->phase != LS_LOBBY || ls_match_first(match)) {
+    /* A lobby is worth saving from its first player on, who also fixes its game version. */
+    if (match->phase != LS_LOBBY || (match->last_member > 0 && ls_match_first(match))) {
         ls_journal_commit(match);
     }
     /* From here on, a call for a review is news that this run has not seen. */

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "relay/rooms.h"
+
 #define NOT_BEFORE_LEEWAY_S 60 /* libraries set nbf to their own "now" */
 
 ls_verdict ls_verdict_with(lockstep_reason reason, const char *format, ...) {
@@ -56,26 +58,15 @@ static ls_verdict check_token(const ls_relay *relay, const ls_hello *hello, ls_c
     /* A client may ask for less than its token gives, never for more. */
     token.role = claims->role == LS_ROLE(SPECTATOR) ? claims->role : token.role;
     *claims = token;
-    return (ls_verdict){0};
+    return LS_CONSENT;
 }
 
 ls_verdict ls_proof_check_version(const ls_applicant *applicant, const char *expected) {
     if (strcmp(applicant->game_version, expected) == 0) {
-        return (ls_verdict){0};
+        return LS_CONSENT;
     }
     return ls_verdict_with(LOCKSTEP_REASON_GAME_VERSION, "the room has \"%s\" and the client \"%s\"",
                            expected, applicant->game_version);
-}
-
-static ls_verdict check_room(const ls_relay *relay, const ls_applicant *applicant) {
-    const ls_room_settings *room = ls_settings_find_room(relay->settings, applicant->claims.room);
-    if (!room) {
-        return (ls_verdict){.reason = LOCKSTEP_REASON_UNKNOWN_ROOM};
-    }
-    if (room->access == LS_ACCESS_TOKEN && applicant->kind != LS_CREDENTIAL_TOKEN) {
-        return (ls_verdict){.reason = LOCKSTEP_REASON_TOKEN_REQUIRED};
-    }
-    return room->game_version[0] ? ls_proof_check_version(applicant, room->game_version) : (ls_verdict){0};
 }
 
 static bool read_payload(ls_relay *relay, ls_bytes payload, ls_applicant *applicant) {
@@ -104,11 +95,11 @@ static ls_verdict judge(ls_relay *relay, const ls_hello *hello, ls_bytes payload
         claims->has_match = true;
         memcpy(claims->match_id, hello->shown.data, LOCKSTEP_MATCH_ID_SIZE);
         applicant->member = (uint32_t)ls_get_be(hello->shown.data + LOCKSTEP_MATCH_ID_SIZE, 4);
-        return (ls_verdict){0};
+        return LS_CONSENT;
     }
-    ls_verdict verdict =
-        hello->kind == LS_CREDENTIAL_TOKEN ? check_token(relay, hello, claims) : (ls_verdict){0};
-    return verdict.reason ? verdict : check_room(relay, applicant);
+    ls_verdict verdict = hello->kind == LS_CREDENTIAL_TOKEN ? check_token(relay, hello, claims) : LS_CONSENT;
+    ls_match *match = NULL;
+    return verdict.reason ? verdict : ls_rooms_find(relay, applicant, &match);
 }
 
 bool ls_proof_check(ls_relay *relay, const ls_hello *hello, ls_noise *noise, ls_applicant *applicant,

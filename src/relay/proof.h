@@ -19,6 +19,9 @@ typedef struct ls_verdict {
     char detail[LS_DETAIL_MAX + 1];
 } ls_verdict;
 
+#define LS_CONSENT ((ls_verdict){0})
+#define LS_REFUSE(NAME) ((ls_verdict){.reason = LOCKSTEP_REASON_##NAME})
+
 ls_verdict ls_verdict_with(lockstep_reason reason, const char *format, ...) LS_PRINTF(2, 3);
 
 /* False if no secret opens the HELLO. Otherwise the Noise state is ready for the reply, which carries the

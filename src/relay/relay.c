@@ -61,6 +61,7 @@ ls_relay *ls_relay_create(const ls_relay_settings *settings, const ls_secrets *s
     ls_random_fill(&relay->random, relay->cookie_key.bytes, sizeof relay->cookie_key.bytes);
     ls_list_init(&relay->unclaimed);
     ls_list_init(&relay->closing);
+    ls_list_init(&relay->ended);
     ls_list_init(&relay->spent_order);
     return relay;
 }
@@ -69,11 +70,12 @@ static void destroy_matches(ls_relay *relay, lockstep_reason reason) {
     size_t cursor = 0;
     for (ls_match *match = NULL; (match = ls_map_any(&relay->matches, &cursor));) {
         /* A recorded match outlives a stop, so its members are told nothing and come back. */
-        bool survives = match->journal.recording == LS_RECORDING;
+        bool survives = match->journal.recording == LS_RECORDING && match->last_member > 0;
         if (reason && survives) {
             ls_journal_commit(match);
         }
-        ls_match_destroy(match, match->journal.recording == LS_RECORDING ? LOCKSTEP_REASON_NONE : reason);
+        ls_match_destroy(match, survives && match->journal.recording == LS_RECORDING ? LOCKSTEP_REASON_NONE
+                                                                                     : reason);
     }
 }
 

@@ -119,10 +119,6 @@ static void follow_log(ls_member *member) {
 }
 
 void ls_member_serve(ls_member *member) {
-    if (member->taker.offered && now_ns(member) - member->taker.offered_ns > LS_SNAPSHOT_OFFER_NS) {
-        ls_member_cut_off(member,
-                          LOCKSTEP_REASON_NONE); /* silently, so that it shakes hands and starts anew */
-    }
     if (may_send(member)) {
         follow_log(member);
     }

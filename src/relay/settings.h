@@ -31,7 +31,7 @@ typedef struct ls_room_settings {
     uint32_t tick_rate;
     ls_access access;
     uint64_t max_duration_ns;
-    ls_name game_version; /* empty: whatever the match's first member gives */
+    ls_name game_version; /* empty: whatever the match's first player gives */
     ls_seed seed;
     uint32_t spectators;
     bool late_join;                 /* a vacant seat may be taken after the start */
@@ -47,7 +47,7 @@ typedef struct ls_room_settings {
 
     char metadata[LOCKSTEP_METADATA_MAX + 1];
     uint32_t min_players;      /* ready ones, to start after the start time-out; 0 is all */
-    uint64_t start_timeout_ns; /* from the lobby's first member */
+    uint64_t start_timeout_ns; /* from the lobby's first player */
     uint64_t lobby_timeout_ns; /* with nobody joining, leaving or getting ready, until the lobby closes */
     uint32_t message_rate;     /* side messages a second from one member; 0 forbids them */
     uint64_t spectator_delay_ns;

@@ -210,6 +210,14 @@ static bool help_delayed(ls_member *member) {
     return !can_start_over(member) && (suits(member, snapshots->maturing, 0) || fetch(match, taker, true));
 }
 
+/* A snapshot is of a frame that wants hashes, and those may be minutes apart. */
+static bool is_next_hash_far(const ls_match *match) {
+    uint32_t interval = match->settings.hash_interval;
+    uint32_t soonest = match->frames + ls_schedule_frames_in(&match->schedule, LS_SECOND);
+    return (interval - soonest % interval) % interval >
+           ls_schedule_frames_in(&match->schedule, match->settings.snapshot_timeout_ns);
+}
+
 /* Returns whether there is still hope. */
 static bool help(ls_member *member) {
     ls_match *match = member->match;
@@ -222,6 +230,9 @@ static bool help(ls_member *member) {
     }
     if (suits(member, match->snapshots.latest, taker->min_frame)) {
         return offer(member, match->snapshots.latest);
+    }
+    if (can_start_over(member) && is_next_hash_far(match) && !ls_donation_is_running(match, false)) {
+        return false;
     }
     /* Who has frames to run meanwhile, or no other way, can sit out a pause. */
     bool can_wait = match->phase == LS_RUNNING && match->pace.paused && !can_start_over(member);
@@ -255,7 +266,10 @@ void ls_snapshots_watch(ls_match *match) {
         if (member->taker.is_waiting && !help(member)) {
             give_up(member);
         }
-        snapshots->has_takers |= member->taker.is_waiting;
+        if (member->taker.offered && match->relay->now.ns - member->taker.offered_ns > LS_SNAPSHOT_OFFER_NS) {
+            ls_member_cut_off(member, LOCKSTEP_REASON_NONE); /* silently, so that it shakes hands anew */
+        }
+        snapshots->has_takers |= member->taker.is_waiting || member->taker.offered;
     }
     if (snapshots->is_wanted_for_later) {
         snapshots->is_wanted_for_later = false;

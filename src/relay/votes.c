@@ -225,6 +225,27 @@ static bool is_complete(const ls_match *match, const ballot *box) {
     return true;
 }
 
+static bool is_contested(const ls_match *match, const ballot *box) {
+    const vote *first = NULL;
+    for (uint32_t seat = 0; seat < match->settings.players; seat++) {
+        const vote *cast = &box->votes[seat];
+        if (cast->is_cast && first && cast->hash != first->hash) {
+            return true;
+        }
+        first = cast->is_cast ? cast : first;
+    }
+    return false;
+}
+
+/* A kick cannot be taken back, so a dispute waits much longer for a referee who may overrule it. */
+static uint64_t count_due(const ls_match *match, const ballot *box) {
+    uint32_t referee = match->settings.players;
+    if (match->seats[referee].member && !box->votes[referee].is_cast && is_contested(match, box)) {
+        return box->opened_ns + LS_REFEREE_WAIT_NS;
+    }
+    return box->is_counted || is_complete(match, box) ? 0 : box->opened_ns + LS_BALLOT_WAIT_NS;
+}
+
 uint64_t ls_votes_deadline(const ls_match *match) {
     return match->votes.count_due_ns ? match->votes.count_due_ns : LS_NEVER;
 }
@@ -241,11 +262,12 @@ bool ls_votes_count(ls_match *match, bool all) {
     uint64_t oldest = (match->frames - 1) / match->settings.hash_interval + 1;
     for (uint32_t i = 0; i < votes->ballot_count; i++) {
         ballot *box = ballot_at(match, oldest + i);
-        uint64_t due_ns = box->opened_ns + LS_BALLOT_WAIT_NS;
         if (!box->has_news) {
             continue;
         }
-        if (!all && !box->is_counted && due_ns > now_ns && !is_complete(match, box)) {
+        /* The oldest quarter of the ring cannot wait: new ballots are about to take its place. */
+        uint64_t due_ns = all || i < votes->ballot_count / 4 ? 0 : count_due(match, box);
+        if (due_ns > now_ns) {
             votes->count_due_ns = ls_min(ls_votes_deadline(match), due_ns);
         } else if (!count_ballot(match, box)) {
             return false;

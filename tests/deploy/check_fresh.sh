@@ -36,7 +36,6 @@ as_newcomer() {
 try_run='
     set -euo pipefail
     : >~/printed
-    rm -rf "$0/state" # or the match of the last run would be restored
     "$0/dev" run >~/printed 2>~/log &
     relay=$!
     await_ready "$relay" ~/log 1200

@@ -118,6 +118,8 @@ class Refusals(InteropTest):
 
     def test_each_refusal_of_a_join_comes_where_the_table_says(self):
         self.serve(access="token", game_version="1.0", spectators=0)
+        with self.assert_refusal("W", pb.REASON_GAME_VERSION):
+            self.client(credential=self.token(), game_version="1.1").join()
         ticket = self.client(credential=self.token(seat=0), game_version="1.0").join().credential
         now = int(time.time())
         cases = [
@@ -130,7 +132,7 @@ class Refusals(InteropTest):
             ("W", pb.REASON_TOKEN_MISMATCH, self.token(room="another"), {}),
             ("W", pb.REASON_TOKEN_MISMATCH, self.token(), {"player": "bob"}),
             ("W", pb.REASON_TOKEN_REQUIRED, datagrams.OPEN, {"player": "bob"}),
-            ("W", pb.REASON_GAME_VERSION, self.token(), {"game_version": "1.1"}),
+            ("C", pb.REASON_GAME_VERSION, self.token(), {"game_version": "1.1"}),
             ("W", pb.REASON_UNKNOWN_ROOM, self.token(room="another"), {"room": "another"}),
             ("W", pb.REASON_PROTOCOL_ERROR, self.token(), {"platform": "a\nb"}),
             ("W", pb.REASON_PROTOCOL_ERROR, self.token(), {"role": 9}),
@@ -138,7 +140,7 @@ class Refusals(InteropTest):
             ("C", pb.REASON_TOKEN_MISMATCH, self.token(sub="bob", seat=2), {}),
             ("C", pb.REASON_SEAT_TAKEN, self.token(sub="bob", seat=0), {}),
             ("C", pb.REASON_ROOM_FULL, self.token(sub="bob", role="spectator"), {}),
-            ("C", pb.REASON_MATCH_GONE, self.token(match="00" * 16), {}),
+            ("W", pb.REASON_MATCH_GONE, self.token(match="00" * 16), {}),
         ]
         for index, (place, reason, credential, options) in enumerate(cases):
             with self.subTest(index), self.assert_refusal(place, reason):

@@ -64,12 +64,16 @@ class EndedMatches(InteropTest):
         first.report_result(b"won")
         first.run_until(lambda: first.end)
         first.say_farewell(pb.REASON_MATCH_ENDED)
-        for credential in (first.credential, self.token(iat=now), self.token()):
+        for credential in (first.credential, self.token(iat=now), self.token(), self.token(iat=now + 3000)):
             again = self.client(credential=credential).join()
             again.run_until(lambda: again.end)
             self.assertEqual(again.log.data, first.log.data)
         with self.assert_refusal("C", pb.REASON_MATCH_GONE):
             self.client(credential=self.token(sub="bob", iat=now)).join()
+        again.say_farewell(pb.REASON_LEFT)  # its last member, so it lingers no longer
+        self.daemon.wait_for(lambda: not any(self.daemon.state_dir.glob("running/*")), "its state to go")
+        with self.assert_refusal("W", pb.REASON_MATCH_GONE):
+            self.client(credential=self.token(iat=now)).join()
         later = self.client(credential=self.token(iat=now + 3000)).join()
         self.assertNotEqual(later.admitted.match_id, first.admitted.match_id)
 

@@ -1,3 +1,3 @@
-foreach(name admission hostile pause results return spectators lobby votes snapshots rogue)
+foreach(name admission hostile pause results return spectators lobby votes snapshots rogue rooms)
   lockstep_test(relay_${name} SOURCES test_${name}.c USES sim)
 endforeach()

@@ -221,6 +221,15 @@ static void a_restart_of_the_server_in_the_middle_of_a_transfer_only_delays_it(v
     }
 }
 
+static void a_joiner_does_not_wait_minutes_for_a_frame_that_wants_hashes(void **state) {
+    (void)state;
+    table t = set_table();
+    t.room->hash_interval = 3000;
+    play_for(&t, 20 * LS_SECOND);
+    assert_catches_up(&t, restart_last_player(&t), 2 * LS_SECOND);
+    sim_destroy(t.world);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_rejoin_gets_megabytes_of_state_and_the_frames_after_it),
@@ -234,6 +243,7 @@ int main(void) {
         cmocka_unit_test(a_snapshot_that_is_taken_too_slowly_is_let_go),
         cmocka_unit_test(an_unrecorded_match_serves_a_snapshot_where_its_frames_are_gone),
         cmocka_unit_test(a_restart_of_the_server_in_the_middle_of_a_transfer_only_delays_it),
+        cmocka_unit_test(a_joiner_does_not_wait_minutes_for_a_frame_that_wants_hashes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -184,6 +184,20 @@ static void resync_follows_the_lowest_seat_in_a_tie_and_the_referee_over_all(voi
     }
 }
 
+static void a_dispute_waits_for_a_referee_who_is_late(void **state) {
+    (void)state;
+    table t = sit_down(3, LS_DESYNC_KICK);
+    sim_player *referee = sim_referee(t.world, "room");
+    sim_run(t.world, 200 * LS_MS);
+    referee->frozen_until_ns = t.world->now_ns + 10 * LS_SECOND;
+    sim_diverge(t.players[0], 1);
+    sim_diverge(t.players[1], 1);
+    sim_run(t.world, 15 * LS_SECOND);
+    assert_told(t.players[2], 0, 60, false, "01");
+    assert_string_equal(sim_events_text(t.players[2]), "kicked:0 kicked:1");
+    sim_destroy(t.world);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_majority_names_the_first_frame_and_who_diverged_once_to_everyone),
@@ -197,6 +211,7 @@ int main(void) {
         cmocka_unit_test(the_end_policy_ends_even_a_tie),
         cmocka_unit_test(resync_brings_the_diverged_back_to_the_majority_each_time),
         cmocka_unit_test(resync_follows_the_lowest_seat_in_a_tie_and_the_referee_over_all),
+        cmocka_unit_test(a_dispute_waits_for_a_referee_who_is_late),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
