@@ -124,6 +124,14 @@ static void speeds_are_thousandths_within_the_highest_frame_rate(void **state) {
     assert_mistake(ROOM "    tick_rate: 100\n    max_speed: 2.401\n", "4: rooms[].max_speed", "is 2.4");
 }
 
+static void a_desync_policy_that_could_never_act_is_a_mistake(void **state) {
+    (void)state;
+    assert_mistake(ROOM "    hash_interval: 0\n    desync: kick\n", "4: rooms[].desync",
+                   "compares no hashes");
+    assert_mistake(ROOM "    max_snapshot_size: 0\n    desync: resync\n", "4: rooms[].desync", "allows none");
+    assert_int_equal(room_with("hash_interval: 0")->hash_interval, 0);
+}
+
 static void min_players_cannot_pass_players(void **state) {
     (void)state;
     assert_mistake(ROOM "    min_players: 3\n", "3: rooms[].min_players", "the room's 2 players");
@@ -252,6 +260,7 @@ int main(void) {
         SCRATCH_TEST(replays_are_kept_for_30_days_and_10_gib_unless_told),
         SCRATCH_TEST(metadata_is_any_text_up_to_its_limit),
         SCRATCH_TEST(speeds_are_thousandths_within_the_highest_frame_rate),
+        SCRATCH_TEST(a_desync_policy_that_could_never_act_is_a_mistake),
         SCRATCH_TEST(min_players_cannot_pass_players),
         SCRATCH_TEST(numbers_and_flags_have_several_spellings),
         SCRATCH_TEST(a_seed_has_all_64_bits),
