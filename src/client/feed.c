@@ -213,7 +213,7 @@ void ls_feed_jump(ls_feed *feed, const ls_pb_snapshot *snapshot, int32_t own_sea
     feed->scanned = snapshot->log_offset;
     feed->checksum = snapshot->log_checksum;
     feed->frames_scanned = reader->next_number = snapshot->frame + 1;
-    feed->tempo = reader->tempo = (ls_tempo){.speed = snapshot->speed};
+    feed->tempo = reader->tempo = (ls_tempo){snapshot->speed, snapshot->paused};
     for (size_t seat = 0; seat < snapshot->n_sequences; seat++) {
         reader->sequences[seat] = snapshot->sequences[seat];
     }

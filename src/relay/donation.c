@@ -107,6 +107,7 @@ void ls_donation_frame_sealed(ls_match *match) {
         donation->account.log_offset = match->journal.log.end;
         donation->account.log_checksum = match->journal.checksum;
         donation->account.speed = match->pace.speed;
+        donation->account.paused = match->pace.paused;
         donation->account.start = ls_pb_bytes(match->start.data, match->start.size);
     }
 }

@@ -230,6 +230,24 @@ static void a_joiner_does_not_wait_minutes_for_a_frame_that_wants_hashes(void **
     sim_destroy(t.world);
 }
 
+static void a_snapshot_of_the_frame_that_paused_holds_the_joiner_s_slot_back(void **state) {
+    (void)state;
+    table t = set_table();
+    play_for(&t, 20 * LS_SECOND + 100 * LS_MS);
+    sim_player *back = restart_last_player(&t);
+    sim_set_link(t.players[1], 0, 0);
+    SIM_RUN_UNTIL(t.world, sim_counters(t.world).frames == 630, 2 * LS_SECOND)
+    assert_int_equal(sim_pause(t.players[1]), LOCKSTEP_OK);
+    back->input_interval_ns = 0;
+    SIM_RUN_UNTIL(t.world, back->game.taken == 1, 2 * LS_SECOND)
+    assert_int_equal(sim_snapshot_at(back, 0)->frame, 630);
+    assert_int_equal(sim_counters(t.world).frames, 631);
+    back->steer_interval_ns = PERIOD_NS;
+    sim_run(t.world, 2 * LS_SECOND);
+    assert_int_equal(sim_stats(back)->inputs_waiting, 0);
+    sim_destroy(t.world);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_rejoin_gets_megabytes_of_state_and_the_frames_after_it),
@@ -244,6 +262,7 @@ int main(void) {
         cmocka_unit_test(an_unrecorded_match_serves_a_snapshot_where_its_frames_are_gone),
         cmocka_unit_test(a_restart_of_the_server_in_the_middle_of_a_transfer_only_delays_it),
         cmocka_unit_test(a_joiner_does_not_wait_minutes_for_a_frame_that_wants_hashes),
+        cmocka_unit_test(a_snapshot_of_the_frame_that_paused_holds_the_joiner_s_slot_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
