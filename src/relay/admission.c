@@ -90,8 +90,9 @@ static bool is_returning_spectator(const ls_applicant *applicant) {
     return applicant->kind == LS_CREDENTIAL_TICKET && (applicant->member & LS_SPECTATOR_BIT);
 }
 
-static ls_role role_of(const ls_applicant *applicant) {
-    return is_returning_spectator(applicant) ? LS_ROLE(SPECTATOR) : applicant->claims.role;
+/* That of the place, once it is found: a ticket leads to its own whatever the client asks to be. */
+static ls_role role_of(const admission *entry) {
+    return entry->member ? entry->member->role : entry->applicant->claims.role;
 }
 
 static ls_verdict check_newcomer(admission *entry) {
@@ -101,16 +102,16 @@ static ls_verdict check_newcomer(admission *entry) {
         (applicant->kind == LS_CREDENTIAL_TICKET || entry->claim->input_sequence > 0)) {
         return LS_REFUSE(SEAT_LOST);
     }
-    if (match->phase == LS_ENDED && role_of(applicant) != LS_ROLE(SPECTATOR)) {
+    if (match->phase == LS_ENDED && role_of(entry) != LS_ROLE(SPECTATOR)) {
         return ls_verdict_with(LOCKSTEP_REASON_MATCH_GONE, "it has ended");
     }
     if (!ls_rooms_make_space(entry->relay, match)) {
         return LS_REFUSE(SERVER_FULL);
     }
-    if (role_of(applicant) == LS_ROLE(PLAYER)) {
+    if (role_of(entry) == LS_ROLE(PLAYER)) {
         return choose_seat(entry);
     }
-    if (role_of(applicant) == LS_ROLE(REFEREE)) {
+    if (role_of(entry) == LS_ROLE(REFEREE)) {
         entry->seat = LOCKSTEP_SEAT_REFEREE;
         return ls_match_seat(match, entry->seat)->member
                    ? ls_verdict_with(LOCKSTEP_REASON_ROOM_FULL, "it has a referee")
@@ -127,8 +128,7 @@ static ls_verdict check_newcomer(admission *entry) {
  * knows only roughly how much it had been shown. */
 static bool is_beyond_horizon(const admission *entry) {
     const ls_match *match = entry->match;
-    ls_role role = entry->member ? entry->member->role : role_of(entry->applicant);
-    return role == LS_ROLE(SPECTATOR) &&
+    return role_of(entry) == LS_ROLE(SPECTATOR) &&
            entry->claim->log_offset > ls_max(ls_delay_horizon(match).log_end, match->journal.restored_end);
 }
 
@@ -151,7 +151,7 @@ static ls_verdict check_cursors(const admission *entry) {
 
 /* A lobby that only spectators have come to is not yet anybody's. */
 static bool is_first_to_play(const admission *entry) {
-    return entry->match->last_member == 0 && role_of(entry->applicant) != LS_ROLE(SPECTATOR);
+    return entry->match->last_member == 0 && entry->applicant->claims.role != LS_ROLE(SPECTATOR);
 }
 
 static bool sets_version(const admission *entry) {
@@ -194,15 +194,14 @@ static ls_verdict decide(admission *entry) {
 
 static ls_member *add_member(const admission *entry) {
     ls_match *match = entry->match;
-    ls_applicant applicant = *entry->applicant;
-    uint32_t number = is_returning_spectator(&applicant) ? applicant.member : 0;
-    applicant.claims.role = role_of(&applicant);
+    const ls_applicant *applicant = entry->applicant;
+    uint32_t number = is_returning_spectator(applicant) ? applicant->member : 0;
     while (number == 0 || ls_match_member(match, number)) {
-        number = applicant.claims.role == LS_ROLE(SPECTATOR)
+        number = role_of(entry) == LS_ROLE(SPECTATOR)
                      ? (uint32_t)ls_random_nonzero(&entry->relay->random) | LS_SPECTATOR_BIT
                      : ++match->last_member;
     }
-    return ls_member_create(match, &applicant, entry->seat, number);
+    return ls_member_create(match, applicant, entry->seat, number);
 }
 
 /* Spectators cost the disk nothing. The match's budget has a whole room of newcomers to spare. */
@@ -210,7 +209,7 @@ static bool is_within_budget(const admission *entry) {
     ls_match *match = entry->match;
     ls_member *member = entry->member;
     uint64_t spare_ns = member ? 0 : match->settings.players * LS_CHANGE_SPACING_NS;
-    return (member ? member->role : role_of(entry->applicant)) == LS_ROLE(SPECTATOR) ||
+    return role_of(entry) == LS_ROLE(SPECTATOR) ||
            ls_budget_take(member ? &member->connection_budget : &match->newcomer_budget, entry->relay->now.ns,
                           LS_CHANGE_SPACING_NS, LS_CHANGE_BURST_NS + spare_ns);
 }

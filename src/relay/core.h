@@ -61,6 +61,9 @@ struct ls_relay {
 uint64_t ls_relay_hash(const ls_relay *relay, const void *data, size_t size);
 uint64_t ls_relay_room_key(const ls_relay *relay, const char *room);
 
+/* When a wait that began then (or LS_NEVER) runs out. It starts afresh after a stall of the process. */
+uint64_t ls_relay_time_out(const ls_relay *relay, uint64_t since_ns, uint64_t timeout_ns);
+
 void ls_relay_send(ls_relay *relay, const ls_path *path, const uint8_t *datagram, size_t size);
 void ls_relay_notify(ls_relay *relay, const ls_notice *notice);
 bool ls_relay_store(ls_relay *relay, const ls_job *job);

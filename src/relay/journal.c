@@ -168,8 +168,8 @@ uint64_t ls_journal_deadline(const ls_match *match) {
     if (journal->flying.size == 0) {
         return LS_NEVER;
     }
-    return ls_max(LS_ITEMS(&journal->flying, commit)->made_ns, match->relay->awake_ns) +
-           match->relay->settings->write_deadline_ns;
+    return ls_relay_time_out(match->relay, LS_ITEMS(&journal->flying, commit)->made_ns,
+                             match->relay->settings->write_deadline_ns);
 }
 
 void ls_journal_watch(ls_match *match) {
@@ -204,10 +204,13 @@ void ls_journal_note(ls_match *match, ls_record_kind kind, const ProtobufCMessag
     }
 }
 
-uint64_t ls_journal_touch(ls_match *match) {
+void ls_journal_touch(ls_match *match) {
     match->journal.state_changed = true;
     ls_match_review(match);
-    return match->journal.commits + 1;
+}
+
+uint64_t ls_journal_gate(const ls_journal *journal) {
+    return journal->commits + journal->state_changed;
 }
 
 static bool needs_checkpoint(const ls_match *match) {

@@ -63,8 +63,11 @@ bool ls_journal_append(ls_match *match, ls_record_kind kind, const ProtobufCMess
 /* A record for the replay alone. */
 void ls_journal_note(ls_match *match, ls_record_kind kind, const ProtobufCMessage *message);
 
-/* Asks for a checkpoint soon. Returns the commit that will hold it. */
-uint64_t ls_journal_touch(ls_match *match);
+/* Asks for a checkpoint soon. */
+void ls_journal_touch(ls_match *match);
+
+/* The commit, made or about to be, after which the disk knows the match as it now stands. */
+uint64_t ls_journal_gate(const ls_journal *journal);
 
 /* Hands the disk what has gathered, if anything has. */
 void ls_journal_commit(ls_match *match);

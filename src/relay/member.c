@@ -120,16 +120,16 @@ void ls_member_await(ls_member *member, bool is_excused) {
 
 uint64_t ls_member_presence_deadline(const ls_member *member) {
     const ls_match *match = member->match;
-    uint64_t awake_ns = match->relay->awake_ns;
+
     if (ls_member_is_present(member)) {
-        return ls_max(member->link.heard_ns, awake_ns) + match->settings.disconnect_timeout_ns;
+        return ls_relay_time_out(match->relay, member->link.heard_ns, match->settings.disconnect_timeout_ns);
     }
     if (match->phase == LS_ENDED) {
         return LS_NEVER;
     }
-    return ls_max(member->disconnected_ns, awake_ns) + (match->phase == LS_LOBBY
-                                                            ? match->settings.loading_timeout_ns
-                                                            : match->settings.rejoin_timeout_ns);
+    return ls_relay_time_out(match->relay, member->disconnected_ns,
+                             match->phase == LS_LOBBY ? match->settings.loading_timeout_ns
+                                                      : match->settings.rejoin_timeout_ns);
 }
 
 static void on_timer(ls_timer *timer) {

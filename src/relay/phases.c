@@ -12,11 +12,6 @@ static uint64_t now_ns(const ls_match *match) {
     return match->relay->now.ns;
 }
 
-/* Nobody is blamed for the time that the process was stalled. */
-static uint64_t after(const ls_match *match, uint64_t since_ns, uint64_t timeout_ns) {
-    return since_ns == LS_NEVER ? LS_NEVER : ls_max(since_ns, match->relay->awake_ns) + timeout_ns;
-}
-
 typedef struct headcount {
     uint32_t present;
     uint32_t ready; /* and connected */
@@ -45,7 +40,7 @@ static uint64_t start_due(const ls_match *match) {
 }
 
 static uint64_t lobby_expiry(const ls_match *match) {
-    return after(match, match->active_ns, match->settings.lobby_timeout_ns);
+    return ls_relay_time_out(match->relay, match->active_ns, match->settings.lobby_timeout_ns);
 }
 
 static bool start(ls_match *match) {
@@ -138,8 +133,9 @@ static bool apply_desync_policy(ls_match *match) {
 }
 
 static uint64_t abandon_due(const ls_match *match) {
-    return match->player_count == 0 ? 0
-                                    : after(match, match->deserted_ns, match->settings.abandon_timeout_ns);
+    return match->player_count == 0
+               ? 0
+               : ls_relay_time_out(match->relay, match->deserted_ns, match->settings.abandon_timeout_ns);
 }
 
 static bool play(ls_match *match) {

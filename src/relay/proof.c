@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "relay/member.h"
 #include "relay/rooms.h"
 
 #define NOT_BEFORE_LEEWAY_S 60 /* libraries set nbf to their own "now" */
@@ -95,6 +96,7 @@ static ls_verdict judge(ls_relay *relay, const ls_hello *hello, ls_bytes payload
         claims->has_match = true;
         memcpy(claims->match_id, hello->shown.data, LOCKSTEP_MATCH_ID_SIZE);
         applicant->member = (uint32_t)ls_get_be(hello->shown.data + LOCKSTEP_MATCH_ID_SIZE, 4);
+        claims->role = applicant->member & LS_SPECTATOR_BIT ? LS_ROLE(SPECTATOR) : claims->role;
         return LS_CONSENT;
     }
     ls_verdict verdict = hello->kind == LS_CREDENTIAL_TOKEN ? check_token(relay, hello, claims) : LS_CONSENT;

@@ -27,6 +27,10 @@ bool ls_relay_store(ls_relay *relay, const ls_job *job) {
     return relay->output.store(relay->output.context, job);
 }
 
+uint64_t ls_relay_time_out(const ls_relay *relay, uint64_t since_ns, uint64_t timeout_ns) {
+    return since_ns == LS_NEVER ? LS_NEVER : ls_max(since_ns, relay->awake_ns) + timeout_ns;
+}
+
 void ls_relay_send(ls_relay *relay, const ls_path *path, const uint8_t *datagram, size_t size) {
     if (size > 0) {
         relay->counters.sent++;

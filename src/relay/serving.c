@@ -14,6 +14,11 @@ static uint64_t now_ns(const ls_member *member) {
     return member->match->relay->now.ns;
 }
 
+/* Nothing of a spectator is saved, so it waits for no commit. */
+static uint64_t gate_for(const ls_member *member) {
+    return member->role == LS_ROLE(SPECTATOR) ? 0 : ls_journal_gate(&member->match->journal);
+}
+
 static bool may_send(const ls_member *member) {
     return member->connected && member->connection && member->match->journal.commits_done >= member->gate;
 }
@@ -39,8 +44,7 @@ void ls_member_release(ls_member *member, lockstep_reason reason) {
         /* What a close says must survive a crash, so it waits for the commits that say the same. */
         uint64_t sealed = ls_member_inputs_sealed(member);
         memcpy(connection->gate_match, match->id, sizeof match->id);
-        connection->gate =
-            member->role == LS_ROLE(SPECTATOR) ? 0 : match->journal.commits + match->journal.state_changed;
+        connection->gate = gate_for(member);
         ls_connection_close(connection, &(ls_verdict){.reason = reason},
                             reason == LOCKSTEP_REASON_HISTORY_MISMATCH ? NULL : &sealed);
     } else {
@@ -204,10 +208,11 @@ void ls_member_attach(ls_member *member, ls_connection *connection, const ls_pb_
     uint64_t instance_hash = ls_instance_hash(claim->instance);
     bool is_new = member->instance_hash == 0;
     bool same_process = member->instance_hash == instance_hash;
+    if (!same_process && member->role != LS_ROLE(SPECTATOR)) {
+        ls_journal_touch(match);
+    }
     /* Its ticket and its count of sealed inputs must survive a crash. */
-    member->gate = member->role == LS_ROLE(SPECTATOR) ? 0
-                   : same_process                     ? match->journal.commits + match->journal.state_changed
-                                                      : ls_journal_touch(match);
+    member->gate = gate_for(member);
     ls_member_release(member, same_process ? LOCKSTEP_REASON_NONE : LOCKSTEP_REASON_REPLACED);
     memcpy(member->platform, connection->handshake->applicant.platform, sizeof(ls_name));
     ls_connection_serve(connection, member);
