@@ -35,6 +35,7 @@ endif()
 
 if(LOCKSTEP_SERVER)
   add_subdirectory(bench)
+  add_subdirectory(examples/td)
 endif()
 
 if(LOCKSTEP_INSTALL)

@@ -1,4 +1,5 @@
 add_subdirectory(base)
+add_subdirectory(det)
 add_subdirectory(wire)
 add_subdirectory(replay)
 add_subdirectory(client)

@@ -72,6 +72,9 @@ static const wording reasons[] = {
                                           "the client has frames that the server does not"},
     [LOCKSTEP_REASON_MATCH_INTERRUPTED] = {"match_interrupted",
                                            "the server's machine went down, and the match with it"},
+    [LOCKSTEP_REASON_DRAINING] = {"draining", "the server is about to stop, and opens no new match"},
+    [LOCKSTEP_REASON_NOT_ON_ROSTER] = {"not_on_roster", "this match's seats are kept for other players"},
+    [LOCKSTEP_REASON_LOBBY_CLOSED] = {"lobby_closed", "the lobby was closed by the server's operator"},
 };
 
 static const wording local_reasons[] = {
@@ -93,7 +96,7 @@ static const wording frame_events[] = {
 static const wording end_causes[] = {
     [LOCKSTEP_END_TIME_LIMIT] = {.name = "time_limit"},   [LOCKSTEP_END_ABANDONED] = {.name = "abandoned"},
     [LOCKSTEP_END_RESULT] = {.name = "result"},           [LOCKSTEP_END_DESYNC] = {.name = "desync"},
-    [LOCKSTEP_END_INTERRUPTED] = {.name = "interrupted"},
+    [LOCKSTEP_END_INTERRUPTED] = {.name = "interrupted"}, [LOCKSTEP_END_OPERATOR] = {.name = "operator"},
 };
 
 static const wording outcomes[] = {

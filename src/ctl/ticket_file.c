@@ -52,7 +52,7 @@ void ls_ticket_file_retire(const char *path, lockstep_reason reason) {
     if (reason == LOCKSTEP_REASON_MATCH_ENDED || reason == LOCKSTEP_REASON_MATCH_GONE ||
         reason == LOCKSTEP_REASON_SEAT_LOST || reason == LOCKSTEP_REASON_LEFT ||
         reason == LOCKSTEP_REASON_KICKED || reason == LOCKSTEP_REASON_LOBBY_EXPIRED ||
-        reason == LOCKSTEP_REASON_MATCH_INTERRUPTED) {
+        reason == LOCKSTEP_REASON_LOBBY_CLOSED || reason == LOCKSTEP_REASON_MATCH_INTERRUPTED) {
         unlink(path);
     }
 }

@@ -82,7 +82,8 @@ typedef enum lockstep_end_cause {
     LOCKSTEP_END_ABANDONED = 2,
     LOCKSTEP_END_RESULT = 3,
     LOCKSTEP_END_DESYNC = 4,
-    LOCKSTEP_END_INTERRUPTED = 5 /* the server's machine went down */
+    LOCKSTEP_END_INTERRUPTED = 5, /* the server's machine went down */
+    LOCKSTEP_END_OPERATOR = 6     /* through the admin API */
 } lockstep_end_cause;
 
 typedef enum lockstep_outcome {
