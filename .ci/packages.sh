@@ -2,9 +2,9 @@
 # The Debian packages that each job of ./dev needs, and how the missing ones get installed.
 
 BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkg-config protobuf-c-compiler libprotobuf-c-dev libsodium-dev
-    libuv1-dev libyaml-dev libjansson-dev)
+    libuv1-dev libyaml-dev libjansson-dev libmicrohttpd-dev libcurl4-openssl-dev libwslay-dev)
 TEST_PACKAGES=("${BUILD_PACKAGES[@]}" g++ libcmocka-dev protobuf-compiler python3 python3-dissononce python3-jwt
-    python3-protobuf)
+    python3-mpmath python3-protobuf)
 LINT_PACKAGES=("${TEST_PACKAGES[@]}" clang-format clang-tidy flake8 gcc-mingw-w64-x86-64-win32 shellcheck systemd)
 IMAGE_PACKAGES=(buildah iproute2 jq mmdebstrap procps)
 UNIT_PACKAGES=("${BUILD_PACKAGES[@]}" e2fsprogs mmdebstrap qemu-system-x86)

@@ -9,6 +9,8 @@ if(LOCKSTEP_SERVER)
   pkg_check_modules(UV REQUIRED IMPORTED_TARGET libuv>=1.40)
   pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
   pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.11)
+  pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.71)
+  pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl>=7.68)
 endif()
 
 if(LOCKSTEP_TESTS)

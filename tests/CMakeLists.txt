@@ -24,6 +24,7 @@ function(lockstep_python_test name file)
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT "${ARG_ENVIRONMENT}")
 endfunction()
 
-foreach(folder base det wire replay relay client clock socket config sim daemon programs interop td)
+foreach(folder base det wire replay relay client clock socket config sim daemon programs interop td
+               admin hooks websocket)
   add_subdirectory(${folder})
 endforeach()

@@ -23,6 +23,10 @@
 #define LS_SECRET_MAX 1024
 #define LS_TOKEN_SECRETS_MAX 4 /* each costs a failed handshake one more attempt */
 
+/* ---- Verifiers ---- */
+#define LS_ARGUMENTS_SIZE 1024
+#define LS_ARGUMENTS_MAX 32
+
 /* ---- Relay: connections ---- */
 #define LS_COOKIE_EPOCH_NS (30 * LS_SECOND) /* a cookie holds for one to two of these */
 #define LS_UNCLAIMED_MAX 4096               /* connections without a place; the oldest makes way */

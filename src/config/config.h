@@ -9,6 +9,9 @@
 
 #define LS_LISTEN_MAX 8
 #define LS_PATH_SIZE 4096
+#define LS_URL_SIZE 2048
+#define LS_ORIGINS_MAX 32
+#define LS_ORIGIN_SIZE 280
 
 typedef enum ls_log_level {
     LS_LOG_ERROR,
@@ -16,6 +19,11 @@ typedef enum ls_log_level {
     LS_LOG_INFO,
     LS_LOG_DEBUG
 } ls_log_level;
+
+typedef enum ls_log_format {
+    LS_LOG_TEXT,
+    LS_LOG_JSON
+} ls_log_format;
 
 typedef struct ls_addresses {
     ls_host_port items[LS_LISTEN_MAX];
@@ -33,6 +41,35 @@ typedef struct ls_retention {
     uint64_t max_size;
 } ls_retention;
 
+typedef struct ls_verifier_limits {
+    uint32_t max_running;
+    uint64_t timeout_ns;
+    uint64_t max_output_size;
+} ls_verifier_limits;
+
+typedef struct ls_webhook_settings {
+    char url[LS_URL_SIZE];          /* empty: there is none */
+    char secret_file[LS_PATH_SIZE]; /* empty: STATE_DIR/webhook.secret */
+    char ca_file[LS_PATH_SIZE];     /* empty: the system's */
+    uint64_t timeout_ns;            /* of one attempt */
+    uint64_t first_retry_ns;
+    uint32_t max_queued;
+} ls_webhook_settings;
+
+/* Each is SCHEME://HOST[:PORT] in lower case, without the scheme's default port; or "null", or "*". */
+typedef struct ls_origins {
+    char items[LS_ORIGINS_MAX][LS_ORIGIN_SIZE];
+    size_t count;
+} ls_origins;
+
+typedef struct ls_websocket_settings {
+    ls_host_port listen;                 /* an empty host: off */
+    ls_origins origins;                  /* none: any */
+    char certificate_file[LS_PATH_SIZE]; /* both or neither */
+    char key_file[LS_PATH_SIZE];
+    uint32_t max_connections;
+} ls_websocket_settings;
+
 /* Paths are absolute. */
 typedef struct ls_config {
     ls_addresses listen;
@@ -40,8 +77,14 @@ typedef struct ls_config {
     uint32_t workers;
     uint64_t socket_buffer_size;        /* asked of the kernel, for each direction */
     ls_secret_files token_secret_files; /* none: STATE_DIR/token.secret */
-    ls_host_port admin_listen;
+    uint64_t drain_timeout_ns;
+    ls_host_port admin_listen;            /* an empty host: off */
+    char admin_secret_file[LS_PATH_SIZE]; /* empty: STATE_DIR/admin.secret */
     ls_log_level log_level;
+    ls_log_format log_format;
+    ls_verifier_limits verifiers;
+    ls_webhook_settings webhook;
+    ls_websocket_settings websocket;
     ls_retention retention;
     ls_relay_settings relay;
 } ls_config;

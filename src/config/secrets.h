@@ -14,4 +14,7 @@ bool ls_secrets_check(const ls_config *config, ls_config_error *error);
 /* For tools: reads the secret that signs tokens, and writes nothing. */
 bool ls_secrets_read_signing(const ls_config *config, ls_secret *secret, ls_config_error *error);
 
+/* Likewise, the secret of the admin API. */
+bool ls_secrets_read_admin(const ls_config *config, ls_secret *secret, ls_config_error *error);
+
 #endif

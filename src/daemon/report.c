@@ -25,6 +25,7 @@ static const wording wordings[] = {
     [LS_NOTICE_LEFT] = {"left", LS_LOG_INFO, true},
     [LS_NOTICE_MATCH_STARTED] = {"match_started", LS_LOG_INFO, false},
     [LS_NOTICE_MATCH_ENDED] = {"match_ended", LS_LOG_INFO, false},
+    [LS_NOTICE_MATCH_SETTLED] = {"match_settled", LS_LOG_DEBUG, false},
     [LS_NOTICE_MATCH_FAILED] = {"match_cut_off", LS_LOG_WARNING, false},
     [LS_NOTICE_MATCH_RESTORED] = {"match_restored", LS_LOG_INFO, false},
     [LS_NOTICE_UNRECORDED] = {"unrecorded", LS_LOG_WARNING, false},

@@ -4,14 +4,8 @@
 #define LS_DAEMON_REPORT_H
 
 #include "base/budget.h"
+#include "daemon/daemon.h"
 #include "daemon/listen.h"
-#include "daemon/log.h"
-
-typedef struct ls_totals {
-    ls_relay_counters relay;
-    ls_udp_counters udp;
-    uint64_t lines_suppressed;
-} ls_totals;
 
 /* All zeros but the log. */
 typedef struct ls_report {

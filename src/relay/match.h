@@ -10,13 +10,6 @@
 #include "relay/tempo.h"
 #include "relay/votes.h"
 
-/* The numbers are those in the state files. */
-typedef enum ls_phase {
-    LS_LOBBY = 0,
-    LS_RUNNING = 1,
-    LS_ENDED = 2
-} ls_phase;
-
 typedef struct ls_seat {
     ls_member *member;
     uint64_t inputs_sealed;

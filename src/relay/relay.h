@@ -3,6 +3,7 @@
 #ifndef LS_RELAY_RELAY_H
 #define LS_RELAY_RELAY_H
 
+#include "relay/counters.h"
 #include "relay/settings.h"
 #include "relay/storage.h"
 #include "wire/datagram.h"
@@ -16,12 +17,16 @@ typedef struct ls_instant {
     uint64_t unix_ns; /* may jump */
 } ls_instant;
 
+/* In place of a UDP socket's index: the path is a WebSocket, which loses and reorders nothing while it lasts.
+ */
+#define LS_SOCKET_STREAM UINT16_MAX
+
 /* Both ends of a datagram. IPv4 addresses are mapped into IPv6. It has no padding, so it compares as bytes.
  */
 typedef struct ls_path {
     uint8_t remote[16];
     uint8_t local[16];
-    uint32_t scope; /* the interface of a link-local address */
+    uint32_t scope; /* the interface of a link-local address, or the number of a WebSocket */
     uint16_t remote_port;
     uint16_t socket;
 } ls_path;
@@ -36,6 +41,9 @@ typedef enum ls_notice_type {
     LS_NOTICE_LEFT,
     LS_NOTICE_MATCH_STARTED,
     LS_NOTICE_MATCH_ENDED,
+    /* Follows it once no restart can change the end: the replay is whole, or the match is not recorded. Comes
+     * again for an ended match that is restored. */
+    LS_NOTICE_MATCH_SETTLED,
     LS_NOTICE_MATCH_FAILED, /* also a lobby that was closed */
     LS_NOTICE_MATCH_RESTORED,
     LS_NOTICE_UNRECORDED, /* `detail` says why */
@@ -60,6 +68,10 @@ typedef struct ls_notice {
     const lockstep_desync *desync;
     const char *replay; /* the name that its jobs have, once the match has a replay */
     uint32_t frames;
+    const ls_room_settings *settings; /* the match's own */
+    ls_bytes start;                   /* its whole Start record, once it has one */
+    ls_bytes end;                     /* when settled, its whole End record; empty if it was restored so */
+    bool is_recorded;                 /* `replay` holds all of it so far */
 } ls_notice;
 
 /* None may call the relay, or keep a pointer. */
@@ -70,19 +82,6 @@ typedef struct ls_relay_output {
     /* False if the job could not even be queued; it is then not completed. */
     bool (*store)(void *context, const ls_job *job);
 } ls_relay_output;
-
-typedef struct ls_relay_counters {
-    uint64_t received[LS_REJECT_COUNT]; /* datagrams, by what became of them */
-    uint64_t sent;
-    uint64_t frames;
-    uint64_t inputs;
-    uint64_t stalls; /* ticks that came so late that their match set a new anchor */
-    uint64_t desyncs;
-    uint64_t unrecorded; /* matches that the disk let down */
-    size_t rooms;        /* these three are present counts */
-    size_t members;
-    size_t connections;
-} ls_relay_counters;
 
 /* The settings and the secrets must outlive the relay. NULL if out of memory. */
 ls_relay *ls_relay_create(const ls_relay_settings *settings, const ls_secrets *secrets,

@@ -24,6 +24,12 @@ typedef struct ls_seed {
     uint64_t value;
 } ls_seed;
 
+/* A program and its arguments, each terminated, one after another. No shell reads them. */
+typedef struct ls_arguments {
+    uint32_t count;
+    char text[LS_ARGUMENTS_SIZE];
+} ls_arguments;
+
 /* Plain data: a match keeps its own copy. */
 typedef struct ls_room_settings {
     ls_name name; /* with a *, a pattern */
@@ -63,6 +69,9 @@ typedef struct ls_room_settings {
     uint64_t result_grace_ns;     /* from a majority of reports until the end */
     uint64_t linger_ns;           /* an ended match still serves its last frames and its outcome */
     bool record;
+    bool api_only; /* no join opens its lobby */
+    /* Never saved, so that no file but the config can name a program: a restored match takes its rule's. */
+    ls_arguments verifier;
 } ls_room_settings;
 
 typedef struct ls_relay_settings {
@@ -83,6 +92,8 @@ typedef struct ls_secrets {
     ls_secret tokens[LS_TOKEN_SECRETS_MAX]; /* any of them admits; the first signs */
     size_t token_count;
     ls_secret ticket; /* never leaves the server */
+    ls_secret admin;
+    ls_secret webhook; /* empty without a webhook */
 } ls_secrets;
 
 /* Both have no name and no rooms. */

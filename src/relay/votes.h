@@ -4,12 +4,7 @@
 #define LS_RELAY_VOTES_H
 
 #include "relay/core.h"
-
-typedef enum ls_standing {
-    LS_IN_STEP,
-    LS_SUSPECTED, /* differs, but there is no majority */
-    LS_DIVERGED
-} ls_standing;
+#include "relay/views.h"
 
 /* All zeros has no ballots. */
 typedef struct ls_votes {

@@ -1,0 +1,1 @@
+add_library(ls_admin INTERFACE)

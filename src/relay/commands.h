@@ -1,0 +1,103 @@
+/* What an operator or a backend can do to a relay's rooms. Like all of the relay, it belongs to one thread.
+ */
+#ifndef LS_RELAY_COMMANDS_H
+#define LS_RELAY_COMMANDS_H
+
+#include "relay/relay.h"
+#include "token/token.h"
+
+typedef enum ls_command_status {
+    LS_COMMAND_DONE,
+    LS_COMMAND_REPEATED,     /* it was so already, and nothing changed */
+    LS_COMMAND_UNKNOWN_ROOM, /* no room or pattern of the config fits the name */
+    LS_COMMAND_NO_MATCH,     /* the room is empty, or holds another match than the one named */
+    LS_COMMAND_UNKNOWN_MEMBER,
+    LS_COMMAND_ROOM_EXISTS, /* made with other values, or by a join */
+    LS_COMMAND_WRONG_PHASE,
+    LS_COMMAND_INVALID,
+    LS_COMMAND_DRAINING,
+    LS_COMMAND_SERVER_FULL,
+    LS_COMMAND_TRY_LATER, /* the queue of the server's inputs is full */
+    LS_COMMAND_OUT_OF_MEMORY,
+    LS_COMMAND_STATUS_COUNT
+} ls_command_status;
+
+typedef struct ls_answer {
+    ls_command_status status;
+    char text[2 * LS_DETAIL_MAX]; /* after a failure, a sentence for people */
+    uint8_t match_id[LOCKSTEP_MATCH_ID_SIZE];
+    uint64_t gate;     /* see ls_relay_has_kept() */
+    uint64_t sequence; /* of an input */
+} ls_answer;
+
+/* Whether a restart can no longer undo what the answer tells of, or the match is not recorded. Hold the
+ * answer back until then, which replays.write_deadline bounds. Always true of a failure. */
+bool ls_relay_has_kept(const ls_relay *relay, const ls_answer *answer);
+
+/* ---- Creating ---- */
+
+/* A seat kept for one player, who gets this team and data whatever the token says. */
+typedef struct ls_reservation {
+    ls_name player;
+    uint32_t seat;
+    uint32_t team;
+    uint8_t data[LS_TOKEN_DATA_MAX];
+    size_t data_size;
+} ls_reservation;
+
+/* The config's settings for the name, but for what is given here. */
+typedef struct ls_room_order {
+    const char *room;
+    uint32_t seats;               /* 0: as many as the roster needs, if there is one */
+    ls_seed seed;                 /* not fixed: the config's */
+    const char *metadata;         /* NULL: the config's */
+    const ls_reservation *roster; /* if there is one, nobody else may play */
+    size_t roster_count;
+} ls_room_order;
+
+/* Opens a lobby that waits for its players, across restarts too, until its lobby_timeout. The same order
+ * again is LS_COMMAND_REPEATED for as long as that match lasts or lingers. */
+ls_answer ls_relay_create_room(ls_relay *relay, ls_instant now, const ls_room_order *order);
+
+/* ---- Steering ---- */
+
+typedef enum ls_command_type {
+    LS_COMMAND_START, /* with the players who are there, ready or not */
+    LS_COMMAND_PAUSE, /* until resumed: pause_limit and the seats' quotas do not apply, and players cannot
+                         resume */
+    LS_COMMAND_RESUME,
+    LS_COMMAND_SPEED, /* any that the protocol allows, whatever the room's range for players */
+    LS_COMMAND_KICK,
+    LS_COMMAND_END, /* a match with LOCKSTEP_END_OPERATOR, a lobby with LOCKSTEP_REASON_LOBBY_CLOSED */
+    LS_COMMAND_INPUT
+} ls_command_type;
+
+#define LS_INPUT_KEYS_MAX 64
+
+typedef struct ls_command {
+    ls_command_type type;
+    const char *room;
+    const uint8_t *match_id; /* NULL, or the command is for that match alone */
+    uint32_t speed;          /* thousandths */
+    const char *player;      /* whom to kick, of any role; NULL for whoever has `seat` */
+    uint32_t seat;
+    ls_bytes input; /* goes into the next frame with seat 255, within the frame budget of a player */
+    const char
+        *key; /* NULL, or a label: an input with one of the match's last LS_INPUT_KEYS_MAX is a repeat */
+} ls_command;
+
+ls_answer ls_relay_command(ls_relay *relay, ls_instant now, const ls_command *command);
+
+/* ---- The whole relay ---- */
+
+/* Matches and lobbies keep their room's settings. The old arguments may be freed afterwards. */
+void ls_relay_reconfigure(ls_relay *relay, const ls_relay_settings *settings, const ls_secrets *secrets);
+
+/* From now on nothing opens a lobby. Those whose players a backend chose (by tokens, or through
+ * ls_relay_create_room) may still start; the others close with LOCKSTEP_REASON_DRAINING. */
+void ls_relay_drain(ls_relay *relay, ls_instant now);
+
+/* Whether it drains, every match is settled, and no connected member is still owed frames. */
+bool ls_relay_is_drained(const ls_relay *relay);
+
+#endif

@@ -1,0 +1,46 @@
+/* What a relay counts. */
+#ifndef LS_RELAY_COUNTERS_H
+#define LS_RELAY_COUNTERS_H
+
+#include "base/histogram.h"
+#include "wire/datagram.h"
+
+#define LS_END_CAUSE_COUNT (LOCKSTEP_END_OPERATOR + 1)
+#define LS_WIRE_REASON_COUNT (LOCKSTEP_REASON_LOBBY_CLOSED + 1)
+
+typedef struct ls_relay_counters {
+    uint64_t received[LS_REJECT_COUNT]; /* datagrams, by what became of them */
+    uint64_t sent;
+    uint64_t received_bytes;
+    uint64_t sent_bytes;
+    uint64_t refused[LS_WIRE_REASON_COUNT]; /* joins */
+    uint64_t started;                       /* matches */
+    uint64_t ended[LS_END_CAUSE_COUNT];     /* 0 is for those that were cut off */
+    uint64_t frames;
+    uint64_t inputs;
+    uint64_t stalls; /* ticks that came so late that their match set a new anchor */
+    uint64_t desyncs;
+    uint64_t unrecorded; /* matches that the disk let down */
+
+    ls_histogram input_lateness; /* frames from an input's client_frame to the frame that holds it */
+    ls_histogram tick_lateness;  /* nanoseconds */
+    ls_histogram round_trip;     /* nanoseconds; this and the losses take each player about once a second */
+    ls_histogram loss_up;        /* thousandths */
+    ls_histogram loss_down;
+
+    /* The rest are present counts. */
+    uint64_t rooms; /* lobbies and running matches */
+    uint64_t lobbies;
+    uint64_t members;
+    uint64_t spectators; /* of the members */
+    uint64_t connections;
+} ls_relay_counters;
+
+extern const ls_bounds ls_input_lateness_bounds;
+extern const ls_bounds ls_tick_lateness_bounds;
+extern const ls_bounds ls_round_trip_bounds;
+extern const ls_bounds ls_loss_bounds;
+
+void ls_counters_merge(ls_relay_counters *into, const ls_relay_counters *from);
+
+#endif

@@ -1,0 +1,85 @@
+/* Copies of what a relay's rooms look like. They point to nothing, so another thread may read them. */
+#ifndef LS_RELAY_VIEWS_H
+#define LS_RELAY_VIEWS_H
+
+#include "relay/relay.h"
+
+/* The numbers are those in the state files. */
+typedef enum ls_phase {
+    LS_LOBBY = 0,
+    LS_RUNNING = 1,
+    LS_ENDED = 2
+} ls_phase;
+
+typedef enum ls_standing {
+    LS_IN_STEP,
+    LS_SUSPECTED, /* differs, but there is no majority */
+    LS_DIVERGED
+} ls_standing;
+
+typedef struct ls_member_view {
+    ls_name name;
+    ls_name platform;
+    ls_role role;
+    uint32_t seat;
+    uint32_t team;
+    bool has_joined; /* false for a seat of the roster that nobody has */
+    bool connected;
+    bool ready;
+    uint32_t progress;
+    bool has_path;
+    ls_path path;
+    uint64_t round_trip_ns;
+    float loss_up; /* 0 to 1 */
+    float loss_down;
+    uint32_t
+        frames_behind; /* sealed and due to it, but not acknowledged; it grows while it is disconnected */
+    uint32_t disconnects;
+    uint64_t inputs;
+    ls_standing standing;
+    uint32_t differed_frame; /* unless in step */
+    bool has_result;
+} ls_member_view;
+
+typedef struct ls_room_view {
+    ls_name room;
+    ls_name rule; /* the config's name or pattern for it */
+    ls_name game_version;
+    uint8_t match_id[LOCKSTEP_MATCH_ID_SIZE];
+    ls_phase phase;
+    ls_access access;
+    uint64_t seed;
+    uint32_t tick_rate;
+    uint32_t seats;
+    uint32_t players;
+    uint32_t connected; /* players */
+    uint32_t spectators;
+    uint32_t frames;
+    uint64_t played_ns;
+    uint32_t speed; /* thousandths; this and the next as they will be once the next frame is sealed */
+    bool paused;
+    bool is_recorded;
+    char replay[LS_JOB_NAME_SIZE]; /* empty without one */
+    char metadata[LOCKSTEP_METADATA_MAX + 1];
+    uint32_t out_of_step;    /* players */
+    ls_member_view worst;    /* the player who is furthest behind, if there are players */
+    ls_member_view desynced; /* the first of those out of step */
+} ls_room_view;
+
+/* One page of rooms, in the order of strcmp(). */
+typedef struct ls_room_page {
+    const char *after; /* NULL, or only names that sort after this */
+    ls_room_view *rooms;
+    size_t capacity;
+    size_t count;
+} ls_room_page;
+
+/* Merges its lobbies and running matches into the page, which may hold those of other relays. */
+void ls_relay_list(const ls_relay *relay, ls_room_page *page);
+
+/* The room's present match, or else its latest that still lingers; false if there is none. Fills `members`
+ * with up to *count: the players in seat order, the referee, then spectators. Sets *count. */
+bool ls_relay_inspect(const ls_relay *relay, const char *room, ls_room_view *view, ls_member_view *members,
+                      size_t *count);
+
+#endif
