@@ -1,0 +1,624 @@
+openapi: 3.1.0
+info:
+  title: lockstepd admin API
+  version: "1"
+  license: {name: MIT, identifier: MIT}
+  description: |
+    Creates and steers the rooms of one relay. Request bodies are JSON objects of up to 256 KiB, and an
+    empty body counts as `{}`. An unknown field or query parameter is an error; a field that is null counts
+    as absent. Later releases may add fields to answers.
+
+    A command is answered once a restart can no longer undo it.
+servers:
+  - url: http://127.0.0.1:7780
+security:
+  - secret: []
+
+paths:
+  /healthz:
+    get:
+      operationId: getHealth
+      summary: Whether every worker advances
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/Fine"}
+        "503": {$ref: "#/components/responses/Error"}
+  /readyz:
+    get:
+      operationId: getReadiness
+      summary: Whether it takes new matches
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/Fine"}
+        "503": {$ref: "#/components/responses/Error"}
+  /metrics:
+    get:
+      operationId: getMetrics
+      summary: Metrics for Prometheus
+      security: []
+      responses:
+        "200":
+          description: The text format.
+          content: {text/plain: {schema: {type: string}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/openapi.yaml:
+    get:
+      operationId: getDescription
+      summary: This file
+      responses:
+        "200":
+          description: OpenAPI.
+          content: {application/yaml: {schema: {type: string}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/status:
+    get:
+      operationId: getStatus
+      summary: The relay's condition, counts and rules
+      responses:
+        "200":
+          description: The status.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Status"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/drain:
+    post:
+      operationId: drain
+      summary: Open no more matches, and exit after the last
+      description: It cannot be undone.
+      responses:
+        "202":
+          description: It drains.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [repeated, rooms]
+                properties:
+                  repeated: {$ref: "#/components/schemas/Repeated"}
+                  rooms: {type: integer, description: Lobbies and running matches as it began.}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/reload:
+    post:
+      operationId: reload
+      summary: Read the config and the secrets again, and apply all or nothing
+      responses:
+        "200":
+          description: Applied. Matches keep the settings that they have.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [reloads]
+                properties:
+                  reloads: {type: integer}
+        "422": {$ref: "#/components/responses/Error"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/rooms:
+    get:
+      operationId: listRooms
+      summary: Lobbies, running matches and empty standing rooms, in the byte order of their names
+      parameters:
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/after"
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [rooms, next]
+                properties:
+                  rooms: {type: array, items: {$ref: "#/components/schemas/Room"}}
+                  next: {$ref: "#/components/schemas/Next"}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: createRoom
+      summary: Open a lobby
+      description: |
+        The name must fit a room or pattern of the config, which gives every other setting. The same request
+        again is answered with 200 and the same match, for as long as that match lasts or lingers. Other
+        values for a room that holds a match are answered with 409.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [room]
+              properties:
+                room: {$ref: "#/components/schemas/Name"}
+                seats:
+                  type: integer
+                  minimum: 1
+                  maximum: 128
+                  description: By default as many as the roster needs, or else the config's `players`.
+                seed:
+                  type: [string, integer]
+                  description: From 0 to 2^64 - 1. Past 2^53, give a decimal string.
+                metadata: {type: string, maxLength: 1024, description: "Up to 1,024 bytes."}
+                roster:
+                  type: array
+                  maxItems: 128
+                  description: If there is one, nobody else may play.
+                  items: {$ref: "#/components/schemas/Reservation"}
+                tokens: {type: boolean, description: Answer with a token for each player of the roster.}
+                ttl_s: {$ref: "#/components/schemas/Ttl"}
+            example: {room: ranked-8841, roster: [{player: alice}, {player: bob, team: 1}], tokens: true}
+      responses:
+        "200": {$ref: "#/components/responses/Created"}
+        "201": {$ref: "#/components/responses/Created"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/rooms/{room}:
+    parameters: &room
+      - $ref: "#/components/parameters/room"
+      - $ref: "#/components/parameters/dotted_room"
+    get:
+      operationId: getRoom
+      summary: A room and its members
+      description: Its present match, or else the last one while that lingers.
+      responses:
+        "200":
+          description: The room.
+          content:
+            application/json:
+              schema:
+                allOf:
+                  - $ref: "#/components/schemas/Room"
+                  - type: object
+                    required: [members]
+                    properties:
+                      members:
+                        type: array
+                        description: The players in seat order, the referee, then spectators.
+                        items: {$ref: "#/components/schemas/Member"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/rooms/{room}/start:
+    parameters: *room
+    post:
+      operationId: startMatch
+      summary: Start with the players who are there, ready or not
+      requestBody: {$ref: "#/components/requestBodies/Plain"}
+      responses: &done
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/rooms/{room}/pause:
+    parameters: *room
+    post:
+      operationId: pauseMatch
+      summary: Pause, with no time limit; players cannot resume
+      requestBody: {$ref: "#/components/requestBodies/Plain"}
+      responses: *done
+  /v1/rooms/{room}/resume:
+    parameters: *room
+    post:
+      operationId: resumeMatch
+      summary: Resume
+      requestBody: {$ref: "#/components/requestBodies/Plain"}
+      responses: *done
+  /v1/rooms/{room}/speed:
+    parameters: *room
+    post:
+      operationId: setSpeed
+      summary: Set the speed, whatever the room's range for players
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [speed]
+              properties:
+                speed: {$ref: "#/components/schemas/Speed"}
+                match: {$ref: "#/components/schemas/MatchId"}
+      responses: *done
+  /v1/rooms/{room}/kick:
+    parameters: *room
+    post:
+      operationId: kickMember
+      summary: Remove a member, and bar it from this match
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              oneOf: [{required: [player]}, {required: [seat]}]
+              properties:
+                player: {$ref: "#/components/schemas/Name"}
+                seat: {$ref: "#/components/schemas/Seat"}
+                match: {$ref: "#/components/schemas/MatchId"}
+      responses: *done
+  /v1/rooms/{room}/end:
+    parameters: *room
+    post:
+      operationId: endMatch
+      summary: End the match, or close the lobby
+      requestBody: {$ref: "#/components/requestBodies/Plain"}
+      responses: *done
+  /v1/rooms/{room}/inputs:
+    parameters: *room
+    post:
+      operationId: putInput
+      summary: Put an input into the next frame, with seat 255
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              oneOf: [{required: [text]}, {required: [data]}]
+              properties:
+                text: {type: string, description: Sent as UTF-8.}
+                data: {type: string, contentEncoding: base64}
+                key:
+                  $ref: "#/components/schemas/Name"
+                  description: An input with one of the match's last 64 keys is not put in again.
+                match: {$ref: "#/components/schemas/MatchId"}
+      responses: *done
+
+  /v1/tokens:
+    post:
+      operationId: mintToken
+      summary: Mint a join token
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [room, player]
+              properties:
+                room: {$ref: "#/components/schemas/Name"}
+                player: {$ref: "#/components/schemas/Name"}
+                role: {$ref: "#/components/schemas/Role"}
+                seat: {$ref: "#/components/schemas/Seat"}
+                team: {$ref: "#/components/schemas/Team"}
+                data: {$ref: "#/components/schemas/PlayerData"}
+                match: {$ref: "#/components/schemas/MatchId"}
+                ttl_s: {$ref: "#/components/schemas/Ttl"}
+      responses:
+        "200":
+          description: The token.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Token"}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/replays:
+    get:
+      operationId: listReplays
+      summary: Replays, newest first
+      description: A page of a search by room may be short, or empty, and still have a next one.
+      parameters:
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/after"
+        - {name: room, in: query, schema: {$ref: "#/components/schemas/Name"}}
+        - {name: match, in: query, schema: {$ref: "#/components/schemas/MatchId"}}
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [replays, next]
+                properties:
+                  replays: {type: array, items: {$ref: "#/components/schemas/Replay"}}
+                  next: {$ref: "#/components/schemas/Next"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/replays/{name}:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    get:
+      operationId: getReplay
+      summary: One replay, read to its end
+      responses:
+        "200":
+          description: The replay.
+          content:
+            application/json:
+              schema:
+                allOf:
+                  - $ref: "#/components/schemas/Replay"
+                  - type: object
+                    required: [info]
+                    properties:
+                      info: {type: object, description: What `lockstepctl replay info --json` prints.}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/replays/{name}/download:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    get:
+      operationId: downloadReplay
+      summary: The replay's file, as far as it is written
+      responses:
+        "200":
+          description: An .lsr file.
+          content: {application/octet-stream: {}}
+        default: {$ref: "#/components/responses/Error"}
+
+components:
+  securitySchemes:
+    secret: {type: http, scheme: bearer, description: "The text of STATE_DIR/admin.secret."}
+
+  parameters:
+    room:
+      name: room
+      in: path
+      required: true
+      description: Percent-encoded, `/` too.
+      schema: {$ref: "#/components/schemas/Name"}
+    dotted_room:
+      name: room
+      in: query
+      description: The room, if the path has `-` in its place. Browsers remove `.` and `..` from a path.
+      schema: {$ref: "#/components/schemas/Name"}
+    name: {name: name, in: path, required: true, schema: {type: string}}
+    limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 500, default: 100}}
+    after: {name: after, in: query, description: The last page's `next`., schema: {type: string}}
+
+  requestBodies:
+    Plain:
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            properties:
+              match: {$ref: "#/components/schemas/MatchId"}
+
+  responses:
+    Fine:
+      description: It is.
+      content:
+        application/json:
+          schema: {type: object, required: [status], properties: {status: {const: ok}}}
+    Done:
+      description: Done.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [room, match, repeated]
+            properties:
+              room: {$ref: "#/components/schemas/Name"}
+              match: {$ref: "#/components/schemas/MatchId"}
+              repeated: {$ref: "#/components/schemas/Repeated"}
+              sequence: {type: integer, description: "For an input: its number among the server's, from 1."}
+    Created:
+      description: 201 if this request opened the lobby, and 200 if an earlier one did.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [room, match, repeated, seats, seed]
+            properties:
+              room: {$ref: "#/components/schemas/Name"}
+              match: {$ref: "#/components/schemas/MatchId"}
+              repeated: {$ref: "#/components/schemas/Repeated"}
+              seats: {type: integer}
+              seed: {type: string, pattern: "^[0-9]+$"}
+              tokens:
+                type: array
+                description: If asked for. In the roster's order, and good for this match alone.
+                items: {$ref: "#/components/schemas/Token"}
+    Error:
+      description: A failure.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+
+  schemas:
+    Name:
+      type: string
+      minLength: 1
+      maxLength: 64
+      description: 1 to 64 bytes of UTF-8, without control characters.
+    MatchId:
+      type: string
+      pattern: "^[0-9a-f]{32}$"
+      description: A match's id. A request that gives one is for that match alone.
+    Seat: {type: integer, minimum: 0, maximum: 127}
+    Team: {type: integer, minimum: 0, maximum: 4294967295}
+    Role: {enum: [player, spectator, referee]}
+    Access: {enum: [token, open]}
+    Speed: {type: number, minimum: 0.25, maximum: 8, description: A factor; 1 is normal.}
+    Share: {type: number, minimum: 0, maximum: 1}
+    PlayerData: {type: string, maxLength: 512, description: "Text for the roster, such as a loadout."}
+    Ttl:
+      type: integer
+      minimum: 1
+      maximum: 315360000
+      default: 3600
+      description: Seconds for which a token can be used to join.
+    Repeated: {type: boolean, description: "It was so already, and nothing changed."}
+    Next: {type: [string, "null"], description: "Give it as `after` for the next page; null on the last."}
+
+    Error:
+      type: object
+      required: [code, message]
+      properties:
+        code:
+          enum:
+            - bad_json # 400
+            - bad_field # 400
+            - bad_parameter # 400
+            - unauthorized # 401
+            - not_found # 404: no such route
+            - unknown_room # 404: nothing in the config fits the name
+            - no_match # 404: the room is empty, or holds another match
+            - unknown_member # 404
+            - unknown_replay # 404
+            - method_not_allowed # 405
+            - room_exists # 409
+            - wrong_phase # 409
+            - too_large # 413
+            - invalid # 422: the room's settings do not allow it
+            - bad_config # 422
+            - try_later # 429
+            - internal # 500
+            - draining # 503
+            - server_full # 503
+            - unavailable # 503: it starts or stops
+            - stalled # 503: a worker does not answer
+        message: {type: string, description: A sentence for people.}
+        field: {type: string, description: "The field or parameter at fault, such as `roster[1].seat`."}
+        mistakes: {type: array, items: {type: string}, description: With `bad_config`.}
+
+    Reservation:
+      type: object
+      additionalProperties: false
+      required: [player]
+      properties:
+        player: {$ref: "#/components/schemas/Name"}
+        seat:
+          $ref: "#/components/schemas/Seat"
+          description: By default the lowest that no other entry has.
+        team: {$ref: "#/components/schemas/Team"}
+        data: {$ref: "#/components/schemas/PlayerData"}
+
+    Token:
+      type: object
+      required: [player, seat, token, expires_unix_s]
+      properties:
+        player: {$ref: "#/components/schemas/Name"}
+        seat: {type: [integer, "null"]}
+        token: {type: string}
+        expires_unix_s: {type: integer}
+
+    Status:
+      type: object
+      required: [version, protocol, started_unix_s, uptime_s, healthy, ready, draining, workers, rooms,
+                 lobbies, members, spectators, connections, max_rooms, max_members, totals, reloads,
+                 last_reload_failed, rules]
+      properties:
+        version: {type: string}
+        protocol: {type: integer}
+        started_unix_s: {type: integer}
+        uptime_s: {type: integer}
+        healthy: {type: boolean, description: As /healthz.}
+        ready: {type: boolean, description: As /readyz.}
+        draining: {type: boolean}
+        workers: {type: integer}
+        rooms: {type: integer, description: Lobbies and running matches.}
+        lobbies: {type: integer}
+        members: {type: integer, description: Spectators too.}
+        spectators: {type: integer}
+        connections: {type: integer}
+        max_rooms: {type: integer}
+        max_members: {type: integer}
+        totals:
+          type: object
+          description: Since the process started.
+          required: [matches_started, matches_ended, frames, inputs, stalls, desyncs, unrecorded,
+                     rejected_datagrams, kernel_drops, received_bytes, sent_bytes]
+          additionalProperties: {type: integer}
+        reloads: {type: integer}
+        last_reload_failed: {type: boolean}
+        rules:
+          type: array
+          description: The config's rooms and patterns.
+          items:
+            type: object
+            required: [name, pattern, seats, tick_rate, access, api_only]
+            properties:
+              name: {$ref: "#/components/schemas/Name"}
+              pattern: {type: boolean}
+              seats: {type: integer}
+              tick_rate: {type: integer}
+              access: {$ref: "#/components/schemas/Access"}
+              api_only: {type: boolean}
+
+    Room:
+      type: object
+      required: [room, rule, phase, match, access, seed, tick_rate, seats, game_version, metadata, players,
+                 connected, spectators, frames, played_ms, speed, paused, recorded, replay, out_of_step,
+                 worst, desynced]
+      properties:
+        room: {$ref: "#/components/schemas/Name"}
+        rule: {type: string, description: The config's name or pattern for it.}
+        phase:
+          enum: [empty, lobby, running, ended]
+          description: An empty room is a standing one of the config that holds no match.
+        match: {anyOf: [{$ref: "#/components/schemas/MatchId"}, {type: "null"}]}
+        access: {$ref: "#/components/schemas/Access"}
+        seed: {type: [string, "null"], pattern: "^[0-9]+$"}
+        tick_rate: {type: integer}
+        seats: {type: integer}
+        game_version: {type: string}
+        metadata: {type: string}
+        players: {type: integer}
+        connected: {type: integer, description: Of the players.}
+        spectators: {type: integer}
+        frames: {type: integer}
+        played_ms: {type: integer}
+        speed: {$ref: "#/components/schemas/Speed"}
+        paused: {type: boolean}
+        recorded: {type: boolean}
+        replay: {type: [string, "null"], description: Its name under /v1/replays.}
+        out_of_step: {type: integer, description: Players whose hashes differ.}
+        worst:
+          description: The player who is furthest behind.
+          anyOf: [{$ref: "#/components/schemas/Member"}, {type: "null"}]
+        desynced:
+          description: The first player who is out of step.
+          anyOf: [{$ref: "#/components/schemas/Member"}, {type: "null"}]
+
+    Member:
+      type: object
+      required: [name, role, seat, team, platform, joined, connected, ready, progress, address, transport,
+                 round_trip_us, loss_up, loss_down, frames_behind, disconnects, inputs, standing,
+                 differed_frame, reported]
+      properties:
+        name: {type: string}
+        role: {$ref: "#/components/schemas/Role"}
+        seat: {type: [integer, "null"], description: Null but for a player.}
+        team: {$ref: "#/components/schemas/Team"}
+        platform: {type: string}
+        joined: {type: boolean, description: False for a seat of the roster that nobody has yet.}
+        connected: {type: boolean}
+        ready: {type: boolean}
+        progress: {type: integer, description: "Of loading, as the game reports it."}
+        address: {type: [string, "null"]}
+        transport: {enum: [udp, websocket, null]}
+        round_trip_us: {type: integer}
+        loss_up: {$ref: "#/components/schemas/Share"}
+        loss_down: {$ref: "#/components/schemas/Share"}
+        frames_behind: {type: integer, description: "Due to it, and not acknowledged."}
+        disconnects: {type: integer}
+        inputs: {type: integer}
+        standing:
+          enum: [in_step, suspected, diverged]
+          description: A suspect's hash differs, but there is no majority.
+        differed_frame: {type: [integer, "null"]}
+        reported: {type: boolean, description: It has reported a result.}
+
+    Replay:
+      type: object
+      required: [name, match, room, started_unix_ms, bytes, state, players, frames, end, verdict]
+      properties:
+        name: {type: string}
+        match: {anyOf: [{$ref: "#/components/schemas/MatchId"}, {type: "null"}]}
+        room: {type: [string, "null"], description: Null if the file's start cannot be read.}
+        started_unix_ms: {type: [integer, "null"]}
+        bytes: {type: integer}
+        state:
+          enum: [running, whole, cut, damaged]
+        players: {type: array, items: {type: string}, description: The names of those seated at the start.}
+        frames: {type: [integer, "null"], description: Null while it runs.}
+        end:
+          type: [object, "null"]
+          required: [cause, outcome, result]
+          properties:
+            cause: {type: string, examples: [result, time_limit, abandoned, desync, interrupted, operator]}
+            outcome: {enum: [agreed, disputed, abandoned]}
+            result:
+              type: [object, "null"]
+              required: [data]
+              properties:
+                data: {type: string, contentEncoding: base64}
+                text: {type: string, description: If the bytes are UTF-8.}
+        verdict:
+          type: [object, "null"]
+          description: The verifier's, as in the webhook. Null without one, or until it has run.
