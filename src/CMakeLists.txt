@@ -6,6 +6,7 @@ add_subdirectory(client)
 
 if(LOCKSTEP_SERVER)
   add_subdirectory(token)
+  add_subdirectory(summary)
   add_subdirectory(relay)
   add_subdirectory(config)
   add_subdirectory(daemon)

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "ctl/show.h"
+#include "summary/show.h"
 
 static json_t *input_json(const lockstep_input *input) {
     return json_pack("{s:I, s:I, s:o}", "seat", (json_int_t)input->seat, "client_frame",

@@ -7,7 +7,7 @@
 
 #include "ctl/command.h"
 #include "ctl/digest.h"
-#include "ctl/show.h"
+#include "summary/show.h"
 
 static void tell_seat(ls_narrator *narrator, uint32_t number, const lockstep_seat *seat) {
     const lockstep_player *player = &seat->player;

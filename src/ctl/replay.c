@@ -6,7 +6,7 @@
 
 #include "ctl/command.h"
 #include "ctl/frame_json.h"
-#include "ctl/summary.h"
+#include "summary/summary.h"
 #include "wire/frame.h"
 
 enum {

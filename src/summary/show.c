@@ -1,4 +1,4 @@
-#include "ctl/show.h"
+#include "summary/show.h"
 
 #include <sodium.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
-/* What lockstepctl replay info tells of a replay. It is bounded, whatever the file's length. */
-#ifndef LS_CTL_SUMMARY_H
-#define LS_CTL_SUMMARY_H
+/* What lockstepctl replay info and an outcome tell of a match. It is bounded, whatever the length. */
+#ifndef LS_SUMMARY_SUMMARY_H
+#define LS_SUMMARY_SUMMARY_H
 
 #include <jansson.h>
 #include <lockstep/match.h>

@@ -3,8 +3,8 @@
 #include <sodium.h>
 #include <time.h>
 
-#include "ctl/show.h"
-#include "ctl/summary.h"
+#include "summary/show.h"
+#include "summary/summary.h"
 
 #define HEADING "%-14s"
 

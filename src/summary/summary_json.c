@@ -3,8 +3,8 @@
 #include <sodium.h>
 
 #include "base/numbers.h"
-#include "ctl/show.h"
-#include "ctl/summary.h"
+#include "summary/show.h"
+#include "summary/summary.h"
 
 static json_t *player_json(const void *item) {
     const ls_summary_player *listed = item;

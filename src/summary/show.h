@@ -1,6 +1,6 @@
 /* The parts of a match, other people's bytes among them, made fit for a terminal or for JSON. */
-#ifndef LS_CTL_SHOW_H
-#define LS_CTL_SHOW_H
+#ifndef LS_SUMMARY_SHOW_H
+#define LS_SUMMARY_SHOW_H
 
 #include <jansson.h>
 #include <lockstep/match.h>

@@ -1,4 +1,4 @@
-#include "ctl/summary.h"
+#include "summary/summary.h"
 
 #include <stdlib.h>
 #include <string.h>

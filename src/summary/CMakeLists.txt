@@ -1,0 +1,2 @@
+add_library(ls_summary STATIC show.c summary.c summary_json.c summary_text.c)
+target_link_libraries(ls_summary PUBLIC ls_replay PkgConfig::JANSSON)
