@@ -69,6 +69,7 @@
 #define LS_NEW_PATH_NS (2 * LS_SECOND) /* of silence, plus two round trips, asks for a new port */
 #define LS_DEAD_NS (5 * LS_SECOND)     /* of silence, after which an unsealed refusal is believed */
 #define LS_HANDSHAKE_RETRY_NS (200 * LS_MS)
+#define LS_RELIABLE_RETRY_NS LS_SECOND  /* the same on a reliable path, where only a busy server drops one */
 #define LS_INPUT_SPACING_NS (4 * LS_MS) /* between datagrams that inputs cause */
 #define LS_FAREWELL_NS LS_SECOND        /* plus two round trips, for the server to confirm a leave */
 

@@ -78,8 +78,9 @@ uint64_t ls_attempt_due(const ls_attempt *attempt) {
     return attempt->stage == LS_ATTEMPT_NONE ? LS_NEVER : attempt->due_ns;
 }
 
-size_t ls_attempt_transmit(ls_attempt *attempt, uint64_t now_ns, uint8_t out[LOCKSTEP_DATAGRAM_MAX]) {
-    attempt->due_ns = now_ns + LS_HANDSHAKE_RETRY_NS;
+size_t ls_attempt_transmit(ls_attempt *attempt, uint64_t now_ns, uint64_t retry_ns,
+                           uint8_t out[LOCKSTEP_DATAGRAM_MAX]) {
+    attempt->due_ns = now_ns + retry_ns;
     memcpy(out, attempt->datagram, attempt->size);
     return attempt->size;
 }

@@ -49,6 +49,7 @@ void ls_attempt_abandon(ls_attempt *attempt);
 
 /* When the datagram is next to be sent, or LS_NEVER. */
 uint64_t ls_attempt_due(const ls_attempt *attempt);
-size_t ls_attempt_transmit(ls_attempt *attempt, uint64_t now_ns, uint8_t out[LOCKSTEP_DATAGRAM_MAX]);
+size_t ls_attempt_transmit(ls_attempt *attempt, uint64_t now_ns, uint64_t retry_ns,
+                           uint8_t out[LOCKSTEP_DATAGRAM_MAX]);
 
 #endif

@@ -102,6 +102,7 @@ struct lockstep_client {
     uint64_t give_up_ns;
     uint64_t new_path_ns;
     uint32_t path_generation;
+    bool path_is_reliable;
     uint8_t joining_step;
     bool reconnecting;
     bool has_departed; /* the game has left or detached, even if the match was over by then */

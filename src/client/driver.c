@@ -225,7 +225,8 @@ static size_t transmit(lockstep_client *client, uint8_t *datagram) {
         return transmit_farewell(client, datagram);
     }
     if (client->now_ns >= ls_attempt_due(&client->attempt)) {
-        return ls_attempt_transmit(&client->attempt, client->now_ns, datagram);
+        uint64_t retry_ns = client->path_is_reliable ? LS_RELIABLE_RETRY_NS : LS_HANDSHAKE_RETRY_NS;
+        return ls_attempt_transmit(&client->attempt, client->now_ns, retry_ns, datagram);
     }
     return 0;
 }
@@ -252,6 +253,18 @@ uint64_t lockstep_client_deadline(const lockstep_client *client) {
     }
     return ls_min(ls_min(due_ns, ls_min(resume_due(client), silence_due(client))),
                   ls_min(ls_attempt_due(&client->attempt), ls_session_due(client)));
+}
+
+void lockstep_client_set_path(lockstep_client *client, uint64_t now_ns, lockstep_path path) {
+    client->path_is_reliable = path == LOCKSTEP_PATH_RELIABLE;
+    set_time(client, now_ns);
+    trust_path(client);
+    if (client->attempt.stage != LS_ATTEMPT_NONE) {
+        start_resume(client); /* a cookie holds only on the path that it came by */
+    }
+    if (client->session.open) {
+        ls_link_move(&client->session.link, client->now_ns, client->path_is_reliable);
+    }
 }
 
 uint32_t lockstep_client_path_generation(const lockstep_client *client) {

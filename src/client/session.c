@@ -40,6 +40,7 @@ void ls_session_open(lockstep_client *client, const ls_channel *channel, uint64_
     session->claim.input_sequence = client->joined ? outbox->settled + 1 : 0;
 
     ls_link_init(link, &session->channel, client->now_ns, UPLINK_BANDWIDTH);
+    link->is_reliable = client->path_is_reliable;
     ls_sender_init(&link->senders[LS_STREAM_CONTROL], LS_STREAM_CONTROL, &session->control_out, 0);
     ls_sender_init(&link->senders[LS_STREAM_GAME], LS_STREAM_GAME, &outbox->log, outbox->settled_offset);
     ls_receiver_init(&session->control_in, 0, LS_CONTROL_WINDOW);

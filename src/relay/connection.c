@@ -91,6 +91,10 @@ void ls_connection_serve(ls_connection *connection, ls_member *member) {
     connection->handshake = NULL;
 }
 
+bool ls_connection_is_reliable(const ls_connection *connection) {
+    return connection->path.socket == LS_SOCKET_STREAM;
+}
+
 ls_pb_close ls_connection_close_message(const ls_connection *connection) {
     ls_pb_close message = LS_PB_INIT(CLOSE);
     message.reason = (ls_pb_reason)connection->verdict.reason;
@@ -125,7 +129,9 @@ void ls_connection_close(ls_connection *connection, const ls_verdict *verdict,
     connection->inputs_known = inputs_sealed != NULL;
     connection->inputs_sealed = inputs_sealed ? *inputs_sealed : 0;
     ls_connection_wait(connection, LS_CLOSING);
-    for (int i = 0; i < (verdict->reason == LOCKSTEP_REASON_SERVER_STOPPED ? CLOSE_COPIES : 1); i++) {
+    bool needs_copies =
+        verdict->reason == LOCKSTEP_REASON_SERVER_STOPPED && !ls_connection_is_reliable(connection);
+    for (int i = 0; i < (needs_copies ? CLOSE_COPIES : 1); i++) {
         send_close(connection, &connection->path, SIZE_MAX);
     }
 }

@@ -61,6 +61,8 @@ void ls_connection_serve(ls_connection *connection, ls_member *member);
 /* Sends the verdict, now and whenever the client speaks again. `inputs_sealed` is NULL if unknown. */
 void ls_connection_close(ls_connection *connection, const ls_verdict *verdict, const uint64_t *inputs_sealed);
 
+bool ls_connection_is_reliable(const ls_connection *connection);
+
 ls_pb_close ls_connection_close_message(const ls_connection *connection);
 
 ls_reject ls_connection_receive(ls_relay *relay, const ls_path *from, ls_bytes datagram);

@@ -138,8 +138,7 @@ void ls_member_wake(ls_member *member, uint64_t within_ns) {
 }
 
 void ls_member_moved(ls_member *member) {
-    ls_meter_forget_floor(&member->link.meter);
-    ls_link_revive(&member->link, now_ns(member)); /* what went to the old address is lost */
+    ls_link_move(&member->link, now_ns(member), ls_connection_is_reliable(member->connection));
     ls_member_notify(member, LS_NOTICE_MOVED, LOCKSTEP_REASON_NONE);
     ls_member_serve(member);
 }
@@ -178,6 +177,7 @@ static void open_streams(ls_member *member, const ls_pb_claim *claim) {
     ls_match *match = member->match;
     ls_link *link = &member->link;
     ls_link_init(link, &member->connection->channel, now_ns(member), match->settings.max_bandwidth);
+    link->is_reliable = ls_connection_is_reliable(member->connection);
     link->shared_backlog = &match->relay->backlog_budget;
     ls_sender_init(&link->senders[LS_STREAM_CONTROL], LS_STREAM_CONTROL, &member->control, 0);
     ls_sender_init(&link->senders[LS_STREAM_SIDE], LS_STREAM_SIDE, &member->side, 0);

@@ -63,8 +63,26 @@ void ls_link_offer_backlog(ls_link *link, ls_stream stream, uint64_t end) {
 void ls_link_revive(ls_link *link, uint64_t now_ns) {
     link->heard_ns = now_ns;
     ls_link_wake(link, now_ns);
-    for (size_t i = 0; i < LS_STREAM_COUNT; i++) {
+    for (size_t i = 0; i < LS_STREAM_COUNT && !link->is_reliable; i++) {
         ls_sender_expire(&link->senders[i], UINT32_MAX, LS_NEVER);
+    }
+}
+
+static void owe_receipt(ls_link *link, size_t index) {
+    link->receipts_owed[index] = link->is_reliable ? 1 : RECEIPT_COPIES;
+}
+
+void ls_link_move(ls_link *link, uint64_t now_ns, bool is_reliable) {
+    link->is_reliable = is_reliable;
+    link->extras_left = 0;
+    link->heard_ns = now_ns;
+    ls_link_wake(link, now_ns);
+    ls_meter_forget_floor(&link->meter);
+    for (size_t i = 0; i < LS_STREAM_COUNT; i++) {
+        ls_sender_expire_all(&link->senders[i]);
+        if (link->has_received[i]) {
+            owe_receipt(link, i);
+        }
     }
 }
 
@@ -74,12 +92,12 @@ static bool accept_receipts(ls_link *link, uint64_t now_ns, const ls_pb_packet *
     const ls_meter *meter = &link->meter;
     /* A packet that was overtaken gets a little longer than a round trip to arrive. */
     uint64_t grace_ns = meter->round_trip_ns + ls_max(2 * meter->jitter_ns, LS_MS);
+    uint64_t sent_before_ns = link->is_reliable ? LS_NEVER : ls_excess(now_ns, grace_ns);
     for (size_t i = 0; i < packet->n_receipts; i++) {
         const ls_pb_receipt *receipt = packet->receipts[i];
         uint32_t index = receipt->stream % LS_STREAM_STRIDE;
         if (index < LS_STREAM_COUNT && link->senders[index].stream == receipt->stream &&
-            !ls_sender_acknowledge(&link->senders[index], receipt, packet->latest_packet,
-                                   ls_excess(now_ns, grace_ns))) {
+            !ls_sender_acknowledge(&link->senders[index], receipt, packet->latest_packet, sent_before_ns)) {
             return false;
         }
     }
@@ -98,7 +116,8 @@ static void accept_chunks(ls_link *link, uint64_t now_ns, const ls_pb_packet *pa
         if (ls_receiver_add(receiver, chunk->offset, (ls_bytes){chunk->data.data, chunk->data.len})) {
             link->unacknowledged_size += chunk->offset + chunk->data.len - ls_max(chunk->offset, received);
         }
-        link->receipts_owed[index] = RECEIPT_COPIES;
+        link->has_received[index] = true;
+        owe_receipt(link, index);
         ls_link_wake(link,
                      link->unacknowledged_size >= PROMPT_ACK_SIZE ? now_ns : now_ns + link->patience_ns);
     }
@@ -202,6 +221,11 @@ static void add_acks(ls_link *link, uint64_t now_ns, ls_draft *draft) {
     }
 }
 
+static ls_redundancy redundancy(const ls_link *link, uint64_t now_ns) {
+    return link->is_reliable ? (ls_redundancy){.rounds = 1}
+                             : ls_pacer_redundancy(&link->pacer, &link->meter, now_ns);
+}
+
 static void allow_repeats(ls_link *link, ls_repeat_rule rule) {
     link->repeat = rule;
     link->repeat_allowance = ls_min(2 * link->live_size, REPEAT_ALLOWANCE_MAX);
@@ -213,11 +237,12 @@ static void start_round(ls_link *link, uint64_t now_ns) {
                                                      link->patience_ns + PATIENCE_MIN_NS
                                                : TIMEOUT_UNKNOWN_NS;
     /* While the peer answers, a packet that it has not reached yet is only queued, however old. */
-    uint32_t reached = now_ns - link->heard_ns < LS_SILENCE_NS ? meter->loss_out.latest : UINT32_MAX;
+    bool is_only_queued = link->is_reliable || now_ns - link->heard_ns < LS_SILENCE_NS;
+    uint32_t reached = is_only_queued ? meter->loss_out.latest : UINT32_MAX;
     for (size_t i = 0; i < LS_STREAM_COUNT; i++) {
         ls_sender_expire(&link->senders[i], reached, ls_excess(now_ns, timeout_ns));
     }
-    uint8_t rounds = ls_pacer_redundancy(&link->pacer, meter, now_ns).rounds;
+    uint8_t rounds = redundancy(link, now_ns).rounds;
     allow_repeats(link, (ls_repeat_rule){link->channel->last_sent + 1, rounds, true});
     link->round_ns = now_ns;
     link->round_due_ns = LS_NEVER;
@@ -234,7 +259,7 @@ static void start_extra_copy(ls_link *link, uint64_t now_ns) {
 static void note_live(ls_link *link, uint64_t now_ns, size_t size) {
     link->live_size = (link->round_has_live ? link->live_size : 0) + size;
     link->round_has_live = true;
-    link->extras_left = ls_pacer_redundancy(&link->pacer, &link->meter, now_ns).extras;
+    link->extras_left = redundancy(link, now_ns).extras;
     link->extra_due_ns = now_ns + EXTRA_SPACING_NS;
 }
 

@@ -3,7 +3,11 @@
  * A round is one datagram with acknowledgements, repairs, new bytes and repeats, followed by more only if
  * live bytes or their repeats did not fit. The owner starts one with each tick or input; the link starts one
  * when it has waited long enough for that. Between rounds go extra copies, on a lossy path, and the backlog,
- * at the pacer's speed. */
+ * at the pacer's speed.
+ *
+ * A reliable path, such as a WebSocket, is in order and loses datagrams only at its ends, when a queue is
+ * full. Nothing goes twice on it until a later packet has arrived without it: silence is a stall, never a
+ * loss. */
 #ifndef LS_WIRE_LINK_H
 #define LS_WIRE_LINK_H
 
@@ -16,10 +20,13 @@ typedef struct ls_link {
     ls_sender senders[LS_STREAM_COUNT];
     ls_receiver *receivers[LS_STREAM_COUNT]; /* the owner's: a client's outlive its connections */
     uint8_t receipts_owed[LS_STREAM_COUNT];
+    bool has_received[LS_STREAM_COUNT]; /* a chunk, on this connection */
     ls_meter meter;
     ls_pacer pacer;
     ls_budget *shared_backlog; /* of all the owner's links; may be NULL */
     uint64_t backlog_turn_ns;  /* this link's next place in it */
+
+    bool is_reliable; /* the path; set it after ls_link_init(), and later through ls_link_move() */
 
     uint64_t patience_ns; /* how long an acknowledgement or a repeat waits for a ride */
     uint64_t heard_ns;
@@ -53,6 +60,9 @@ void ls_link_offer_backlog(ls_link *link, ls_stream stream, uint64_t end);
 
 /* The path works again after a silence: starts a round, with the oldest bytes that are still in doubt. */
 void ls_link_revive(ls_link *link, uint64_t now_ns);
+
+/* The path is another one now: starts a round, and sends again all that is not known to have arrived. */
+void ls_link_move(ls_link *link, uint64_t now_ns, bool is_reliable);
 
 /* Takes a packet that the channel has opened. False if it acknowledges bytes that were never sent. */
 bool ls_link_accept(ls_link *link, uint64_t now_ns, const ls_pb_packet *packet);

@@ -119,6 +119,15 @@ void ls_sender_expire(ls_sender *sender, uint32_t latest_packet, uint64_t sent_b
     }
 }
 
+void ls_sender_expire_all(ls_sender *sender) {
+    for (size_t i = 0; i < segment_count(sender); i++) {
+        segment *run = segment_at(sender, i);
+        if (run->state != ARRIVED) {
+            set_state(sender, run, LOST);
+        }
+    }
+}
+
 bool ls_sender_has_new(const ls_sender *sender) {
     return sender->sent < ls_min(sender->end, sender->limit) &&
            segment_count(sender) < LS_STREAM_SEGMENTS_MAX;

@@ -57,6 +57,9 @@ bool ls_sender_acknowledge(ls_sender *sender, const ls_pb_receipt *receipt, uint
 /* With no receipt to go by: the same judgement, of a datagram's worth of the oldest segments. */
 void ls_sender_expire(ls_sender *sender, uint32_t latest_packet, uint64_t sent_before_ns);
 
+/* Takes all that is on its way for lost. */
+void ls_sender_expire_all(ls_sender *sender);
+
 bool ls_sender_has_new(const ls_sender *sender);
 bool ls_sender_has_live(const ls_sender *sender);
 bool ls_sender_has_repeat(const ls_sender *sender, const ls_repeat_rule *rule);

@@ -1,1 +1,2 @@
 lockstep_test(client SOURCES test_client.c USES sim)
+lockstep_test(client_paths SOURCES test_paths.c USES sim)

@@ -35,6 +35,7 @@ size_t sim_pipe_carry(sim_pipe *pipe, uint64_t *random, uint64_t now_ns, size_t 
     for (size_t i = 0; i < copies; i++) {
         arrivals_ns[i] = passed_ns + pipe->delay_ns + seeded_below(random, pipe->jitter_ns + 1) +
                          (sim_chance(random, pipe->straggling) ? seeded_below(random, LS_SECOND) : 0);
+        arrivals_ns[i] = ls_max(arrivals_ns[i], pipe->held_until_ns);
     }
     return copies;
 }

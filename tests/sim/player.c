@@ -282,6 +282,13 @@ void sim_set_down(sim_player *player, bool down) {
     player->up.down = player->down.down = down;
 }
 
+void sim_set_path(sim_player *player, lockstep_path path) {
+    player->websocket = path == LOCKSTEP_PATH_RELIABLE ? ++player->world->websockets : 0;
+    player->last_arrival_ns[false] = player->last_arrival_ns[true] = 0;
+    lockstep_client_set_path(player->client, own_time(player), path);
+    sim_wake(player);
+}
+
 void sim_drain(sim_player *player, uint64_t limit_ns) {
     player->input_interval_ns = player->steer_interval_ns = 0;
     SIM_RUN_UNTIL(player->world, sim_stats(player)->inputs_waiting == 0, limit_ns)

@@ -53,7 +53,13 @@ static ls_path path_with(uint32_t network, uint32_t index, uint32_t port) {
 }
 
 ls_path sim_path_of(const sim_player *player) {
-    return path_with(player->network, player->index, lockstep_client_path_generation(player->client));
+    ls_path path = path_with(player->network, player->index, lockstep_client_path_generation(player->client));
+    if (player->websocket) {
+        path.socket = LS_SOCKET_STREAM;
+        path.scope = player->websocket;
+        path.remote_port = 0;
+    }
+    return path;
 }
 
 ls_path sim_stranger(uint32_t number) {
@@ -66,8 +72,8 @@ static sim_player *player_at(const sim_world *world, const ls_path *path) {
 
 /* Like the socket wrapper, a player still listens on the port before its present one. */
 static bool reaches(const sim_player *player, const ls_path *path) {
-    return player->client && path->remote[12] == player->network &&
-           path->remote_port + 1U >= lockstep_client_path_generation(player->client);
+    return player->client && path->remote[12] == player->network && path->scope == player->websocket &&
+           (player->websocket || path->remote_port + 1U >= lockstep_client_path_generation(player->client));
 }
 
 /* ---- The server ---- */
@@ -113,6 +119,8 @@ static void land(ls_timer *timer) {
         if (reaches(player, &landed->path)) {
             sim_deliver_down(player, datagram);
         }
+    } else if (landed->path.scope && landed->path.scope != player->websocket) {
+        sim_trace(world, "player %u loses a datagram with its WebSocket", player->index);
     } else if (world->now_ns < world->stalled_until_ns || world->relay_inbox.size > 0) {
         SIM_CHECK(world, ls_buffer_append(&world->relay_inbox, landed, sizeof *landed));
         sim_wake_server(world);
@@ -137,10 +145,13 @@ static void launch(sim_player *player, bool upward, const ls_path *path, ls_byte
     if (player->tap && !player->tap(player, upward, datagram)) {
         return;
     }
+    if (path->scope && path->scope != player->websocket) {
+        return;
+    }
     uint64_t arrivals_ns[2];
     size_t copies = sim_pipe_carry(upward ? &player->up : &player->down, &world->random, world->now_ns,
                                    datagram.size, arrivals_ns);
-    for (size_t i = 0; i < copies; i++) {
+    for (size_t i = 0; i < (path->scope ? ls_min(copies, 1) : copies); i++) {
         flight *copy = take_flight(world);
         SIM_CHECK(world, copy && ls_timers_add(&world->timers, &copy->timer, land));
         copy->world = world;
@@ -150,7 +161,7 @@ static void launch(sim_player *player, bool upward, const ls_path *path, ls_byte
         memcpy(copy->data, datagram.data, datagram.size);
         /* The heap has no order among equals, and a wire has. */
         uint64_t *last_ns = &player->last_arrival_ns[upward];
-        bool ties = arrivals_ns[i] <= *last_ns && *last_ns - arrivals_ns[i] < LS_US;
+        bool ties = arrivals_ns[i] <= *last_ns && (path->scope || *last_ns - arrivals_ns[i] < LS_US);
         *last_ns = ties ? *last_ns + 1 : arrivals_ns[i];
         ls_timers_move(&world->timers, &copy->timer, *last_ns);
     }

@@ -54,8 +54,9 @@ struct sim_player {
     bool takes_snapshots;
     ls_timer timer;
     uint32_t index;
-    uint32_t network; /* with the client's path generation, its address */
-    ls_buffer inbox;  /* datagrams that wait for it to run */
+    uint32_t network;   /* with the client's path generation, its address */
+    uint32_t websocket; /* the number of the one that it uses, or 0 on UDP */
+    ls_buffer inbox;    /* datagrams that wait for it to run */
     uint64_t clock_offset_ns;
     uint64_t next_input_ns;
     uint64_t next_steer_ns;
@@ -114,6 +115,7 @@ struct sim_world {
 
     sim_player *players[SIM_PLAYERS_MAX];
     uint32_t player_count;
+    uint32_t websockets; /* opened so far */
     ls_buffer inputs;    /* sim_input */
     ls_buffer histories; /* sim_history * */
 };
@@ -212,6 +214,10 @@ lockstep_status sim_kick(sim_player *player, uint32_t seat);
 /* Both directions. */
 void sim_set_link(sim_player *player, uint64_t delay_ns, double loss);
 void sim_set_down(sim_player *player, bool down);
+
+/* Moves to a new WebSocket, whose link keeps the order and doubles nothing, or back to UDP. What is on its
+ * way in the old WebSocket is lost. */
+void sim_set_path(sim_player *player, lockstep_path path);
 
 /* Sends an input now, and adds it to the end of world->inputs. */
 lockstep_status sim_send(sim_player *player, uint32_t size);
