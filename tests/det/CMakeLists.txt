@@ -1,0 +1,3 @@
+add_executable(det_calculator calculator.c)
+target_link_libraries(det_calculator PRIVATE lockstep::det_static)
+set_target_properties(det_calculator PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
