@@ -82,7 +82,8 @@ static bool write_config(const bench_server *server) {
     char path[FILE_PATH_SIZE];
     FILE *file = fopen(path_of(server, CONFIG, path), "we");
     if (file) {
-        fprintf(file, "server: {listen: \"%s\"}\nrooms:\n%s", server->address, server->rooms);
+        fprintf(file, "server: {listen: \"%s\"}\nadmin: {listen: off}\nrooms:\n%s", server->address,
+                server->rooms);
     }
     return (file && fclose(file) == 0) || bench_fail("cannot write %s: %s", path, strerror(errno));
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "config/environment.h"
 #include "config/file_limits.h"
 #include "config/files.h"
 #include "config/reader.h"
@@ -14,8 +15,8 @@
 #define ROOM_EXAMPLE "such as \"- name: duel\""
 
 const char *ls_config_default_path(void) {
-    const char *path = getenv("LOCKSTEPD_CONFIG");
-    return path && *path ? path : "/etc/lockstepd/lockstepd.yaml";
+    const char *path = ls_environment_get("LOCKSTEPD_CONFIG");
+    return path ? path : "/etc/lockstepd/lockstepd.yaml";
 }
 
 /* The key's line, or the room's if the key is absent or was merged in from above. */
@@ -69,30 +70,36 @@ static void check_room(const ls_relay_settings *relay, const ls_node *list, size
     }
     check_pace_and_quorum(room, map, report);
     check_desync_policy(room, map, report);
+    if (room->verifier.count > 0 && !room->record) {
+        ls_report_add(
+            report, line_in_room(map, "verifier"), LS_ROOM_SECTION "verifier",
+            "a verifier reads the replay, and with record: false there is none; remove one of the two");
+    }
 }
 
-/* The list of rooms, or NULL after a report. */
-static const ls_node *find_rooms(const ls_reader *reader, const ls_node *root) {
-    const ls_node *key = ls_node_find_key(root, "rooms");
-    const ls_node *list = key ? key + 1 : NULL;
+/* `list` may be NULL. */
+static bool is_list_of_rooms(const ls_reader *reader, size_t line, const ls_node *list) {
     if (!list || list->kind == LS_NODE_NULL || (list->kind == LS_NODE_LIST && list->count == 0)) {
         ls_report_add(
-            reader->report, key ? key->line : root->line, "rooms",
+            reader->report, line, "rooms",
             "there are no rooms, so nobody could join; list at least one under \"rooms:\", " ROOM_EXAMPLE);
     } else if (list->kind != LS_NODE_LIST) {
-        ls_read_refuse(reader, key->line, "rooms", list, "is not a list",
+        ls_read_refuse(reader, line, "rooms", list, "is not a list",
                        "a list in which each room starts with a dash, " ROOM_EXAMPLE);
     } else if (list->count > LS_CONFIG_ROOMS_MAX) {
-        ls_report_add(reader->report, key->line, "rooms",
+        ls_report_add(reader->report, line, "rooms",
                       "%zu rooms pass the limit of %d; one pattern, such as \"match-*\", covers any number",
                       list->count, LS_CONFIG_ROOMS_MAX);
     } else {
-        return list;
+        return true;
     }
-    return NULL;
+    return false;
 }
 
-static void read_rooms(const ls_reader *reader, const ls_node *list, ls_relay_settings *relay) {
+static void read_rooms(const ls_reader *reader, size_t line, const ls_node *list, ls_relay_settings *relay) {
+    if (!is_list_of_rooms(reader, line, list)) {
+        return;
+    }
     relay->rooms = calloc(list->count, sizeof *relay->rooms);
     if (!relay->rooms) {
         ls_report_add(reader->report, 0, "", "out of memory");
@@ -111,45 +118,82 @@ static void read_rooms(const ls_reader *reader, const ls_node *list, ls_relay_se
     }
 }
 
-static void read_root(const ls_reader *reader, const ls_node *root, ls_config *config) {
-    if (root->kind != LS_NODE_MAP && root->kind != LS_NODE_NULL) {
-        ls_read_refuse(reader, root->line, "", root, "is not a map",
-                       "keys such as \"server:\" and \"rooms:\"");
-        return;
-    }
-    ls_read_server(reader, root, config);
-    const ls_node *rooms = find_rooms(reader, root);
-    if (rooms) {
-        read_rooms(reader, rooms, &config->relay);
+static void check_server(const ls_config *config, const ls_node *root, ls_report *report) {
+    if (!config->websocket.certificate_file[0] != !config->websocket.key_file[0]) {
+        const ls_node *section = ls_node_find_key(root, "websocket");
+        ls_report_add(report, section ? section->line : 0, "websocket",
+                      "TLS needs both certificate_file and key_file, and only one is set");
     }
 }
 
-static void read_text(const char *path, const char *text, ls_config *config, ls_report *report) {
+/* Where settings come from. Each has a report of its own, since a line number means something in one only. */
+typedef enum source {
+    FROM_FILE,
+    FROM_VARIABLES,
+    FROM_ROOMS_VARIABLE,
+    SOURCE_COUNT
+} source;
+
+static void read_rooms_variable(const ls_reader *reader, const char *text, ls_relay_settings *relay) {
+    ls_tree tree;
+    if (ls_tree_parse(text, &tree, reader->report)) {
+        read_rooms(reader, tree.root.line, &tree.root, relay);
+    }
+    ls_tree_free(&tree);
+}
+
+static void read_root(const char *folder, const ls_node *root, ls_config *config,
+                      ls_report reports[SOURCE_COUNT]) {
+    ls_reader file = {folder, &reports[FROM_FILE]};
+    if (root->kind != LS_NODE_MAP && root->kind != LS_NODE_NULL) {
+        ls_read_refuse(&file, root->line, "", root, "is not a map",
+                       "keys such as \"server:\" and \"rooms:\"");
+        return;
+    }
+    ls_read_server(&file, root, config);
+    ls_environment_read(&(ls_reader){folder, &reports[FROM_VARIABLES]}, config);
+    check_server(config, root, file.report);
+    const char *rooms = ls_environment_get(LS_ROOMS_VARIABLE);
+    if (rooms) {
+        read_rooms_variable(&(ls_reader){folder, &reports[FROM_ROOMS_VARIABLE]}, rooms, &config->relay);
+    } else {
+        const ls_node *key = ls_node_find_key(root, "rooms");
+        read_rooms(&file, key ? key->line : root->line, key ? key + 1 : NULL, &config->relay);
+    }
+}
+
+static void read_text(const char *path, const char *text, ls_config *config,
+                      ls_report reports[SOURCE_COUNT]) {
     char folder[LS_PATH_SIZE];
     if (!ls_path_folder_of(path, folder)) {
-        ls_report_add(report, 0, "", "cannot tell the file's folder: %s", strerror(errno));
+        ls_report_add(&reports[FROM_FILE], 0, "", "cannot tell the file's folder: %s", strerror(errno));
         return;
     }
     ls_tree tree;
-    if (ls_tree_parse(text, &tree, report)) {
-        read_root(&(ls_reader){folder, report}, &tree.root, config);
+    if (ls_tree_parse(text, &tree, &reports[FROM_FILE])) {
+        read_root(folder, &tree.root, config, reports);
     }
     ls_tree_free(&tree);
 }
 
 bool ls_config_load(const char *path, ls_config *config, ls_config_error *error) {
     memset(config, 0, sizeof *config);
-    ls_report report = {0};
-    char *text = ls_source_read(path, &report);
+    error->text[0] = '\0';
+    ls_report reports[SOURCE_COUNT] = {0};
+    char *text = ls_source_read(path, &reports[FROM_FILE]);
     if (text) {
-        read_text(path, text, config, &report);
+        read_text(path, text, config, reports);
     }
     free(text);
-    ls_report_write(&report, path, error);
-    if (report.count > 0) {
-        ls_config_free(config);
+    const char *names[SOURCE_COUNT] = {path, "environment", LS_ROOMS_VARIABLE};
+    for (source from = 0; from < SOURCE_COUNT; from++) {
+        if (reports[from].count > 0) {
+            ls_report_write(&reports[from], names[from], error);
+            ls_config_free(config);
+            return false;
+        }
     }
-    return report.count == 0;
+    return true;
 }
 
 void ls_config_free(ls_config *config) {

@@ -97,13 +97,17 @@ typedef struct ls_config_error {
 /* $LOCKSTEPD_CONFIG, or else /etc/lockstepd/lockstepd.yaml. */
 const char *ls_config_default_path(void);
 
-/* Touches no file but this one. After a failure there is nothing to free. */
+/* The environment's settings win over the file's. Opens no file but this one. After a failure there is
+ * nothing to free. */
 bool ls_config_load(const char *path, ls_config *config, ls_config_error *error);
 
 void ls_config_free(ls_config *config);
 
 /* Every setting as YAML that loads to the same settings; equivalent files print the same bytes. */
 void ls_config_print(const ls_config *config, FILE *out);
+
+/* False, naming each such key, if the two differ in one that only a restart can change. */
+bool ls_config_can_follow(const ls_config *running, const ls_config *next, ls_config_error *error);
 
 /* Such as "90s" or "1h30m". */
 bool ls_duration_parse(const char *text, uint64_t *duration_ns);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -46,6 +47,11 @@ bool ls_path_folder_of(const char *path, char out[LS_PATH_SIZE]) {
         return false;
     }
     return ls_path_resolve(file, "..", out);
+}
+
+bool ls_path_of_credential(const char *name, char out[LS_PATH_SIZE]) {
+    const char *folder = getenv("CREDENTIALS_DIRECTORY");
+    return folder && folder[0] == '/' && ls_path_resolve(folder, name, out) && access(out, F_OK) == 0;
 }
 
 static const char *read_regular(int file, uint8_t *out, size_t capacity, size_t *size) {

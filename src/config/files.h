@@ -11,6 +11,9 @@ bool ls_path_resolve(const char *folder, const char *path, char out[LS_PATH_SIZE
 /* The absolute path of the folder that holds a file. False, with errno set, on failure. */
 bool ls_path_folder_of(const char *path, char out[LS_PATH_SIZE]);
 
+/* False unless systemd has handed over a credential of this name. */
+bool ls_path_of_credential(const char *name, char out[LS_PATH_SIZE]);
+
 /* Reads the first `capacity` bytes of a regular file, leaving no copy in a buffer. Returns NULL, or the
  * reason why it cannot. */
 const char *ls_file_read(const char *path, void *out, size_t capacity, size_t *size);

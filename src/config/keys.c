@@ -23,6 +23,7 @@ static const char *const log_levels[] = {[LS_LOG_ERROR] = "error",
                                          [LS_LOG_INFO] = "info",
                                          [LS_LOG_DEBUG] = "debug",
                                          NULL};
+static const char *const log_formats[] = {[LS_LOG_TEXT] = "text", [LS_LOG_JSON] = "json", NULL};
 static const char *const access_modes[] = {[LS_ACCESS_TOKEN] = "token", [LS_ACCESS_OPEN] = "open", NULL};
 static const char *const desync_policies[] = {[LS_DESYNC_REPORT] = "report",
                                               [LS_DESYNC_KICK] = "kick",
@@ -32,21 +33,35 @@ static const char *const desync_policies[] = {[LS_DESYNC_REPORT] = "report",
 
 const ls_key ls_keys[] = {
     {"server.listen", &ls_type_address, LIST(ls_config, listen, ls_addresses), .default_port = 7777,
-     .initial = "127.0.0.1:7777"},
-    {"server.state_dir", &ls_type_path, CONFIG(state_dir), .initial = "./state"},
-    {"server.workers", &ls_type_whole, CONFIG(workers), RANGE(1, 1), .initial = "1"},
+     .initial = "127.0.0.1:7777", .needs_restart = true},
+    {"server.state_dir", &ls_type_path, CONFIG(state_dir), .initial = "./state", .needs_restart = true},
+    {"server.workers", &ls_type_whole, CONFIG(workers), RANGE(1, 1), .initial = "1", .needs_restart = true},
     {"server.socket_buffer", &ls_type_size, CONFIG(socket_buffer_size), RANGE(4 * LS_KIB, LS_GIB),
-     .initial = "4MiB"},
-    {"server.token_secret_files", &ls_type_path, LIST(ls_config, token_secret_files, ls_secret_files),
+     .initial = "4MiB", .needs_restart = true},
+    {"server.token_secret_files", &ls_type_secret_path, LIST(ls_config, token_secret_files, ls_secret_files),
      .may_be_empty = true},
     {"server.max_rooms", &ls_type_whole, CONFIG(relay.max_rooms), RANGE(1, 1000000)},
     {"server.max_members", &ls_type_whole, CONFIG(relay.max_members), RANGE(1, 1000000)},
     {"server.handshake_rate", &ls_type_whole, CONFIG(relay.handshake_rate), RANGE(10, 100000)},
+    {"server.drain_timeout", &ls_type_duration, CONFIG(drain_timeout_ns), RANGE(0, DAY), .initial = "1m"},
 
     {"admin.listen", &ls_type_address, CONFIG(admin_listen), .default_port = 7780,
-     .initial = "127.0.0.1:7780"},
+     .initial = "127.0.0.1:7780", .may_be_off = true, .needs_restart = true},
+    {"admin.secret_file", &ls_type_secret_path, CONFIG(admin_secret_file), .may_be_empty = true},
+
+    {"websocket.listen", &ls_type_address, CONFIG(websocket.listen), .default_port = 7778, .initial = "off",
+     .may_be_off = true, .needs_restart = true},
+    {"websocket.origins", &ls_type_origin, LIST(ls_config, websocket.origins, ls_origins),
+     .may_be_empty = true},
+    {"websocket.certificate_file", &ls_type_secret_path, CONFIG(websocket.certificate_file),
+     .may_be_empty = true},
+    {"websocket.key_file", &ls_type_secret_path, CONFIG(websocket.key_file), .may_be_empty = true},
+    {"websocket.max_connections", &ls_type_whole, CONFIG(websocket.max_connections), RANGE(1, 1000000),
+     .initial = "10000", .needs_restart = true},
 
     {"log.level", &ls_type_choice, CONFIG(log_level), .choices = log_levels, .initial = "info"},
+    {"log.format", &ls_type_choice, CONFIG(log_format), .choices = log_formats, .initial = "text",
+     .needs_restart = true},
 
     {"replays.write_deadline", &ls_type_duration, CONFIG(relay.write_deadline_ns),
      RANGE(10 * LS_MS, 10 * LS_SECOND)},
@@ -54,6 +69,21 @@ const ls_key ls_keys[] = {
      .initial = "720h"},
     {"replays.max_size", &ls_type_size, CONFIG(retention.max_size), RANGE(0, 1000000 * LS_GIB),
      .initial = "10GiB"},
+
+    {"verifiers.max_running", &ls_type_whole, CONFIG(verifiers.max_running), RANGE(1, 256), .initial = "2"},
+    {"verifiers.timeout", &ls_type_duration, CONFIG(verifiers.timeout_ns), RANGE(100 * LS_MS, DAY),
+     .initial = "1m"},
+    {"verifiers.max_output", &ls_type_size, CONFIG(verifiers.max_output_size), RANGE(LS_KIB, LS_GIB),
+     .initial = "16MiB"},
+
+    {"webhook.url", &ls_type_url, CONFIG(webhook.url), .may_be_empty = true},
+    {"webhook.secret_file", &ls_type_secret_path, CONFIG(webhook.secret_file), .may_be_empty = true},
+    {"webhook.ca_file", &ls_type_path, CONFIG(webhook.ca_file), .may_be_empty = true},
+    {"webhook.timeout", &ls_type_duration, CONFIG(webhook.timeout_ns), RANGE(100 * LS_MS, 10 * LS_MINUTE),
+     .initial = "10s"},
+    {"webhook.first_retry", &ls_type_duration, CONFIG(webhook.first_retry_ns), RANGE(10 * LS_MS, LS_MINUTE),
+     .initial = "1s"},
+    {"webhook.max_queued", &ls_type_whole, CONFIG(webhook.max_queued), RANGE(1, 1000000), .initial = "10000"},
 
     {"rooms[].name", &ls_type_label, ROOM(name), .required = true},
     {"rooms[].players", &ls_type_whole, ROOM(players), RANGE(1, LOCKSTEP_SEATS_MAX)},
@@ -94,6 +124,8 @@ const ls_key ls_keys[] = {
     {"rooms[].result_grace", &ls_type_duration, ROOM(result_grace_ns), RANGE(0, 10 * LS_MINUTE)},
     {"rooms[].linger", &ls_type_duration, ROOM(linger_ns), RANGE(LS_SECOND, LS_HOUR)},
     {"rooms[].record", &ls_type_flag, ROOM(record)},
+    {"rooms[].api_only", &ls_type_flag, ROOM(api_only)},
+    {"rooms[].verifier", &ls_type_command, ROOM(verifier), .may_be_empty = true},
 };
 
 const size_t ls_key_count = LS_COUNT(ls_keys);

@@ -27,6 +27,8 @@ typedef struct ls_key {
     const char *initial; /* the default as a user writes it; NULL where relay/settings.c has it */
     bool required;
     bool may_be_empty; /* an empty value zeroes the field */
+    bool may_be_off;   /* and so does the word "off" */
+    bool needs_restart;
 } ls_key;
 
 /* Keys of one section are next to each other, in the order in which they are printed. */

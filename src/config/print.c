@@ -1,5 +1,7 @@
+#include <stdlib.h>
 #include <string.h>
 
+#include "config/report.h"
 #include "config/values.h"
 
 static void print_value(const ls_key *key, const uint8_t *base, FILE *out) {
@@ -54,4 +56,37 @@ void ls_config_print(const ls_config *config, FILE *out) {
     for (size_t i = 0; i < config->relay.room_count; i++) {
         print_keys(&config->relay.rooms[i], true, out);
     }
+}
+
+/* For the caller to free. NULL if out of memory. */
+static char *printed_value(const ls_key *key, const ls_config *config) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (out) {
+        print_value(key, (const uint8_t *)config, out);
+        fclose(out);
+    }
+    return text;
+}
+
+/* As printed, since each value has one spelling there, and bytes that mean nothing may differ. */
+bool ls_config_can_follow(const ls_config *running, const ls_config *next, ls_config_error *error) {
+    error->text[0] = '\0';
+    for (const ls_key *key = ls_keys; key < ls_keys + ls_key_count; key++) {
+        if (!key->needs_restart) {
+            continue;
+        }
+        char *old = printed_value(key, running);
+        char *new = printed_value(key, next);
+        if (!old || !new) {
+            snprintf(error->text, sizeof error->text, "out of memory");
+        } else if (strcmp(old, new) != 0) {
+            ls_append(error->text, sizeof error->text, "%s%s: changing it from %s to %s needs a restart",
+                      error->text[0] ? "\n" : "", key->path, old, new);
+        }
+        free(old);
+        free(new);
+    }
+    return !error->text[0];
 }

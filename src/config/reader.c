@@ -30,10 +30,10 @@ void ls_read_refuse(const ls_reader *reader, size_t line, const char *path, cons
 }
 
 static bool read_item(const ls_reader *reader, const ls_key *key, size_t line, const ls_node *value,
-                      void *field) {
+                      bool is_in_list, void *field) {
     const char *problem = "";
     if (value->kind == LS_NODE_TEXT) {
-        problem = key->type->parse(&(ls_value_input){key, value->text, reader->folder}, field);
+        problem = key->type->parse(&(ls_value_input){key, value->text, reader->folder, is_in_list}, field);
     }
     if (!problem && !value->quoted && ls_lookalike_at_edge(value->text)) {
         problem = "starts or ends with a stray character (put it in quotes if you mean it)";
@@ -75,7 +75,7 @@ static void read_list(const target *to, const ls_key *key, size_t line, const ls
     for (size_t i = 0; i < given; i++) {
         const ls_node *item = is_list ? &value->items[i] : value;
         size_t item_line = is_list ? item->line : line;
-        if (!read_item(to->reader, key, item_line, item, items + count * key->size)) {
+        if (!read_item(to->reader, key, item_line, item, is_list, items + count * key->size)) {
             continue;
         }
         const char *clash = find_clash(key, items, count);
@@ -93,8 +93,14 @@ static void read_value(const target *to, const ls_key *key, size_t line, const l
         read_list(to, key, line, value);
     } else if (value->kind == LS_NODE_NULL && key->may_be_empty) {
         memset(to->base + key->offset, 0, key->size);
+    } else if (value->kind == LS_NODE_LIST && key->type->accumulates) {
+        for (const ls_node *item = value->items; item < value->items + value->count; item++) {
+            if (!read_item(to->reader, key, item->line, item, true, to->base + key->offset)) {
+                return;
+            }
+        }
     } else {
-        read_item(to->reader, key, line, value, to->base + key->offset);
+        read_item(to->reader, key, line, value, false, to->base + key->offset);
     }
 }
 
@@ -167,6 +173,10 @@ void ls_read_server(const ls_reader *reader, const ls_node *root, ls_config *con
     target to = {.reader = reader, .base = (uint8_t *)config};
     read_section(&to, "", root);
     fill_missing(&to, false, root->line);
+}
+
+void ls_read_key(const ls_reader *reader, const ls_key *key, const ls_node *value, ls_config *config) {
+    read_value(&(target){.reader = reader, .base = (uint8_t *)config}, key, value->line, value);
 }
 
 void ls_read_room(const ls_reader *reader, const ls_node *map, ls_room_settings *room) {

@@ -13,6 +13,9 @@ typedef struct ls_reader {
 /* Everything but the rooms. `root` is a map or null. */
 void ls_read_server(const ls_reader *reader, const ls_node *root, ls_config *config);
 
+/* One key outside the rooms, in place of what it was. */
+void ls_read_key(const ls_reader *reader, const ls_key *key, const ls_node *value, ls_config *config);
+
 /* `map` is a map. A key with a mistake keeps its default, and a room without a valid name has none. */
 void ls_read_room(const ls_reader *reader, const ls_node *map, ls_room_settings *room);
 

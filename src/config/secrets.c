@@ -6,11 +6,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "config/environment.h"
 #include "config/files.h"
 #include "config/state_folder.h"
 
-#define TOKEN_FILE "token.secret"
-#define TICKET_FILE "ticket.secret"
 #define RANDOM_SIZE 32
 #define FILE_SIZE_MAX (4 * LS_SECRET_MAX) /* leaves room for white space after the longest secret */
 #define HOW_TO_MAKE "make one with: openssl rand -hex 32"
@@ -21,6 +20,21 @@ typedef enum when_missing {
     MISSING_IS_FINE,
     MISSING_IS_ERROR
 } when_missing;
+
+/* The places that a secret may come from. The first that has it counts. */
+typedef struct origin {
+    const char *variable;
+    const char *named_file;
+    const char *name; /* of a credential, or else in the state folder */
+} origin;
+
+static origin token_origin(const ls_config *config) {
+    return (origin){LS_TOKEN_SECRET_VARIABLE, config->token_secret_files.items[0], "token.secret"};
+}
+
+static origin admin_origin(const ls_config *config) {
+    return (origin){LS_ADMIN_SECRET_VARIABLE, config->admin_secret_file, "admin.secret"};
+}
 
 static bool fail(ls_config_error *error, const char *path, const char *format, ...) LS_PRINTF(3, 4);
 
@@ -113,19 +127,41 @@ static bool read_own_secret(const ls_config *config, const char *name, when_miss
            (make_secret(config->state_dir, path, error) && read_secret(path, secret, error));
 }
 
+static bool read_from(const ls_config *config, origin from, when_missing missing, ls_secret *secret,
+                      ls_config_error *error) {
+    const char *text = ls_environment_get(from.variable);
+    char credential[LS_PATH_SIZE];
+    if (text) {
+        return take_secret(from.variable, text, strlen(text), secret, error);
+    }
+    if (from.named_file[0]) {
+        return read_secret(from.named_file, secret, error);
+    }
+    if (ls_path_of_credential(from.name, credential)) {
+        return read_secret(credential, secret, error);
+    }
+    return read_own_secret(config, from.name, missing, secret, error);
+}
+
+/* The variable stands in for the first file only. */
+static bool read_tokens(const ls_config *config, when_missing missing, ls_secrets *secrets,
+                        ls_config_error *error) {
+    const ls_secret_files *files = &config->token_secret_files;
+    secrets->token_count = ls_max(files->count, 1);
+    bool ready = read_from(config, token_origin(config), missing, &secrets->tokens[0], error);
+    for (size_t i = 1; ready && i < files->count; i++) {
+        ready = read_secret(files->items[i], &secrets->tokens[i], error);
+    }
+    return ready;
+}
+
 static bool read_all(const ls_config *config, when_missing missing, ls_secrets *secrets,
                      ls_config_error *error) {
-    const ls_secret_files *files = &config->token_secret_files;
-    for (size_t i = 0; i < files->count; i++) {
-        if (!read_secret(files->items[i], &secrets->tokens[i], error)) {
-            return false;
-        }
-    }
-    if (files->count == 0 && !read_own_secret(config, TOKEN_FILE, missing, &secrets->tokens[0], error)) {
-        return false;
-    }
-    secrets->token_count = files->count > 0 ? files->count : 1;
-    return read_own_secret(config, TICKET_FILE, missing, &secrets->ticket, error);
+    origin webhook = {LS_WEBHOOK_SECRET_VARIABLE, config->webhook.secret_file, "webhook.secret"};
+    return read_tokens(config, missing, secrets, error) &&
+           read_from(config, admin_origin(config), missing, &secrets->admin, error) &&
+           (!config->webhook.url[0] || read_from(config, webhook, missing, &secrets->webhook, error)) &&
+           read_own_secret(config, "ticket.secret", missing, &secrets->ticket, error);
 }
 
 static bool accept_folder(const ls_config *config, int reason, ls_config_error *error) {
@@ -156,8 +192,10 @@ bool ls_secrets_check(const ls_config *config, ls_config_error *error) {
 
 bool ls_secrets_read_signing(const ls_config *config, ls_secret *secret, ls_config_error *error) {
     memset(secret, 0, sizeof *secret);
-    if (config->token_secret_files.count > 0) {
-        return read_secret(config->token_secret_files.items[0], secret, error);
-    }
-    return read_own_secret(config, TOKEN_FILE, MISSING_IS_ERROR, secret, error);
+    return read_from(config, token_origin(config), MISSING_IS_ERROR, secret, error);
+}
+
+bool ls_secrets_read_admin(const ls_config *config, ls_secret *secret, ls_config_error *error) {
+    memset(secret, 0, sizeof *secret);
+    return read_from(config, admin_origin(config), MISSING_IS_ERROR, secret, error);
 }

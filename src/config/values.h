@@ -10,6 +10,7 @@ typedef struct ls_value_input {
     const ls_key *key;
     const char *text;
     const char *folder; /* where relative paths start */
+    bool is_in_list;
 } ls_value_input;
 
 typedef struct ls_value_type {
@@ -24,6 +25,9 @@ typedef struct ls_value_type {
 
     /* Optional. Why two different items cannot share a list, or NULL if they can. */
     const char *(*clash)(const void *item, const void *earlier);
+
+    /* The value is a list, and `parse` adds each item to the one field. */
+    bool accumulates;
 } ls_value_type;
 
 /* values_number.c: these fill an unsigned integer or an enum of 32 or 64 bits. */
@@ -36,14 +40,21 @@ extern const ls_value_type ls_type_flag; /* bool */
 extern const ls_value_type ls_type_seed; /* ls_seed */
 
 /* values_text.c */
-extern const ls_value_type ls_type_label; /* ls_name */
-extern const ls_value_type ls_type_path;  /* char[LS_PATH_SIZE] */
-extern const ls_value_type ls_type_text;  /* a char array, which may hold several lines */
+extern const ls_value_type ls_type_label;       /* ls_name */
+extern const ls_value_type ls_type_path;        /* char[LS_PATH_SIZE] */
+extern const ls_value_type ls_type_text;        /* a char array, which may hold several lines */
+extern const ls_value_type ls_type_secret_path; /* a path that a systemd credential may stand in for */
+extern const ls_value_type ls_type_command;     /* ls_arguments */
+
+/* values_web.c: char arrays */
+extern const ls_value_type ls_type_url;
+extern const ls_value_type ls_type_origin;
 
 /* values_address.c */
 extern const ls_value_type ls_type_address; /* ls_host_port */
 
 /* Prints text in YAML's double quotes. */
 void ls_value_print_text(const char *text, FILE *out);
+void ls_value_print_field(const ls_key *key, const void *field, FILE *out);
 
 #endif

@@ -1,6 +1,7 @@
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 #include "config/values.h"
 
@@ -64,8 +65,17 @@ static const char *explain_form(const char *text) {
     return "is not an address";
 }
 
+/* A tool that rewrites YAML turns an unquoted off into false. */
+static bool is_off(const char *text) {
+    return strcasecmp(text, "off") == 0 || strcasecmp(text, "false") == 0 || strcasecmp(text, "no") == 0;
+}
+
 static const char *parse_address(const ls_value_input *input, void *field) {
     const char *text = input->text;
+    if (input->key->may_be_off && is_off(text)) {
+        memset(field, 0, sizeof(ls_host_port));
+        return NULL;
+    }
     const char *after_colon = text + (text[0] == ':');
     if (*after_colon && after_colon[strspn(after_colon, DIGITS)] == '\0') {
         return "is a port without a host";
@@ -82,13 +92,17 @@ static const char *parse_address(const ls_value_input *input, void *field) {
 
 static void print_address(const ls_key *key, const void *field, FILE *out) {
     (void)key;
+    if (!((const ls_host_port *)field)->host[0]) {
+        fputs("off", out);
+        return;
+    }
     char text[LS_HOST_PORT_TEXT_SIZE];
     ls_value_print_text(ls_host_port_format(field, text), out);
 }
 
 static void describe_address(const ls_key *key, char out[LS_EXPECTED_SIZE]) {
-    snprintf(out, LS_EXPECTED_SIZE, "HOST:PORT, such as 127.0.0.1:%d or, for every interface, \"[::]:%d\"",
-             key->default_port, key->default_port);
+    snprintf(out, LS_EXPECTED_SIZE, "HOST:PORT, such as 127.0.0.1:%d or, for every interface, \"[::]:%d\"%s",
+             key->default_port, key->default_port, key->may_be_off ? "; or off" : "");
 }
 
 static bool covers(const ls_host_port *wildcard, const ls_host_port *other) {

@@ -1,4 +1,5 @@
 #include <string.h>
+#include <unistd.h>
 
 #include "config/files.h"
 #include "config/values.h"
@@ -32,7 +33,7 @@ void ls_value_print_text(const char *text, FILE *out) {
     fputc('"', out);
 }
 
-static void print_text(const ls_key *key, const void *field, FILE *out) {
+void ls_value_print_field(const ls_key *key, const void *field, FILE *out) {
     (void)key;
     ls_value_print_text(field, out);
 }
@@ -65,7 +66,8 @@ static void describe_label(const ls_key *key, char out[LS_EXPECTED_SIZE]) {
              key->may_be_empty ? "up to" : "1 to", LOCKSTEP_NAME_MAX);
 }
 
-const ls_value_type ls_type_label = {.parse = parse_label, .print = print_text, .describe = describe_label};
+const ls_value_type ls_type_label = {
+    .parse = parse_label, .print = ls_value_print_field, .describe = describe_label};
 
 /* ---- Free text ---- */
 
@@ -84,14 +86,16 @@ static void describe_text(const ls_key *key, char out[LS_EXPECTED_SIZE]) {
              key->size - 1);
 }
 
-const ls_value_type ls_type_text = {.parse = parse_text, .print = print_text, .describe = describe_text};
+const ls_value_type ls_type_text = {
+    .parse = parse_text, .print = ls_value_print_field, .describe = describe_text};
 
 /* ---- Paths ---- */
 
 static const char *parse_path(const ls_value_input *input, void *field) {
     const char *text = input->text;
     if (!text[0]) {
-        return "is empty";
+        *(char *)field = '\0';
+        return input->key->may_be_empty && input->key->capacity == 0 ? NULL : "is empty";
     }
     if (has_control(text)) {
         return "holds a control character";
@@ -108,4 +112,79 @@ static void describe_path(const ls_key *key, char out[LS_EXPECTED_SIZE]) {
     snprintf(out, LS_EXPECTED_SIZE, "a path, absolute or from this file's folder");
 }
 
-const ls_value_type ls_type_path = {.parse = parse_path, .print = print_text, .describe = describe_path};
+const ls_value_type ls_type_path = {
+    .parse = parse_path, .print = ls_value_print_field, .describe = describe_path};
+
+/* Under systemd the file may be root's alone, and the daemon gets a copy of the same name. */
+static const char *parse_secret_path(const ls_value_input *input, void *field) {
+    const char *problem = parse_path(input, field);
+    if (!problem && input->text[0] && access(field, R_OK) != 0) {
+        char copy[LS_PATH_SIZE];
+        if (ls_path_of_credential(strrchr(field, '/') + 1, copy)) {
+            memcpy(field, copy, sizeof copy);
+        }
+    }
+    return problem;
+}
+
+const ls_value_type ls_type_secret_path = {
+    .parse = parse_secret_path, .print = ls_value_print_field, .describe = describe_path};
+
+/* ---- Commands ---- */
+
+static size_t size_of_words(const ls_arguments *command) {
+    size_t size = 0;
+    for (uint32_t i = 0; i < command->count; i++) {
+        size += strlen(command->text + size) + 1;
+    }
+    return size;
+}
+
+static const char *parse_word(const ls_value_input *input, void *field) {
+    ls_arguments *command = field;
+    const char *word = input->text;
+    if (!input->is_in_list && strchr(word, ' ')) {
+        return "is one text, and no shell will split it";
+    }
+    if (command->count == 0 && !word[0]) {
+        return "is empty";
+    }
+    /* A bare name is looked up in PATH when it runs. */
+    char program[LS_PATH_SIZE];
+    if (command->count == 0 && strchr(word, '/')) {
+        const char *problem = parse_path(input, program);
+        if (problem) {
+            return problem;
+        }
+        word = program;
+    }
+    size_t used = size_of_words(command);
+    if (command->count == LS_ARGUMENTS_MAX || strlen(word) >= sizeof command->text - used) {
+        return "makes the command too long";
+    }
+    memcpy(command->text + used, word, strlen(word) + 1);
+    command->count++;
+    return NULL;
+}
+
+static void print_command(const ls_key *key, const void *field, FILE *out) {
+    (void)key;
+    const ls_arguments *command = field;
+    const char *word = command->text;
+    fputc('[', out);
+    for (uint32_t i = 0; i < command->count; i++, word += strlen(word) + 1) {
+        fputs(i > 0 ? ", " : "", out);
+        ls_value_print_text(word, out);
+    }
+    fputc(']', out);
+}
+
+static void describe_command(const ls_key *key, char out[LS_EXPECTED_SIZE]) {
+    (void)key;
+    snprintf(out, LS_EXPECTED_SIZE,
+             "a program and its arguments, such as [./game, verify], in up to %d words and %d bytes",
+             LS_ARGUMENTS_MAX, LS_ARGUMENTS_SIZE);
+}
+
+const ls_value_type ls_type_command = {
+    .parse = parse_word, .print = print_command, .describe = describe_command, .accumulates = true};

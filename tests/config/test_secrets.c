@@ -59,7 +59,7 @@ static void the_first_start_makes_private_text_secrets(void **state) {
     assert_int_equal(mode_of("a/b/state"), 0700);
     assert_int_equal(mode_of("a/b/state/token.secret"), 0600);
     assert_int_equal(mode_of("a/b/state/ticket.secret"), 0600);
-    assert_int_equal(entries_in("a/b/state"), 2);
+    assert_int_equal(entries_in("a/b/state"), 3);
     assert_int_equal(secrets.token_count, 1);
     assert_int_equal(secrets.tokens[0].size, 64);
     assert_memory_not_equal(secrets.tokens[0].text, secrets.ticket.text, 64);
@@ -126,7 +126,7 @@ static void starts_at_the_same_moment_agree(void **state) {
         assert_memory_equal(seen, secrets.tokens[0].text, sizeof seen);
     }
     close(results[0]);
-    assert_int_equal(entries_in("a/b"), 2);
+    assert_int_equal(entries_in("a/b"), 3);
 }
 
 static void named_files_take_the_place_of_the_token_secret(void **state) {
@@ -140,7 +140,7 @@ static void named_files_take_the_place_of_the_token_secret(void **state) {
     assert_true(ls_secrets_prepare(config, &secrets, &error));
     assert_int_equal(secrets.token_count, 2);
     assert_secret(&secrets.tokens[1], SECRET);
-    assert_int_equal(entries_in("state"), 1);
+    assert_int_equal(entries_in("state"), 2);
 }
 
 static void a_dry_run_and_a_tool_write_nothing(void **state) {

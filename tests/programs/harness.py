@@ -24,6 +24,9 @@ LOCKSTEPCTL = os.environ["LOCKSTEPCTL"]
 ROOM_DEFAULTS = {"access": "open", "disconnect_timeout": "10m", "loading_timeout": "1h",
                  "rejoin_timeout": "1h", "abandon_timeout": "1h"}
 
+# What would reconfigure a daemon, or have it report to whatever runs the tests.
+SERVICE_VARIABLES = ("LOCKSTEPD_", "NOTIFY_SOCKET", "WATCHDOG_", "CREDENTIALS_DIRECTORY", "AGONES_")
+
 SANITIZER_REPORT = re.compile(r"Sanitizer|runtime error:")
 LOG_FIELD = r' (\w+)=("(?:[^"\\]|\\.)*"|[^ "]+)'
 LOG_LINE = re.compile(rf"\d{{4}}-\d\d-\d\dT[\d:.]{{12}}Z (error|warning|info|debug) (\w+)((?:{LOG_FIELD})*)")
@@ -89,7 +92,7 @@ class Program:
 
     def __init__(self, arguments, env=None, **options):
         inherited = {key: value for key, value in os.environ.items()
-                     if key not in ("LOCKSTEPD_CONFIG", "NOTIFY_SOCKET")}
+                     if not key.startswith(SERVICE_VARIABLES)}
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         self.process = subprocess.Popen([str(argument) for argument in arguments],
                                         env={**inherited, **(env or {})}, **{**pipes, **options})
@@ -165,6 +168,32 @@ class Daemon(Program):
     @property
     def port(self):
         return int(self.address.rpartition(":")[2])
+
+    @property
+    def admin_address(self):
+        return self.events("admin_listening")[0]["address"]
+
+    @property
+    def websocket_address(self):
+        return self.events("websocket_listening")[0]["address"]
+
+    def admin_secret(self):
+        return (self.state_dir / "admin.secret").read_text().rstrip()
+
+    def configure(self, section, **keys):
+        """Changes the config file, for the next reload or start. For "rooms", give `rooms`."""
+        config = json.loads(self.config_path.read_text(encoding="utf-8"))
+        config[section] = keys["rooms"] if section == "rooms" else {**config.get(section, {}), **keys}
+        self.config_path.write_text(json.dumps(config, ensure_ascii=False), encoding="utf-8")
+
+    def reload(self):
+        """By SIGHUP. Returns the log's line about it: "reloaded", or the first "reload_failed"."""
+        def answers():
+            return [line for line in map(parse_log_line, self.errors.lines[seen:])
+                    if line["event"] in ("reloaded", "reload_failed")]
+        seen = len(self.errors.lines)
+        self.signal(signal.SIGHUP)
+        return self.wait_for(answers, "the answer to a reload")[0]
 
     def token_secret(self):
         return (self.state_dir / "token.secret").read_text().rstrip()
@@ -243,11 +272,14 @@ class ProgramTest(unittest.TestCase):
         self.addCleanup(folder.cleanup)
         return pathlib.Path(folder.name)
 
-    def write_config(self, *rooms, log_level="debug", **server):
-        """In a new folder. `server` holds that section's keys."""
+    def write_config(self, *rooms, log_level="debug", sections=None, **server):
+        """In a new folder. `server` holds that section's keys, and `sections` maps others to theirs."""
         path = self.make_folder() / "lockstepd.yaml"
         config = {"server": {"listen": "127.0.0.1:0", **server}, "log": {"level": log_level}, "rooms": rooms,
+                  "admin": {"listen": "127.0.0.1:0"},
                   "replays": {"write_deadline": "10s"}}  # so that a busy machine is not a failing disk
+        for name, keys in (sections or {}).items():
+            config[name] = {**config.get(name, {}), **keys}
         path.write_text(json.dumps(config, ensure_ascii=False), encoding="utf-8")
         return path
 
