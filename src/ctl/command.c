@@ -25,7 +25,7 @@ void ls_say(const char *format, ...) {
     fprintf(stderr, "lockstepctl: %s\n", ls_text_printable(printable, sizeof printable, text));
 }
 
-bool ls_option_number(const ls_arguments *arguments, size_t option, uint64_t min, uint64_t max,
+bool ls_option_number(const ls_invocation *arguments, size_t option, uint64_t min, uint64_t max,
                       uint64_t *value) {
     const char *text = arguments->values[option];
     if (text && (!ls_parse_whole(text, max, value) || *value < min)) {
@@ -54,7 +54,7 @@ static void print_help(const ls_command *command) {
 }
 
 /* Returns GO_ON, or the exit status. */
-static int read_options(ls_arguments *arguments, int argc, char **argv) {
+static int read_options(ls_invocation *arguments, int argc, char **argv) {
     const ls_command *command = arguments->command;
     struct option table[LS_OPTIONS_MAX + 4] = {{"config", required_argument, NULL, 'c'},
                                                {"help", no_argument, NULL, 'h'},
@@ -87,7 +87,7 @@ static int read_options(ls_arguments *arguments, int argc, char **argv) {
     return GO_ON;
 }
 
-static bool is_complete(ls_arguments *arguments, int argc, char **argv) {
+static bool is_complete(ls_invocation *arguments, int argc, char **argv) {
     const ls_command *command = arguments->command;
     if (command->operand && optind == argc) {
         ls_say("%s needs %s; try lockstepctl %s --help", command->name, command->operand, command->name);
@@ -109,7 +109,7 @@ static bool is_complete(ls_arguments *arguments, int argc, char **argv) {
 }
 
 int ls_command_run(const ls_command *command, const char *config_path, int argc, char **argv) {
-    ls_arguments arguments = {.command = command, .config_path = config_path};
+    ls_invocation arguments = {.command = command, .config_path = config_path};
     int status = read_options(&arguments, argc, argv);
     if (status != GO_ON) {
         return status;

@@ -16,12 +16,12 @@ typedef struct ls_option {
 
 typedef struct ls_command ls_command;
 
-typedef struct ls_arguments {
+typedef struct ls_invocation {
     const ls_command *command;
     const char *config_path;
     const char *operand;
     const char *values[LS_OPTIONS_MAX]; /* by the option's place in the table; NULL if absent */
-} ls_arguments;
+} ls_invocation;
 
 struct ls_command {
     const char *name;    /* one word, or a group's and its own */
@@ -30,7 +30,7 @@ struct ls_command {
     const char *description;
     const ls_option *options;
     size_t option_count;
-    int (*run)(const ls_arguments *arguments);
+    int (*run)(const ls_invocation *arguments);
 };
 
 extern const ls_command ls_connect_command;
@@ -48,7 +48,7 @@ void ls_print_version(void);
 void ls_say(const char *format, ...) LS_PRINTF(1, 2);
 
 /* Leaves *value alone if the option is absent. False, having said why, if it is not a number in the range. */
-bool ls_option_number(const ls_arguments *arguments, size_t option, uint64_t min, uint64_t max,
+bool ls_option_number(const ls_invocation *arguments, size_t option, uint64_t min, uint64_t max,
                       uint64_t *value);
 
 #endif

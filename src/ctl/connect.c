@@ -52,7 +52,7 @@ typedef struct numbers {
     uint64_t loss_percent;
 } numbers;
 
-static bool read_options(const ls_arguments *arguments, numbers *given) {
+static bool read_options(const ls_invocation *arguments, numbers *given) {
     const char *choice = arguments->values[CHOICE];
     if (choice && strlen(choice) > LOCKSTEP_CHOICE_MAX) {
         ls_say("--choice has %zu bytes, and the most is %d", strlen(choice), LOCKSTEP_CHOICE_MAX);
@@ -108,7 +108,7 @@ static int explain_failure(lockstep_status status) {
     return EXIT_FAILURE;
 }
 
-static int run(const ls_arguments *arguments) {
+static int run(const ls_invocation *arguments) {
     const char *const *values = arguments->values;
     numbers given = {.frames = UINT64_MAX};
     char ticket[LOCKSTEP_TICKET_SIZE] = "";

@@ -17,7 +17,7 @@ static const ls_option info_options[] = {
     [AS_JSON] = {"json", NULL, "print one JSON object", false},
 };
 
-typedef int (*reading)(ls_replay_reader *reader, const ls_arguments *arguments);
+typedef int (*reading)(ls_replay_reader *reader, const ls_invocation *arguments);
 
 static int out_of_memory(void) {
     ls_say("%s", lockstep_status_text(LOCKSTEP_ERROR_MEMORY));
@@ -46,7 +46,7 @@ static int explain_stop(const ls_replay_reader *reader, const char *path) {
     return EXIT_SUCCESS;
 }
 
-static int with_replay(const ls_arguments *arguments, reading read_all) {
+static int with_replay(const ls_invocation *arguments, reading read_all) {
     ls_replay_reader reader = {0};
     lockstep_status opened = ls_source_open_file(&reader.source, arguments->operand);
     if (opened != LOCKSTEP_OK) {
@@ -72,7 +72,7 @@ static int print_json(const ls_summary *summary, const ls_replay_reader *reader)
     return EXIT_SUCCESS;
 }
 
-static int describe(ls_replay_reader *reader, const ls_arguments *arguments) {
+static int describe(ls_replay_reader *reader, const ls_invocation *arguments) {
     ls_summary summary = {0};
     ls_entry entry;
     bool added = true;
@@ -99,7 +99,7 @@ static bool print_frame(ls_frame_reader *frames, ls_buffer *line, ls_bytes body)
     return true;
 }
 
-static int dump(ls_replay_reader *reader, const ls_arguments *arguments) {
+static int dump(ls_replay_reader *reader, const ls_invocation *arguments) {
     ls_frame_reader frames = {0};
     ls_buffer line = {0};
     ls_entry entry;
@@ -113,7 +113,7 @@ static int dump(ls_replay_reader *reader, const ls_arguments *arguments) {
     return status;
 }
 
-static int verify(ls_replay_reader *reader, const ls_arguments *arguments) {
+static int verify(ls_replay_reader *reader, const ls_invocation *arguments) {
     ls_entry entry;
     while (ls_replay_next(reader, &entry)) {
     }
@@ -125,15 +125,15 @@ static int verify(ls_replay_reader *reader, const ls_arguments *arguments) {
     return EXIT_SUCCESS;
 }
 
-static int run_info(const ls_arguments *arguments) {
+static int run_info(const ls_invocation *arguments) {
     return with_replay(arguments, describe);
 }
 
-static int run_dump(const ls_arguments *arguments) {
+static int run_dump(const ls_invocation *arguments) {
     return with_replay(arguments, dump);
 }
 
-static int run_verify(const ls_arguments *arguments) {
+static int run_verify(const ls_invocation *arguments) {
     return with_replay(arguments, verify);
 }
 

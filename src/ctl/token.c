@@ -29,7 +29,7 @@ static const ls_option options[] = {
     [DATA] = {"data", "TEXT", "text for the roster, such as a loadout", false},
 };
 
-static bool read_names(const ls_arguments *arguments, ls_claims *claims) {
+static bool read_names(const ls_invocation *arguments, ls_claims *claims) {
     const char *role = arguments->values[ROLE];
     if (!ls_label_copy(claims->room, arguments->values[ROOM]) || !claims->room[0]) {
         ls_say("--room: %s", lockstep_status_text(LOCKSTEP_ERROR_ROOM_NAME));
@@ -46,7 +46,7 @@ static bool read_names(const ls_arguments *arguments, ls_claims *claims) {
     return true;
 }
 
-static bool read_claims(const ls_arguments *arguments, ls_claims *claims) {
+static bool read_claims(const ls_invocation *arguments, ls_claims *claims) {
     const char *ttl = arguments->values[TTL];
     const char *data = arguments->values[DATA] ? arguments->values[DATA] : "";
     uint64_t ttl_ns = LS_HOUR;
@@ -99,7 +99,7 @@ static int print_token(const ls_config *config, const ls_claims *claims) {
     return EXIT_SUCCESS;
 }
 
-static int run(const ls_arguments *arguments) {
+static int run(const ls_invocation *arguments) {
     ls_claims claims = {0};
     ls_config config;
     ls_config_error error;
