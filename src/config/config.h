@@ -68,6 +68,9 @@ typedef struct ls_websocket_settings {
     char certificate_file[LS_PATH_SIZE]; /* both or neither */
     char key_file[LS_PATH_SIZE];
     uint32_t max_connections;
+    uint32_t max_per_address;
+    bool behind_proxy;
+    uint64_t timeout_ns;
 } ls_websocket_settings;
 
 /* Paths are absolute. */
@@ -80,6 +83,7 @@ typedef struct ls_config {
     uint64_t drain_timeout_ns;
     ls_host_port admin_listen;            /* an empty host: off */
     char admin_secret_file[LS_PATH_SIZE]; /* empty: STATE_DIR/admin.secret */
+    uint64_t admin_timeout_ns;
     ls_log_level log_level;
     ls_log_format log_format;
     ls_verifier_limits verifiers;

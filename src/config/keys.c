@@ -47,6 +47,8 @@ const ls_key ls_keys[] = {
 
     {"admin.listen", &ls_type_address, CONFIG(admin_listen), .default_port = 7780,
      .initial = "127.0.0.1:7780", .may_be_off = true, .needs_restart = true},
+    {"admin.timeout", &ls_type_duration, CONFIG(admin_timeout_ns), RANGE(100 * LS_MS, 10 * LS_MINUTE),
+     .initial = "10s"},
     {"admin.secret_file", &ls_type_secret_path, CONFIG(admin_secret_file), .may_be_empty = true},
 
     {"websocket.listen", &ls_type_address, CONFIG(websocket.listen), .default_port = 7778, .initial = "off",
@@ -58,6 +60,11 @@ const ls_key ls_keys[] = {
     {"websocket.key_file", &ls_type_secret_path, CONFIG(websocket.key_file), .may_be_empty = true},
     {"websocket.max_connections", &ls_type_whole, CONFIG(websocket.max_connections), RANGE(1, 1000000),
      .initial = "10000", .needs_restart = true},
+    {"websocket.max_per_address", &ls_type_whole, CONFIG(websocket.max_per_address), RANGE(1, 1000000),
+     .initial = "256"},
+    {"websocket.behind_proxy", &ls_type_flag, CONFIG(websocket.behind_proxy)},
+    {"websocket.timeout", &ls_type_duration, CONFIG(websocket.timeout_ns), RANGE(100 * LS_MS, 10 * LS_MINUTE),
+     .initial = "10s"},
 
     {"log.level", &ls_type_choice, CONFIG(log_level), .choices = log_levels, .initial = "info"},
     {"log.format", &ls_type_choice, CONFIG(log_format), .choices = log_formats, .initial = "text",
