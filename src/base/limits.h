@@ -41,6 +41,7 @@
 #define LS_FRAME_EVENTS_MAX (4 * LOCKSTEP_SEATS_MAX)
 #define LS_FRAME_BUDGET_INPUTS_MAX 256
 #define LS_SPECTATORS_MAX 1000
+#define LS_SERVER_INPUTS_MAX 256 /* waiting for a frame, within LS_INPUT_WINDOW bytes */
 /* Each of these costs a checkpoint on the disk: a member's new connection, a newcomer, a change of speed. */
 #define LS_CHANGE_SPACING_NS (500 * LS_MS)
 #define LS_CHANGE_BURST_NS (10 * LS_SECOND)
@@ -63,6 +64,7 @@
 #define LS_MARK_SPACING (32 * LS_KIB) /* of log, between the places where it can be read back */
 #define LS_TAIL_SIZE (64 * LS_KIB)    /* of a recorded log, kept in memory at the least */
 #define LS_REVOKE_WAIT_NS (100 * LS_MS)
+#define LS_SETTLED_HOLD_NS (5 * LS_SECOND) /* that a match's state outlasts the notice, at the least */
 
 /* ---- Client ---- */
 #define LS_SILENCE_NS (500 * LS_MS)    /* starts a resume */

@@ -3,7 +3,8 @@ add_library(ls_settings STATIC settings.c)
 target_link_libraries(ls_settings PUBLIC ls_base)
 
 add_library(ls_relay STATIC
-  admission.c checkpoint.c connection.c control.c cookie.c counters.c cursor.c delay.c donation.c handshake.c journal.c
-  match.c member.c messages.c phases.c proof.c relay.c restore.c results.c rooms.c saved_settings.c schedule.c
-  seal.c serving.c snapshots.c spent.c tempo.c votes.c)
+  admission.c answer.c catalog.c checkpoint.c commands.c connection.c control.c cookie.c counters.c
+  cursor.c delay.c donation.c handshake.c journal.c match.c member.c messages.c order.c phases.c
+  proof.c relay.c removals.c restore.c results.c rooms.c ruler.c saved_settings.c schedule.c seal.c
+  server_inputs.c serving.c snapshots.c spent.c tempo.c views.c votes.c)
 target_link_libraries(ls_relay PUBLIC ls_settings ls_token ls_replay ls_wire)

@@ -15,17 +15,12 @@ typedef struct admission {
     ls_match *match;
     ls_member *member; /* NULL for a newcomer */
     uint32_t seat;
+    const ls_reservation *reservation;
 } admission;
 
 static bool is_barred(const ls_match *match, const ls_applicant *applicant) {
-    for (size_t i = 0; i < LS_ITEM_COUNT(&match->barred, ls_barred); i++) {
-        const ls_barred *barred = &LS_ITEMS(&match->barred, ls_barred)[i];
-        if (applicant->kind == LS_CREDENTIAL_TICKET ? barred->number == applicant->member
-                                                    : strcmp(barred->name, applicant->claims.player) == 0) {
-            return true;
-        }
-    }
-    return false;
+    return applicant->kind == LS_CREDENTIAL_TICKET ? ls_match_bars_number(match, applicant->member)
+                                                   : ls_match_bars_name(match, applicant->claims.player);
 }
 
 static bool is_same_person(const ls_member *member, const ls_applicant *applicant) {
@@ -63,6 +58,19 @@ static ls_verdict check_return(const admission *entry) {
 /* A report stands, so its seat is not given to somebody who might make another. */
 static bool is_free(const ls_seat *seat) {
     return !seat->member && !seat->has_result;
+}
+
+static ls_verdict take_reserved_seat(admission *entry) {
+    const ls_match *match = entry->match;
+    entry->reservation = ls_order_find_player(match->order, entry->applicant->claims.player);
+    if (!entry->reservation) {
+        return LS_REFUSE(NOT_ON_ROSTER);
+    }
+    if (match->phase != LS_LOBBY && !match->settings.late_join) {
+        return LS_REFUSE(MATCH_STARTED);
+    }
+    entry->seat = entry->reservation->seat;
+    return is_free(&match->seats[entry->seat]) ? LS_CONSENT : LS_REFUSE(SEAT_TAKEN);
 }
 
 static ls_verdict choose_seat(admission *entry) {
@@ -109,7 +117,7 @@ static ls_verdict check_newcomer(admission *entry) {
         return LS_REFUSE(SERVER_FULL);
     }
     if (role_of(entry) == LS_ROLE(PLAYER)) {
-        return choose_seat(entry);
+        return ls_order_roster_count(match->order) > 0 ? take_reserved_seat(entry) : choose_seat(entry);
     }
     if (role_of(entry) == LS_ROLE(REFEREE)) {
         entry->seat = LOCKSTEP_SEAT_REFEREE;
@@ -149,13 +157,14 @@ static ls_verdict check_cursors(const admission *entry) {
     return has_way_in ? LS_CONSENT : LS_REFUSE(HISTORY_GONE);
 }
 
-/* A lobby that only spectators have come to is not yet anybody's. */
-static bool is_first_to_play(const admission *entry) {
-    return entry->match->last_member == 0 && entry->applicant->claims.role != LS_ROLE(SPECTATOR);
+/* A lobby that only spectators have come to is not yet anybody's; until then it is the first spectator's. */
+static bool takes_over_lobby(const admission *entry) {
+    return entry->match->last_member == 0 &&
+           (entry->applicant->claims.role != LS_ROLE(SPECTATOR) || !ls_match_first(entry->match));
 }
 
 static bool sets_version(const admission *entry) {
-    return is_first_to_play(entry) && !entry->match->settings.game_version[0];
+    return takes_over_lobby(entry) && !entry->match->settings.game_version[0];
 }
 
 static void take_over_lobby(const admission *entry) {
@@ -201,7 +210,13 @@ static ls_member *add_member(const admission *entry) {
                      ? (uint32_t)ls_random_nonzero(&entry->relay->random) | LS_SPECTATOR_BIT
                      : ++match->last_member;
     }
-    return ls_member_create(match, applicant, entry->seat, number);
+    ls_member *member = ls_member_create(match, applicant, entry->seat, number);
+    if (member && entry->reservation) {
+        member->team = entry->reservation->team;
+        member->data_size = entry->reservation->data_size;
+        memcpy(member->data, entry->reservation->data, member->data_size);
+    }
+    return member;
 }
 
 /* Spectators cost the disk nothing. The match's budget has a whole room of newcomers to spare. */
@@ -215,14 +230,16 @@ static bool is_within_budget(const admission *entry) {
 }
 
 void ls_admit(ls_connection *connection, const ls_pb_claim *claim) {
-    admission entry = {
-        connection->relay, connection, &connection->handshake->applicant, claim, NULL, NULL, 0};
+    admission entry = {.relay = connection->relay,
+                       .connection = connection,
+                       .applicant = &connection->handshake->applicant,
+                       .claim = claim};
     ls_verdict verdict = decide(&entry);
     if (!verdict.reason && !is_within_budget(&entry)) {
         return;
     }
     if (!verdict.reason && !entry.member) {
-        if (is_first_to_play(&entry)) {
+        if (takes_over_lobby(&entry)) {
             take_over_lobby(&entry);
         }
         entry.member = add_member(&entry);

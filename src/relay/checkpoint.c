@@ -19,6 +19,9 @@ typedef struct parts {
     ls_pb_saved_seat *seat_list[PLACES_MAX];
     ls_pb_barred barred[LS_BARRED_MAX];
     ls_pb_barred *barred_list[LS_BARRED_MAX];
+    ls_pb_server_input new_input;
+    ls_pb_event events[3];
+    ls_pb_event *event_list[3];
 } parts;
 
 static bool append_block(ls_match *match, ls_buffer *out, ls_record_kind kind,
@@ -29,8 +32,19 @@ static bool append_block(ls_match *match, ls_buffer *out, ls_record_kind kind,
            ls_block_append(out, (ls_bytes){record->data, record->size});
 }
 
+static ls_pb_player reservation_message(const ls_reservation *kept) {
+    ls_pb_player player = LS_PB_INIT(PLAYER);
+    player.seat = kept->seat;
+    player.name = ls_pb_text(kept->player);
+    player.team = kept->team;
+    player.data = ls_pb_bytes(kept->data, kept->data_size);
+    return player;
+}
+
 static bool write_origin(ls_match *match, ls_buffer *out) {
     uint64_t settings[LS_SAVED_SETTINGS_MAX];
+    ls_pb_player roster[LOCKSTEP_SEATS_MAX];
+    ls_pb_player *roster_list[LOCKSTEP_SEATS_MAX];
     ls_pb_origin origin = LS_PB_INIT(ORIGIN);
     origin.match_id = ls_pb_bytes(match->id, sizeof match->id);
     origin.seed = match->seed;
@@ -41,6 +55,15 @@ static bool write_origin(ls_match *match, ls_buffer *out) {
     origin.settings_name = match->settings.name;
     origin.metadata = match->settings.metadata;
     origin.token_floor_s = match->token_floor_s;
+    origin.created_unix_ns = match->created_unix_ns;
+    origin.order_digest =
+        match->order ? ls_pb_bytes(match->order->digest, LS_ORDER_DIGEST_SIZE) : origin.order_digest;
+    origin.roster = roster_list;
+    origin.n_roster = ls_order_roster_count(match->order);
+    for (size_t i = 0; i < origin.n_roster; i++) {
+        roster[i] = reservation_message(&match->order->roster[i]);
+        roster_list[i] = &roster[i];
+    }
     return ls_file_header_append(out, LS_FILE_STATE) &&
            append_block(match, out, LS_NOTE(ORIGIN), &origin.base);
 }
@@ -109,12 +132,38 @@ static void add_places(const ls_match *match, ls_pb_checkpoint *checkpoint, part
     }
 }
 
+/* What the server was told to do, and has no frame yet. A member's request is its client's to repeat. */
+static void add_commands(const ls_match *match, ls_pb_checkpoint *checkpoint, parts *storage) {
+    const ls_change changes[] = {match->pace.resuming, match->pace.speeding, match->pace.pausing};
+    const lockstep_frame_event_type types[] = {LOCKSTEP_FRAME_RESUMED, LOCKSTEP_FRAME_SPEED,
+                                               LOCKSTEP_FRAME_PAUSED};
+    checkpoint->due_events = storage->event_list;
+    for (size_t i = 0; i < LS_COUNT(changes); i++) {
+        if (changes[i].is_due && changes[i].seat == LOCKSTEP_SEAT_SERVER) {
+            ls_pb_event *event = storage->event_list[checkpoint->n_due_events++] = &storage->events[i];
+            *event = (ls_pb_event)LS_PB_INIT(EVENT);
+            event->type = (ls_pb_event_type)types[i];
+            event->value = changes[i].value;
+        }
+    }
+    const ls_server_input *input = match->journal.new_input;
+    checkpoint->server_inputs_sealed = match->server_inputs.sealed;
+    if (input) {
+        storage->new_input = (ls_pb_server_input)LS_PB_INIT(SERVER_INPUT);
+        storage->new_input.client_frame = input->client_frame;
+        storage->new_input.data = ls_pb_bytes(input->data.data, input->data.size);
+        storage->new_input.key = ls_pb_text(input->key);
+        checkpoint->new_input = &storage->new_input;
+    }
+}
+
 bool ls_checkpoint_write(ls_match *match, ls_buffer *out) {
     ls_journal *journal = &match->journal;
     parts storage;
     ls_pb_checkpoint checkpoint = LS_PB_INIT(CHECKPOINT);
     add_marks(journal, &checkpoint, &storage);
     add_places(match, &checkpoint, &storage);
+    add_commands(match, &checkpoint, &storage);
     checkpoint.unix_ms = match->relay->now.unix_ns / LS_MS;
     checkpoint.phase = match->phase;
     checkpoint.frames = match->frames;
@@ -128,6 +177,9 @@ bool ls_checkpoint_write(ls_match *match, ls_buffer *out) {
     checkpoint.has_evidence = match->has_evidence;
     checkpoint.latest_expiry_s = match->latest_expiry_s;
     checkpoint.latest_issue_s = match->latest_issue_s;
+    checkpoint.game_version = ls_pb_text(match->order ? match->game_version : "");
+    checkpoint.cause = (ls_pb_end_cause)match->cause;
+    checkpoint.outcome = (ls_pb_outcome)match->outcome;
     journal->start_saved = match->start.size > 0;
     journal->checkpoint_ns = match->relay->now.ns;
     return (journal->state_size > 0 || write_origin(match, out)) &&

@@ -10,6 +10,7 @@ typedef Lockstep__Wire__Mark ls_pb_mark;
 typedef Lockstep__Wire__Origin ls_pb_origin;
 typedef Lockstep__Wire__SavedMember ls_pb_saved_member;
 typedef Lockstep__Wire__SavedSeat ls_pb_saved_seat;
+typedef Lockstep__Wire__ServerInput ls_pb_server_input;
 
 /* Appends the file's next bytes: its start if it has none, and a checkpoint. False if out of memory. */
 bool ls_checkpoint_write(ls_match *match, ls_buffer *out);

@@ -10,7 +10,7 @@ typedef enum ls_command_status {
     LS_COMMAND_DONE,
     LS_COMMAND_REPEATED,     /* it was so already, and nothing changed */
     LS_COMMAND_UNKNOWN_ROOM, /* no room or pattern of the config fits the name */
-    LS_COMMAND_NO_MATCH,     /* the room is empty, or holds another match than the one named */
+    LS_COMMAND_NO_MATCH,     /* the room is empty, or the match named is gone */
     LS_COMMAND_UNKNOWN_MEMBER,
     LS_COMMAND_ROOM_EXISTS, /* made with other values, or by a join */
     LS_COMMAND_WRONG_PHASE,
@@ -48,10 +48,10 @@ typedef struct ls_reservation {
 /* The config's settings for the name, but for what is given here. */
 typedef struct ls_room_order {
     const char *room;
-    uint32_t seats;               /* 0: as many as the roster needs, if there is one */
+    uint32_t seats;               /* 0: as many as the roster needs, or else the config's */
     ls_seed seed;                 /* not fixed: the config's */
     const char *metadata;         /* NULL: the config's */
-    const ls_reservation *roster; /* if there is one, nobody else may play */
+    const ls_reservation *roster; /* nobody else may play, and it starts when all these are ready */
     size_t roster_count;
 } ls_room_order;
 
@@ -63,15 +63,18 @@ ls_answer ls_relay_create_room(ls_relay *relay, ls_instant now, const ls_room_or
 
 typedef enum ls_command_type {
     LS_COMMAND_START, /* with the players who are there, ready or not */
-    LS_COMMAND_PAUSE, /* until resumed: pause_limit and the seats' quotas do not apply, and players cannot
+    LS_COMMAND_PAUSE, /* until resumed: pause_limit and the seats' quotas do not apply, and no member can
                          resume */
     LS_COMMAND_RESUME,
-    LS_COMMAND_SPEED, /* any that the protocol allows, whatever the room's range for players */
+    LS_COMMAND_SPEED, /* any that the protocol allows, and members cannot change one outside the room's range
+                       */
     LS_COMMAND_KICK,
     LS_COMMAND_END, /* a match with LOCKSTEP_END_OPERATOR, a lobby with LOCKSTEP_REASON_LOBBY_CLOSED */
     LS_COMMAND_INPUT
 } ls_command_type;
 
+/* The server's inputs wait in a queue, through a lobby or a pause too. Each frame takes a player's budget of
+ * them, and a match that ends seals the rest in one more frame. Only a lobby that closes drops them. */
 #define LS_INPUT_KEYS_MAX 64
 
 typedef struct ls_command {
@@ -81,11 +84,13 @@ typedef struct ls_command {
     uint32_t speed;          /* thousandths */
     const char *player;      /* whom to kick, of any role; NULL for whoever has `seat` */
     uint32_t seat;
-    ls_bytes input; /* goes into the next frame with seat 255, within the frame budget of a player */
-    const char
-        *key; /* NULL, or a label: an input with one of the match's last LS_INPUT_KEYS_MAX is a repeat */
+    ls_bytes input; /* for seat 255; up to LOCKSTEP_INPUT_MAX */
+    /* NULL, or a label. An input with one of the match's last LS_INPUT_KEYS_MAX keys is a repeat, even after
+     * the end; if its bytes differ it is invalid. */
+    const char *key;
 } ls_command;
 
+/* Without a match's id it is for the room's present match, or else its latest that still lingers. */
 ls_answer ls_relay_command(ls_relay *relay, ls_instant now, const ls_command *command);
 
 /* ---- The whole relay ---- */

@@ -97,7 +97,8 @@ static bool take_status(ls_member *member, const ls_pb_status *status) {
     member->ready = status->ready;
     member->progress = (uint32_t)ls_min(status->progress, 100);
     if (match->seats[member->seat].logged_member != member->number) {
-        member->team = member->has_token ? member->team : status->team;
+        bool is_team_given = member->has_token || ls_order_roster_count(match->order) > 0;
+        member->team = is_team_given ? member->team : status->team;
         member->choice_size = status->choice.len;
         memcpy(member->choice, ls_bytes_of(status->choice).data, member->choice_size);
     }

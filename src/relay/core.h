@@ -6,13 +6,14 @@
 #include "base/list.h"
 #include "base/map.h"
 #include "base/timers.h"
+#include "relay/catalog.h"
 #include "relay/cookie.h"
+#include "relay/removals.h"
 #include "wire/frame.h"
 
 #define LS_ADDRESS_BUDGETS 1024
 
 typedef struct ls_connection ls_connection;
-typedef struct ls_match ls_match;
 typedef struct ls_member ls_member;
 
 struct ls_relay {
@@ -34,9 +35,13 @@ struct ls_relay {
     ls_list closing;        /* likewise, once they have been told why */
     size_t unclaimed_count; /* of both */
     uint64_t handshakes;
-    ls_map rooms;   /* lobbies and running matches, by the hash of the room's name */
-    ls_map matches; /* those and the ended ones, by the hash of their id */
-    ls_list ended;  /* oldest first */
+    ls_map rooms;         /* lobbies and running matches, by the hash of the room's name */
+    ls_map matches;       /* those and the ended ones, by the hash of their id */
+    ls_list ended;        /* oldest first */
+    ls_catalog present;   /* the same as `rooms` */
+    ls_catalog lingering; /* the ended ones that had started */
+    ls_removals removals;
+    bool is_draining;
     uint32_t starts;
     ls_map spent; /* pattern rooms that have had their match, likewise by name */
     ls_list spent_order;
@@ -56,6 +61,9 @@ struct ls_relay {
     ls_buffer state_bytes;
     ls_frame_builder frame;
 };
+
+/* First in every call that is told the time. */
+void ls_relay_set_time(ls_relay *relay, ls_instant now);
 
 /* Keyed, so that nobody can aim at a collision, and wide enough to stand for the bytes. */
 uint64_t ls_relay_hash(const ls_relay *relay, const void *data, size_t size);

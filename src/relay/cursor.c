@@ -11,7 +11,20 @@ static ls_sender *sender_of(ls_member *member) {
     return &member->link.senders[LS_STREAM_GAME];
 }
 
+uint32_t ls_cursor_frames_acknowledged(const ls_member *member) {
+    if (member->cursor.state == LS_CURSOR_HELD) {
+        return member->acked_frames;
+    }
+    return ls_ruler_frames_before(&member->match->ruler, member->link.senders[LS_STREAM_GAME].acked);
+}
+
+bool ls_cursor_has_all(const ls_member *member) {
+    return member->cursor.state != LS_CURSOR_HELD &&
+           member->link.senders[LS_STREAM_GAME].acked >= member->match->journal.log.end;
+}
+
 void ls_cursor_close(ls_member *member) {
+    member->acked_frames = ls_cursor_frames_acknowledged(member);
     ls_cursor *cursor = &member->cursor;
     ls_sender_free(sender_of(member));
     ls_byte_log_free(&cursor->window);

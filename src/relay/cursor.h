@@ -32,6 +32,12 @@ void ls_cursor_update(ls_member *member);
 
 void ls_cursor_complete(ls_match *match, const ls_job *job, bool succeeded);
 
+/* The frames that the member is known to have. */
+uint32_t ls_cursor_frames_acknowledged(const ls_member *member);
+
+/* Whether it has acknowledged the whole log, even what it may not see yet. */
+bool ls_cursor_has_all(const ls_member *member);
+
 /* From where the tail should stay in memory for this member; LS_NEVER if it does not care. */
 uint64_t ls_cursor_holds_from(const ls_member *member);
 

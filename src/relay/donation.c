@@ -104,6 +104,7 @@ void ls_donation_frame_sealed(ls_match *match) {
         }
         donation->account.n_sequences = match->settings.players;
         donation->account.sequences = donation->sequences;
+        donation->account.server_sequence = match->server_inputs.sealed;
         donation->account.log_offset = match->journal.log.end;
         donation->account.log_checksum = match->journal.checksum;
         donation->account.speed = match->pace.speed;

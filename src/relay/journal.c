@@ -45,11 +45,25 @@ ls_job ls_journal_job(const ls_match *match, ls_job_type type) {
     return job;
 }
 
+static bool is_state_still_needed(const ls_match *match) {
+    return match->is_settled && match->start.size > 0 &&
+           match->relay->now.ns < ls_relay_time_out(match->relay, match->settled_ns, LS_SETTLED_HOLD_NS);
+}
+
+/* Returns whether the disk has the job now. */
+static bool remove_state(ls_match *match, ls_job_type type) {
+    ls_job job = ls_journal_job(match, type);
+    if (is_state_still_needed(match)) {
+        ls_removals_add(match->relay, &job);
+        return false;
+    }
+    return ls_relay_store(match->relay, &job);
+}
+
 void ls_journal_close(ls_match *match, bool release) {
     ls_journal *journal = &match->journal;
     if (release && journal->recording == LS_RECORDING) {
-        ls_job job = ls_journal_job(match, LS_JOB_RELEASE);
-        ls_relay_store(match->relay, &job);
+        remove_state(match, LS_JOB_RELEASE);
     }
     ls_byte_log_free(&journal->log);
     ls_buffer_free(&journal->marks);
@@ -150,9 +164,8 @@ static void go_on_unrecorded(ls_match *match) {
 static void revoke(ls_match *match, const char *why) {
     ls_relay *relay = match->relay;
     ls_journal *journal = &match->journal;
-    ls_job job = ls_journal_job(match, LS_JOB_REVOKE);
     journal->recording = LS_REVOKING;
-    journal->revoke_until_ns = relay->now.ns + (ls_relay_store(relay, &job) ? LS_REVOKE_WAIT_NS : 0);
+    journal->revoke_until_ns = relay->now.ns + (remove_state(match, LS_JOB_REVOKE) ? LS_REVOKE_WAIT_NS : 0);
     ls_buffer_free(&journal->block);
     ls_buffer_free(&journal->flying);
     relay->counters.unrecorded++;

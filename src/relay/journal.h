@@ -6,7 +6,7 @@
 #ifndef LS_RELAY_JOURNAL_H
 #define LS_RELAY_JOURNAL_H
 
-#include "relay/core.h"
+#include "relay/server_inputs.h"
 #include "replay/block.h"
 
 typedef struct ls_mark {
@@ -46,6 +46,7 @@ typedef struct ls_journal {
     uint64_t revoke_until_ns;
 
     bool state_changed; /* by more than frames of inputs, so the next commit needs a checkpoint */
+    const ls_server_input *new_input; /* during the commit that saves it */
     size_t marks_saved;
     bool start_saved;
     uint64_t checkpoint_ns;

@@ -19,12 +19,52 @@ ls_match *ls_match_by_id(const ls_relay *relay, const uint8_t id[LOCKSTEP_MATCH_
     return ls_map_get(&relay->matches, id_key(relay, id));
 }
 
+ls_match *ls_match_latest(const ls_relay *relay, const char *room) {
+    ls_match *present = ls_match_by_room(relay, room);
+    return present ? present : ls_catalog_latest(&relay->lingering, room);
+}
+
 bool ls_match_enter_room(ls_match *match) {
-    return ls_map_put(&match->relay->rooms, ls_relay_room_key(match->relay, match->room), match);
+    ls_relay *relay = match->relay;
+    if (ls_map_put(&relay->rooms, ls_relay_room_key(relay, match->room), match) &&
+        ls_catalog_add(&relay->present, match)) {
+        return true;
+    }
+    ls_match_leave_room(match);
+    return false;
 }
 
 void ls_match_leave_room(ls_match *match) {
     ls_map_remove(&match->relay->rooms, ls_relay_room_key(match->relay, match->room), match);
+    ls_catalog_remove(&match->relay->present, match);
+}
+
+void ls_match_set_phase(ls_match *match, ls_phase phase) {
+    match->relay->counters.lobbies -= match->phase == LS_LOBBY && phase != LS_LOBBY;
+    match->phase = phase;
+}
+
+bool ls_match_is_worth_saving(const ls_match *match) {
+    return match->phase != LS_LOBBY || match->order || (match->last_member > 0 && ls_match_first(match));
+}
+
+bool ls_match_has_replay(const ls_match *match) {
+    return match->settings.record && match->start.size > 0;
+}
+
+void ls_match_settle(ls_match *match) {
+    if (match->is_settled) {
+        return;
+    }
+    match->is_settled = true;
+    match->settled_ns = match->relay->now.ns;
+    if (match->start.size > 0) {
+        ls_match_notify(match, (ls_notice){.type = LS_NOTICE_MATCH_SETTLED,
+                                           .cause = match->cause,
+                                           .outcome = match->outcome,
+                                           .end = {match->end.data, match->end.size}});
+    }
+    ls_buffer_free(&match->end);
 }
 
 static void on_timer(ls_timer *timer) {
@@ -38,7 +78,9 @@ ls_match *ls_match_create(ls_relay *relay, const ls_room_settings *settings, con
         return NULL;
     }
     match->relay = relay;
+    relay->counters.lobbies++;
     match->settings = *settings;
+    match->created_unix_ns = relay->now.unix_ns;
     match->opened_ns = match->active_ns = relay->now.ns;
     match->deserted_ns = match->result_due_ns = LS_NEVER;
     match->pace.speed = LOCKSTEP_SPEED_NORMAL;
@@ -63,15 +105,19 @@ ls_match *ls_match_create(ls_relay *relay, const ls_room_settings *settings, con
 
 void ls_match_destroy(ls_match *match, lockstep_reason reason) {
     ls_relay *relay = match->relay;
-    if (match->phase != LS_ENDED && reason && (match->phase == LS_RUNNING || ls_match_first(match))) {
+    if (match->phase == LS_ENDED && reason) {
+        ls_match_settle(match);
+    } else if (reason && (match->phase == LS_RUNNING || match->order || ls_match_first(match))) {
         ls_match_notify(match, (ls_notice){.type = LS_NOTICE_MATCH_FAILED, .reason = reason});
     }
     bool is_cut_short = match->phase == LS_RUNNING && reason;
-    match->phase = LS_ENDED;
+    ls_match_set_phase(match, LS_ENDED);
     if (is_cut_short) {
+        relay->counters.ended[0]++;
         ls_spent_note(match);
     }
     ls_list_remove(&match->in_ended);
+    ls_catalog_remove(&relay->lingering, match);
     /* Gone from the map, it holds no close back for a commit. */
     ls_map_remove(&relay->matches, id_key(relay, match->id), match);
     ls_match_leave_room(match);
@@ -86,6 +132,9 @@ void ls_match_destroy(ls_match *match, lockstep_reason reason) {
     }
     ls_buffer_free(&match->barred);
     ls_buffer_free(&match->start);
+    ls_buffer_free(&match->end);
+    ls_server_inputs_free(&match->server_inputs);
+    free(match->order);
     ls_buffer_free(&match->delay.waiting);
     free(match->votes.ring);
     free(match);
@@ -100,7 +149,10 @@ void ls_match_notify(ls_match *match, ls_notice notice) {
     notice.room = match->room;
     notice.match_id = match->id;
     notice.frames = match->frames;
-    notice.replay = match->settings.record && match->start.size > 0 ? match->journal.name : NULL;
+    notice.replay = ls_match_has_replay(match) ? match->journal.name : NULL;
+    notice.settings = &match->settings;
+    notice.start = (ls_bytes){match->start.data, match->start.size};
+    notice.is_recorded = notice.replay && match->journal.recording == LS_RECORDING;
     ls_relay_notify(match->relay, &notice);
 }
 
@@ -147,20 +199,46 @@ ls_member *ls_match_member(const ls_match *match, uint32_t number) {
     return member;
 }
 
-void ls_match_bar(ls_match *match, uint32_t number, const char *name) {
-    ls_barred barred = {.number = number};
-    ls_label_copy(barred.name, name);
-    if (LS_ITEM_COUNT(&match->barred, ls_barred) == LS_BARRED_MAX) {
-        ls_buffer_consume(&match->barred, sizeof barred);
+static const ls_barred *find_barred(const ls_match *match, uint32_t number, const char *name) {
+    for (size_t i = 0; i < LS_ITEM_COUNT(&match->barred, ls_barred); i++) {
+        const ls_barred *barred = &LS_ITEMS(&match->barred, ls_barred)[i];
+        if (name ? strcmp(barred->name, name) == 0 : barred->number == number) {
+            return barred;
+        }
     }
-    ls_buffer_append(&match->barred, &barred, sizeof barred);
+    return NULL;
 }
 
-void ls_match_kick(ls_member *player) {
-    ls_match *match = player->match;
-    ls_seat *seat = &match->seats[player->seat];
-    seat->was_kicked |= seat->logged_member == player->number;
-    seat->has_result = false;
-    ls_match_bar(match, player->number, player->name);
-    ls_member_destroy(player, LOCKSTEP_REASON_KICKED);
+bool ls_match_bars_number(const ls_match *match, uint32_t number) {
+    return find_barred(match, number, NULL) != NULL;
+}
+
+bool ls_match_bars_name(const ls_match *match, const char *name) {
+    return find_barred(match, 0, name) != NULL;
+}
+
+bool ls_match_bar(ls_match *match, uint32_t number, const char *name) {
+    ls_barred barred = {.number = number};
+    ls_label_copy(barred.name, name);
+    if (ls_match_bars_number(match, number)) {
+        return true;
+    }
+    if (!ls_buffer_append(&match->barred, &barred, sizeof barred)) {
+        return false;
+    }
+    if (LS_ITEM_COUNT(&match->barred, ls_barred) > LS_BARRED_MAX) {
+        ls_buffer_consume(&match->barred, sizeof barred);
+    }
+    return true;
+}
+
+void ls_match_kick(ls_member *member) {
+    ls_match *match = member->match;
+    if (member->role != LS_ROLE(SPECTATOR)) {
+        ls_seat *seat = ls_match_seat(match, member->seat);
+        seat->was_kicked |= seat->logged_member == member->number;
+        seat->has_result = false;
+    }
+    ls_match_bar(match, member->number, member->name);
+    ls_member_destroy(member, LOCKSTEP_REASON_KICKED);
 }

@@ -5,7 +5,10 @@
 
 #include "relay/delay.h"
 #include "relay/donation.h"
+#include "relay/order.h"
+#include "relay/ruler.h"
 #include "relay/schedule.h"
+#include "relay/server_inputs.h"
 #include "relay/snapshots.h"
 #include "relay/tempo.h"
 #include "relay/votes.h"
@@ -38,7 +41,9 @@ struct ls_match {
     ls_name game_version;
     uint8_t id[LOCKSTEP_MATCH_ID_SIZE];
     uint64_t seed;
-    ls_phase phase;
+    ls_order *order; /* NULL if a join opened it */
+    uint64_t created_unix_ns;
+    ls_phase phase; /* see ls_match_set_phase() */
     bool was_interrupted;
     ls_timer timer;
     ls_list in_ended;
@@ -58,6 +63,15 @@ struct ls_match {
     uint64_t deserted_ns; /* since when no player is there, or LS_NEVER */
     uint64_t result_due_ns;
     uint64_t ended_ns;
+    uint64_t sample_due_ns; /* of the players' links, for the counters */
+
+    lockstep_reason closed_with; /* a lobby that goes once the disk knows */
+    lockstep_end_cause cause;
+    lockstep_outcome outcome;
+    ls_buffer end;     /* its End record, until it is settled */
+    uint64_t end_gate; /* the commit that settles it */
+    bool is_settled;
+    uint64_t settled_ns;
 
     ls_schedule schedule;
     bool schedule_changed; /* and the members have not been told */
@@ -65,7 +79,9 @@ struct ls_match {
     uint32_t frames;
     uint64_t played_ps;
     ls_buffer start; /* its Start record */
+    ls_server_inputs server_inputs;
     ls_journal journal;
+    ls_ruler ruler;
     ls_delay delay;
     ls_votes votes;
     ls_snapshots snapshots;
@@ -77,6 +93,9 @@ struct ls_match {
 ls_match *ls_match_by_room(const ls_relay *relay, const char *room);
 ls_match *ls_match_by_id(const ls_relay *relay, const uint8_t id[LOCKSTEP_MATCH_ID_SIZE]);
 
+/* The room's present match, or else its latest that still lingers, or else NULL. */
+ls_match *ls_match_latest(const ls_relay *relay, const char *room);
+
 /* A lobby that no room leads to yet. `id` is NULL for a new one. NULL if out of memory. */
 ls_match *ls_match_create(ls_relay *relay, const ls_room_settings *settings, const char *room,
                           const char *game_version, const uint8_t *id);
@@ -84,6 +103,15 @@ ls_match *ls_match_create(ls_relay *relay, const ls_room_settings *settings, con
 /* Makes it its room's present match, which the room must lack; and no longer so. False if out of memory. */
 bool ls_match_enter_room(ls_match *match);
 void ls_match_leave_room(ls_match *match);
+
+void ls_match_set_phase(ls_match *match, ls_phase phase);
+
+/* A lobby that a join opened is, from its first player on, who also fixes its game version. */
+bool ls_match_is_worth_saving(const ls_match *match);
+bool ls_match_has_replay(const ls_match *match);
+
+/* Tells, once, that an ended match is as it will stay. */
+void ls_match_settle(ls_match *match);
 
 /* Closes the members' connections with the reason. LOCKSTEP_REASON_NONE is silent, and leaves the files. */
 void ls_match_destroy(ls_match *match, lockstep_reason reason);
@@ -107,8 +135,12 @@ ls_seat *ls_match_seat(ls_match *match, uint32_t seat);
 ls_member *ls_match_first(const ls_match *match);
 ls_member *ls_match_member(const ls_match *match, uint32_t number);
 
-/* Frees the player's seat and bars the player. */
-void ls_match_kick(ls_member *player);
-void ls_match_bar(ls_match *match, uint32_t number, const char *name);
+/* Destroys the member and, memory permitting, bars it. */
+void ls_match_kick(ls_member *member);
+
+/* False if out of memory. */
+bool ls_match_bar(ls_match *match, uint32_t number, const char *name);
+bool ls_match_bars_number(const ls_match *match, uint32_t number);
+bool ls_match_bars_name(const ls_match *match, const char *name);
 
 #endif

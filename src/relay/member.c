@@ -165,6 +165,7 @@ ls_member *ls_member_create(ls_match *match, const ls_applicant *applicant, uint
     ls_list_append(&match->members, &member->in_match);
     match->relay->counters.members++;
     if (member->role == LS_ROLE(SPECTATOR)) {
+        match->relay->counters.spectators++;
         match->spectator_count++;
         return member;
     }
@@ -199,6 +200,7 @@ void ls_member_destroy(ls_member *member, lockstep_reason reason) {
     ls_list_remove(&member->in_match);
     match->relay->counters.members--;
     if (member->role == LS_ROLE(SPECTATOR)) {
+        match->relay->counters.spectators--;
         match->spectator_count--;
     } else {
         vacate_seat(member);

@@ -39,6 +39,7 @@ struct ls_member {
     uint64_t instance_hash; /* of the client process that holds the place */
     uint64_t connection_serial;
     uint32_t hashed_frames; /* up to its last hash */
+    uint32_t acked_frames;  /* when its cursor was last open */
     ls_budget message_budget;
     ls_budget connection_budget;
     ls_budget rejection_budget;

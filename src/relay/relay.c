@@ -34,11 +34,15 @@ uint64_t ls_relay_time_out(const ls_relay *relay, uint64_t since_ns, uint64_t ti
 void ls_relay_send(ls_relay *relay, const ls_path *path, const uint8_t *datagram, size_t size) {
     if (size > 0) {
         relay->counters.sent++;
+        relay->counters.sent_bytes += size;
         relay->output.send(relay->output.context, path, (ls_bytes){datagram, size});
     }
 }
 
 void ls_relay_notify(ls_relay *relay, const ls_notice *notice) {
+    if (notice->type == LS_NOTICE_REFUSED && notice->reason < LS_WIRE_REASON_COUNT) {
+        relay->counters.refused[notice->reason]++;
+    }
     relay->output.notice(relay->output.context, notice);
 }
 
@@ -53,8 +57,7 @@ void ls_relay_refuse(ls_relay *relay, const ls_path *path, ls_bytes datagram, lo
 ls_relay *ls_relay_create(const ls_relay_settings *settings, const ls_secrets *secrets,
                           const uint8_t seed[LS_SEED_SIZE], ls_relay_output output) {
     ls_relay *relay = sodium_init() >= 0 ? calloc(1, sizeof *relay) : NULL;
-    if (!relay || !ls_arena_reset(&relay->packet_arena, LS_PACKET_ARENA_SIZE)) {
-        free(relay);
+    if (!relay) {
         return NULL;
     }
     relay->settings = settings;
@@ -67,6 +70,10 @@ ls_relay *ls_relay_create(const ls_relay_settings *settings, const ls_secrets *s
     ls_list_init(&relay->closing);
     ls_list_init(&relay->ended);
     ls_list_init(&relay->spent_order);
+    if (!ls_arena_reset(&relay->packet_arena, LS_PACKET_ARENA_SIZE) || !ls_removals_open(relay)) {
+        ls_relay_destroy(relay);
+        return NULL;
+    }
     return relay;
 }
 
@@ -74,7 +81,7 @@ static void destroy_matches(ls_relay *relay, lockstep_reason reason) {
     size_t cursor = 0;
     for (ls_match *match = NULL; (match = ls_map_any(&relay->matches, &cursor));) {
         /* A recorded match outlives a stop, so its members are told nothing and come back. */
-        bool survives = match->journal.recording == LS_RECORDING && match->last_member > 0;
+        bool survives = match->journal.recording == LS_RECORDING && (match->last_member > 0 || match->order);
         if (reason && survives) {
             ls_journal_commit(match);
         }
@@ -96,6 +103,9 @@ void ls_relay_destroy(ls_relay *relay) {
     ls_map_free(&relay->hellos);
     ls_map_free(&relay->rooms);
     ls_map_free(&relay->matches);
+    ls_buffer_free(&relay->present.matches);
+    ls_buffer_free(&relay->lingering.matches);
+    ls_removals_close(relay);
     ls_timers_free(&relay->timers);
     ls_arena_free(&relay->packet_arena);
     ls_arena_free(&relay->record_arena);
@@ -108,7 +118,7 @@ void ls_relay_destroy(ls_relay *relay) {
     free(relay);
 }
 
-static void set_time(ls_relay *relay, ls_instant now) {
+void ls_relay_set_time(ls_relay *relay, ls_instant now) {
     relay->now = now;
     if (ls_excess(now.ns, ls_relay_deadline(relay)) > LS_STALL_NS) {
         relay->awake_ns = now.ns;
@@ -139,13 +149,14 @@ static ls_reject dispatch(ls_relay *relay, const ls_path *from, ls_bytes datagra
 }
 
 void ls_relay_receive(ls_relay *relay, ls_instant now, const ls_path *from, ls_bytes datagram) {
-    set_time(relay, now);
+    ls_relay_set_time(relay, now);
     ls_reject outcome = dispatch(relay, from, datagram);
     relay->counters.received[outcome]++;
+    relay->counters.received_bytes += datagram.size;
 }
 
 void ls_relay_run(ls_relay *relay, ls_instant now) {
-    set_time(relay, now);
+    ls_relay_set_time(relay, now);
     while (ls_timers_fire_one(&relay->timers, now.ns)) {
     }
 }
@@ -155,7 +166,7 @@ uint64_t ls_relay_deadline(const ls_relay *relay) {
 }
 
 void ls_relay_complete(ls_relay *relay, ls_instant now, const ls_job *job, bool succeeded) {
-    set_time(relay, now);
+    ls_relay_set_time(relay, now);
     ls_match *match = ls_match_by_id(relay, job->match_id);
     if (match) {
         (job->type == LS_JOB_READ ? ls_cursor_complete : ls_journal_complete)(match, job, succeeded);
@@ -163,17 +174,17 @@ void ls_relay_complete(ls_relay *relay, ls_instant now, const ls_job *job, bool 
 }
 
 bool ls_relay_restore_spent_rooms(ls_relay *relay, ls_instant now, ls_bytes file) {
-    set_time(relay, now);
+    ls_relay_set_time(relay, now);
     return ls_spent_restore(relay, file);
 }
 
 ls_restore_result ls_relay_restore(ls_relay *relay, ls_instant now, const ls_saved_match *saved) {
-    set_time(relay, now);
+    ls_relay_set_time(relay, now);
     return ls_restore(relay, saved);
 }
 
 void ls_relay_stop(ls_relay *relay, ls_instant now) {
-    set_time(relay, now);
+    ls_relay_set_time(relay, now);
     destroy_matches(relay, LOCKSTEP_REASON_SERVER_STOPPED);
 }
 

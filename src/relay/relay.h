@@ -42,7 +42,7 @@ typedef enum ls_notice_type {
     LS_NOTICE_MATCH_STARTED,
     LS_NOTICE_MATCH_ENDED,
     /* Follows it once no restart can change the end: the replay is whole, or the match is not recorded. Comes
-     * again for an ended match that is restored. */
+     * again for an ended match that is restored, and its state stays for LS_SETTLED_HOLD_NS at least. */
     LS_NOTICE_MATCH_SETTLED,
     LS_NOTICE_MATCH_FAILED, /* also a lobby that was closed */
     LS_NOTICE_MATCH_RESTORED,

@@ -36,6 +36,27 @@ static bool label_is_valid(const char *text) {
     return ls_label_valid(text, strlen(text));
 }
 
+static ls_restore_result read_order(ls_match *match, const ls_pb_origin *origin) {
+    if (origin->order_digest.len != LS_ORDER_DIGEST_SIZE || origin->n_roster > match->settings.players) {
+        return DAMAGED;
+    }
+    ls_order *order = match->order = ls_order_create(origin->n_roster);
+    if (!order) {
+        return NO_MEMORY;
+    }
+    memcpy(order->digest, origin->order_digest.data, sizeof order->digest);
+    ls_label_copy(match->settings.game_version, origin->game_version);
+    for (size_t i = 0; i < origin->n_roster; i++) {
+        const ls_pb_player *saved = origin->roster[i];
+        ls_reservation *kept = &order->roster[i];
+        *kept = (ls_reservation){.seat = saved->seat, .team = saved->team, .data_size = saved->data.len};
+        ls_label_copy(kept->player, saved->name);
+        memcpy(kept->data, ls_bytes_of(saved->data).data, ls_min(saved->data.len, sizeof kept->data));
+    }
+    return ls_roster_problem(order->roster, order->roster_count, match->settings.players) ? DAMAGED
+                                                                                          : LS_RESTORED;
+}
+
 static ls_restore_result read_origin(restoring *work) {
     ls_relay *relay = work->relay;
     ls_room_settings settings = ls_room_defaults();
@@ -55,6 +76,8 @@ static ls_restore_result read_origin(restoring *work) {
     }
     snprintf(settings.metadata, sizeof settings.metadata, "%s", origin->metadata);
     settings.seed = (ls_seed){true, origin->seed};
+    const ls_room_settings *rule = ls_settings_find_room(relay->settings, origin->room);
+    settings.verifier = rule ? rule->verifier : settings.verifier;
     work->match =
         ls_match_create(relay, &settings, origin->room, origin->game_version, origin->match_id.data);
     if (!work->match) {
@@ -62,10 +85,28 @@ static ls_restore_result read_origin(restoring *work) {
     }
     work->match->token_floor_s = origin->token_floor_s;
     snprintf(work->match->journal.name, LS_JOB_NAME_SIZE, "%s", work->saved->name);
-    return LS_RESTORED;
+    work->match->created_unix_ns = origin->created_unix_ns;
+    return origin->order_digest.len > 0 ? read_order(work->match, origin) : LS_RESTORED;
 }
 
-/* Gathers what only one checkpoint says: its new marks, the start, and when its frames were sealed. */
+static ls_restore_result take_server_inputs(ls_server_inputs *inputs, const ls_pb_checkpoint *checkpoint) {
+    const ls_pb_server_input *saved = checkpoint->new_input;
+    if (!ls_server_inputs_seal(inputs, checkpoint->server_inputs_sealed - inputs->sealed)) {
+        return DAMAGED;
+    }
+    if (!saved) {
+        return LS_RESTORED;
+    }
+    if (saved->data.len > LOCKSTEP_INPUT_MAX || !ls_server_inputs_have_room(inputs, saved->data.len) ||
+        !label_is_valid(saved->key)) {
+        return DAMAGED;
+    }
+    ls_server_input input = {saved->client_frame, ls_bytes_of(saved->data), saved->key};
+    return ls_server_inputs_add(inputs, &input) ? LS_RESTORED : NO_MEMORY;
+}
+
+/* Gathers what only one checkpoint says: its new marks and input, the start, and when its frames were sealed.
+ */
 static ls_restore_result take_history(restoring *work, const ls_pb_checkpoint *checkpoint) {
     ls_match *match = work->match;
     ls_journal *journal = &match->journal;
@@ -89,7 +130,7 @@ static ls_restore_result take_history(restoring *work, const ls_pb_checkpoint *c
     ls_delay_add(match, (ls_horizon){checkpoint->here->log_offset, checkpoint->frames},
                  ls_excess(work->relay->now.unix_ns, shown_ns));
     ls_delay_release(match);
-    return LS_RESTORED;
+    return take_server_inputs(&match->server_inputs, checkpoint);
 }
 
 static ls_restore_result find_checkpoint(restoring *work) {
@@ -172,9 +213,30 @@ static ls_restore_result restore_places(ls_match *match, const ls_pb_checkpoint 
         }
     }
     for (size_t i = 0; i < checkpoint->n_barred; i++) {
-        ls_match_bar(match, checkpoint->barred[i]->number, checkpoint->barred[i]->name);
+        if (!ls_match_bar(match, checkpoint->barred[i]->number, checkpoint->barred[i]->name)) {
+            return NO_MEMORY;
+        }
     }
     return LS_RESTORED;
+}
+
+static bool restore_pace(ls_match *match, const ls_pb_checkpoint *checkpoint) {
+    match->pace = (ls_pace){
+        .speed = checkpoint->speed, .paused = checkpoint->paused, .paused_by = checkpoint->paused_by};
+    for (size_t i = 0; i < checkpoint->n_due_events; i++) {
+        const ls_pb_event *event = checkpoint->due_events[i];
+        uint32_t type = (uint32_t)event->type;
+        if (type == LOCKSTEP_FRAME_RESUMED) {
+            ls_tempo_impose_resume(match);
+        } else if (type == LOCKSTEP_FRAME_PAUSED) {
+            ls_tempo_impose_pause(match);
+        } else if (type == LOCKSTEP_FRAME_SPEED && ls_speed_valid(event->value)) {
+            ls_tempo_impose_speed(match, event->value);
+        } else {
+            return false;
+        }
+    }
+    return true;
 }
 
 static ls_restore_result apply_checkpoint(restoring *work) {
@@ -201,16 +263,20 @@ static ls_restore_result apply_checkpoint(restoring *work) {
     journal->tail_mark = LS_ITEM_COUNT(&journal->marks, ls_mark) - 1;
 
     ls_restore_result result = restore_places(match, checkpoint);
-    match->phase = (ls_phase)checkpoint->phase;
+    ls_match_set_phase(match, (ls_phase)checkpoint->phase);
     match->frames = checkpoint->frames;
     match->played_ps = checkpoint->played_ps;
-    match->pace = (ls_pace){
-        .speed = checkpoint->speed, .paused = checkpoint->paused, .paused_by = checkpoint->paused_by};
+    match->cause = (lockstep_end_cause)checkpoint->cause;
+    match->outcome = (lockstep_outcome)checkpoint->outcome;
     match->last_member = checkpoint->last_member;
     match->was_interrupted = checkpoint->interrupted;
     match->has_evidence = checkpoint->has_evidence;
     match->latest_expiry_s = checkpoint->latest_expiry_s;
     match->latest_issue_s = checkpoint->latest_issue_s;
+    if (!restore_pace(match, checkpoint) ||
+        (match->order && !ls_label_copy(match->game_version, checkpoint->game_version))) {
+        return DAMAGED;
+    }
     ls_tempo_anchor(match);
     return result;
 }
@@ -229,6 +295,8 @@ static ls_restore_result apply_frame(ls_match *match, const ls_record *record) {
     for (size_t i = 0; i < frame->seats.len; i++) {
         if (frame->seats.data[i] < match->settings.players) {
             match->seats[frame->seats.data[i]].inputs_sealed++;
+        } else if (!ls_server_inputs_seal(&match->server_inputs, 1)) {
+            return DAMAGED;
         }
     }
     ls_bytes bytes = ls_record_bytes(record);

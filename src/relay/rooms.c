@@ -64,9 +64,17 @@ ls_verdict ls_rooms_find(const ls_relay *relay, const ls_applicant *applicant, l
         return LS_REFUSE(UNKNOWN_ROOM);
     }
     ls_verdict verdict = check_access(settings, spent ? spent->token_floor_s : 0, applicant);
-    return verdict.reason || !settings->game_version[0]
-               ? verdict
-               : ls_proof_check_version(applicant, settings->game_version);
+    if (verdict.reason) {
+        return verdict;
+    }
+    if (relay->is_draining) {
+        return LS_REFUSE(DRAINING);
+    }
+    if (settings->api_only) {
+        return ls_verdict_with(LOCKSTEP_REASON_UNKNOWN_ROOM,
+                               "it opens only when the game's backend creates it");
+    }
+    return settings->game_version[0] ? ls_proof_check_version(applicant, settings->game_version) : LS_CONSENT;
 }
 
 ls_verdict ls_rooms_open_lobby(ls_relay *relay, const ls_applicant *applicant, ls_match **match) {
@@ -97,7 +105,8 @@ bool ls_rooms_make_space(ls_relay *relay, const ls_match *spared) {
     while (relay->counters.members >= relay->settings->max_members && node != &relay->ended) {
         ls_match *match = LS_OWNER(node, ls_match, in_ended);
         node = node->next;
-        if (match != spared && !is_attended(match) && ls_journal_deadline(match) == LS_NEVER) {
+        if (match != spared && match->is_settled && ls_match_first(match) && !is_attended(match) &&
+            ls_journal_deadline(match) == LS_NEVER) {
             ls_match_destroy(match, LOCKSTEP_REASON_MATCH_GONE);
         }
     }

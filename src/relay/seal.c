@@ -4,6 +4,8 @@
 #include "relay/member.h"
 #include "relay/results.h"
 
+#define LATENESS_MAX 1024 /* frames */
+
 static void note_attendance(const ls_match *match) {
     for (uint32_t i = 0; i < match->settings.players; i++) {
         if (match->seats[i].member) {
@@ -47,15 +49,17 @@ bool ls_seal_start(ls_match *match) {
     return true;
 }
 
-bool ls_seal_end(ls_match *match, lockstep_end_cause cause, lockstep_outcome *outcome) {
+bool ls_seal_end(ls_match *match, lockstep_end_cause cause) {
     ls_report_list reports;
     ls_pb_end end = LS_PB_INIT(END);
     end.cause = (ls_pb_end_cause)cause;
     end.frames = match->frames;
     ls_results_describe(match, &end, &reports);
-    *outcome = (lockstep_outcome)end.outcome;
+    match->cause = cause;
+    match->outcome = (lockstep_outcome)end.outcome;
     note_attendance(match);
-    return ls_journal_append(match, LS_RECORD(END), &end.base);
+    return ls_record_encode(&match->end, LS_RECORD(END), &end.base) &&
+           ls_journal_append(match, LS_RECORD(END), &end.base);
 }
 
 typedef struct event_list {
@@ -134,19 +138,26 @@ typedef struct share {
     lockstep_reason fault;
 } share;
 
+/* The client's number may be anything: one from the future is on time, and none may swamp the sum. */
+static void count_lateness(ls_match *match, uint32_t client_frame) {
+    ls_histogram_add(&match->relay->counters.input_lateness, &ls_input_lateness_bounds,
+                     ls_min(ls_excess(match->frames, client_frame), LATENESS_MAX));
+}
+
 static bool take_inputs(ls_match *match, const ls_seat *seat, share *taken) {
     ls_member *member = seat->member;
     const ls_room_settings *settings = &match->settings;
     for (uint64_t size = 0; taken->inputs < settings->frame_budget_inputs; taken->inputs++) {
         ls_record record;
         const ls_pb_input *input = peek_input(member, seat->inputs_sealed, &record, &taken->fault);
-        if (!input || (taken->inputs > 0 && size + input->data.len > settings->frame_budget_size)) {
+        if (!input || !ls_frame_budget_allows(settings, taken->inputs, size + input->data.len)) {
             break;
         }
         if (!ls_frame_builder_add(&match->relay->frame, member->seat, input->client_frame,
                                   (ls_bytes){input->data.data, input->data.len})) {
             return false;
         }
+        count_lateness(match, input->client_frame);
         size += input->data.len;
         member->queue_sequence++;
         ls_receiver_consume(&member->receivers[LS_STREAM_GAME], record.size);
@@ -154,7 +165,7 @@ static bool take_inputs(ls_match *match, const ls_seat *seat, share *taken) {
     return true;
 }
 
-bool ls_seal_frame(ls_match *match) {
+bool ls_seal_frame(ls_match *match, bool is_last) {
     ls_relay *relay = match->relay;
     share shares[LOCKSTEP_SEATS_MAX];
     uint32_t seat_count = match->settings.players;
@@ -169,6 +180,10 @@ bool ls_seal_frame(ls_match *match) {
             return false;
         }
     }
+    size_t from_server = 0;
+    if (!ls_server_inputs_offer(match, is_last, &relay->frame, &from_server)) {
+        return false;
+    }
     add_change(&events, LOCKSTEP_FRAME_RESUMED, &match->pace.resuming);
     add_change(&events, LOCKSTEP_FRAME_SPEED, &match->pace.speeding);
     add_change(&events, LOCKSTEP_FRAME_PAUSED, &match->pace.pausing);
@@ -181,6 +196,9 @@ bool ls_seal_frame(ls_match *match) {
     }
     match->frames++;
     relay->counters.frames++;
+    ls_ruler_note(&match->ruler, match->frames, match->journal.log.end);
+    ls_server_inputs_seal(&match->server_inputs, from_server);
+    relay->counters.inputs += from_server;
     /* Only now do the inputs count as sealed: a close tells the client that number. */
     for (uint32_t i = 0; i < seat_count; i++) {
         match->seats[i].inputs_sealed += shares[i].inputs;

@@ -7,9 +7,11 @@
 
 bool ls_seal_start(ls_match *match);
 
-/* Takes the seats' changes, and from each player's queue what its budget allows. */
-bool ls_seal_frame(ls_match *match);
+/* Takes the seats' changes, and from each queue what its budget allows. The last takes all of the server's.
+ */
+bool ls_seal_frame(ls_match *match, bool is_last);
 
-bool ls_seal_end(ls_match *match, lockstep_end_cause cause, lockstep_outcome *outcome);
+/* Sets the match's cause and outcome. */
+bool ls_seal_end(ls_match *match, lockstep_end_cause cause);
 
 #endif

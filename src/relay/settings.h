@@ -96,6 +96,11 @@ typedef struct ls_secrets {
     ls_secret webhook; /* empty without a webhook */
 } ls_secrets;
 
+/* Whether a seat that has `count` inputs in a frame may add one that brings its bytes to `size`. */
+static inline bool ls_frame_budget_allows(const ls_room_settings *settings, size_t count, uint64_t size) {
+    return count == 0 || (count < settings->frame_budget_inputs && size <= settings->frame_budget_size);
+}
+
 /* Both have no name and no rooms. */
 ls_room_settings ls_room_defaults(void);
 ls_relay_settings ls_relay_defaults(void);

@@ -21,15 +21,31 @@ typedef struct ls_pace {
     ls_change pausing;
 } ls_pace;
 
-/* Each returns NULL, or why not. `seat` is a player's, the referee's or the server's. */
+/* Each returns NULL, or why not. `seat` is a player's or the referee's. */
 const char *ls_tempo_pause(ls_match *match, uint32_t seat);
 const char *ls_tempo_resume(ls_match *match, uint32_t seat);
 const char *ls_tempo_set_speed(ls_match *match, uint32_t seat, uint32_t speed);
 
+/* The same from the server, for a running match: they overrule the room's limits and the players, and are
+ * saved before their frame. Each returns whether anything changed. */
+bool ls_tempo_impose_pause(ls_match *match);
+bool ls_tempo_impose_resume(ls_match *match);
+bool ls_tempo_impose_speed(ls_match *match, uint32_t speed);
+
+/* The highest speed that the protocol allows at the match's tick rate. */
+uint32_t ls_tempo_fastest(const ls_match *match);
+
+/* As it will be once the next frame is sealed. */
+uint32_t ls_tempo_next_speed(const ls_pace *pace);
+bool ls_tempo_will_be_paused(const ls_pace *pace);
+
 /* After the frame that holds the waiting events. */
 void ls_tempo_apply(ls_match *match);
 
-/* Ends a pause that is over its limit, or whose owner has gone. */
+/* Gives the pause its time from now on. */
+void ls_tempo_limit_pause(ls_match *match);
+
+/* Ends a member's pause that is over its limit, or whose owner has gone. */
 void ls_tempo_watch(ls_match *match);
 
 /* Puts the next frame within a period from now. */

@@ -32,8 +32,8 @@ typedef struct ls_member_view {
     uint64_t round_trip_ns;
     float loss_up; /* 0 to 1 */
     float loss_down;
-    uint32_t
-        frames_behind; /* sealed and due to it, but not acknowledged; it grows while it is disconnected */
+    /* Sealed and due to it, but not acknowledged; it grows while it is disconnected. Past 31, an estimate. */
+    uint32_t frames_behind;
     uint32_t disconnects;
     uint64_t inputs;
     ls_standing standing;

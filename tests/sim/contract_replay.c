@@ -13,7 +13,7 @@ typedef struct reading {
     ls_arena arena;
     bool started;
     bool ended;
-    size_t desyncs_seen; /* of those that members were told */
+    ls_buffer desyncs; /* their hashes */
 } reading;
 
 static void read_start(reading *self, ls_bytes body) {
@@ -40,11 +40,18 @@ static void read_desync(reading *self, ls_bytes body) {
     lockstep_desync desync = {
         message->frame, message->undecided, message->by_referee, (uint32_t)message->seats.len, {0}};
     memcpy(desync.seats, message->seats.data, message->seats.len);
-    const ls_buffer *told = &self->history->desyncs;
-    for (size_t i = 0; i < LS_ITEM_COUNT(told, sim_desync); i++) {
-        self->desyncs_seen +=
-            sim_desync_hash(&LS_ITEMS(told, sim_desync)[i].told) == sim_desync_hash(&desync);
+    uint64_t hash = sim_desync_hash(&desync);
+    SIM_CHECK(self->world, ls_buffer_append(&self->desyncs, &hash, sizeof hash));
+}
+
+/* It may be there twice: a seat's next player can go wrong at the same frame. */
+static bool holds_desync(const reading *self, const sim_desync *desync) {
+    for (size_t i = 0; i < LS_ITEM_COUNT(&self->desyncs, uint64_t); i++) {
+        if (LS_ITEMS(&self->desyncs, uint64_t)[i] == sim_desync_hash(&desync->told)) {
+            return true;
+        }
     }
+    return false;
 }
 
 static void read_end(reading *self, ls_bytes body) {
@@ -99,7 +106,10 @@ void sim_check_replay(const sim_world *world, const sim_history *history) {
     ls_arena_free(&self.arena);
     if (sim_recording_is_whole(recording)) {
         SIM_CHECK(world, self.started && self.frames.next_number >= sim_seen_count(history));
-        SIM_CHECK(world, self.desyncs_seen == LS_ITEM_COUNT(&history->desyncs, sim_desync));
+        for (size_t i = 0; i < LS_ITEM_COUNT(&history->desyncs, sim_desync); i++) {
+            SIM_CHECK(world, holds_desync(&self, &LS_ITEMS(&history->desyncs, sim_desync)[i]));
+        }
         SIM_CHECK(world, self.ended || !history->ended);
     }
+    ls_buffer_free(&self.desyncs);
 }

@@ -1,0 +1,15 @@
+/* Makes the answers to commands. */
+#ifndef LS_RELAY_ANSWER_H
+#define LS_RELAY_ANSWER_H
+
+#include "relay/commands.h"
+#include "relay/core.h"
+
+/* Hands the disk the match as it now stands, and names that commit as the gate. */
+ls_answer ls_answer_success(ls_match *match, ls_command_status status);
+
+ls_answer ls_answer_failure(ls_command_status status, const char *format, ...) LS_PRINTF(2, 3);
+ls_answer ls_answer_unknown_room(void);
+ls_answer ls_answer_out_of_memory(void);
+
+#endif
