@@ -91,7 +91,8 @@ typedef struct interval {
 
 /* Narrows the time from *enter to *leave to that in which two intervals of one axis overlap. */
 static bool sweep_axis(interval moving, lockstep_fixed motion, interval still, moment *enter, moment *leave) {
-    bool is_below = moving.max<still.min, is_above = moving.min> still.max;
+    bool is_below = moving.max < still.min;
+    bool is_above = moving.min > still.max;
     if ((is_below && motion <= 0) || (is_above && motion >= 0)) {
         return false;
     }

@@ -1,7 +1,5 @@
 /* Unsigned 128-bit integers. Each function's result is defined by arithmetic alone, so the compiler's own
- * type, where there is one, gives the same bits as the portable code. LOCKSTEP_DET_PORTABLE forces the
- * latter.
- */
+ * type, where there is one, gives the same bits as the portable code. LOCKSTEP_DET_PORTABLE forces that. */
 #ifndef LS_DET_WIDE_H
 #define LS_DET_WIDE_H
 

@@ -2,7 +2,8 @@
 import pathlib
 import subprocess
 
-VECTORS = pathlib.Path(__file__).resolve().parents[1] / "vectors/det.json"
+SOURCE = pathlib.Path(__file__).resolve().parents[2]
+VECTORS = SOURCE / "tests/vectors/det.json"
 
 
 def calculate(program, function, cases):

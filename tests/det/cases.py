@@ -20,10 +20,11 @@ EDGES = FEW_EDGES + both_signs(2, 3, ONE // 2 - 1, ONE // 2 + 1, ONE - 1, ONE + 
                                5 * ONE // 2, 2**62, INT_MAX * ONE, INT_MAX * ONE + 1, MAX - ONE // 2,
                                MAX - ONE // 2 + 1, MAX - 1)
 WORDS = [0, 1, 2**63, WORD - 1]
-TEXTS = ["", "0", "-0", "+0", "1", "+1.5", "-12.1", ".5", "-.5", "5.", "007.50", "0.1", "3.14159265358979323846",
-         "2147483647", "2147483648", "-2147483648", "-2147483649", "2147483647.9999999998",
-         "2147483647.9999999999", "-2147483648.0000000001", "-2147483648.0000000002", "4294967296",
-         "18446744073709551616", "9" * 60, "0" * 60 + "1", "0." + "9" * 60, "0." + "0" * 60 + "1",
+TEXTS = ["", "0", "-0", "+0", "1", "+1.5", "-12.1", ".5", "-.5", "5.", "007.50", "0.1",
+         "3.14159265358979323846", "2147483647", "2147483648", "-2147483648", "-2147483649",
+         "2147483647.9999999998", "2147483647.9999999999", "-2147483648.0000000001", "-2147483648.0000000002",
+         "4294967296", "18446744073709551616", "9" * 60, "0" * 60 + "1", "0." + "9" * 60,
+         "0." + "0" * 60 + "1",
          # Half a step, and just under it.
          "0.000000000116415321826934814453125", "-0.000000000116415321826934814453125",
          "0.000000000116415321826934814453124999999",
@@ -98,7 +99,8 @@ class Dice(random.Random):
     def direction(self):
         """Half of them lie at a tie between two results, where the last bits of the working decide."""
         angle = mpmath.mpf(self.within(3 * ONE) + 0.5) / ONE
-        return self.choice([self.numbers(2), [steps(2**30 * part(angle)) for part in (mpmath.sin, mpmath.cos)]])
+        at_tie = [steps(2**30 * part(angle)) for part in (mpmath.sin, mpmath.cos)]
+        return self.choice([self.numbers(2), at_tie])
 
     def scene(self, layout):
         """Places (p), radii (r) and boxes (b) close enough to meet. On a coarse grid, many just touch."""
@@ -140,7 +142,8 @@ def after_generator(edges, make):
 
 
 def after_hash(edges, make):
-    return [(start, *edge) for start in (0, WORD - 1) for edge in edges], lambda dice: [dice.word(), *make(dice)]
+    starts = [0, WORD - 1]
+    return [(start, *edge) for start in starts for edge in edges], lambda dice: [dice.word(), *make(dice)]
 
 
 def vector_sources(size):
@@ -149,11 +152,12 @@ def vector_sources(size):
     pairs = [[a] * size + [b] * size for a, b in product(*[EXTREMES + [1, -ONE // 2]] * 2)] + [
         [MAX, MAX] + rest + [MAX, MIN] + rest, [MIN, MAX] + rest + [MAX, MIN] + rest,
         [MAX, MAX - 1] + rest + [MAX - 1, MAX - 2] + rest, *in_units(range(1, 2 * size + 1))]
+    scaled = [[a] * size + [b] for a, b in product(*[EXTREMES + [-1, ONE // 2]] * 2)]
     trips = [pair + [last] for pair in pairs[::2] for last in (MIN, 1, ONE // 2, MAX)] + [
         zero + [3 * ONE, -4 * ONE] + rest + [reach] for reach in (0, 1, ONE, 5 * ONE - 1, 5 * ONE, 6 * ONE)]
     return {f"vec{size}_{name}": source for names, source in [
         ("length normalise", numbers(size, singles)),
-        ("scale", numbers(size + 1, [[a] * size + [b] for a, b in product(*[EXTREMES + [-1, ONE // 2]] * 2)])),
+        ("scale", numbers(size + 1, scaled)),
         ("add sub dot cross distance", numbers(2 * size, pairs)),
         ("lerp move_towards", numbers(2 * size + 1, trips)),
     ] for name in names.split()}
@@ -201,8 +205,9 @@ SOURCES = {name: source for names, source in {
             [MIN, MIN, 1, MAX, MAX, -ONE, -ONE, 1], [0, 0, 0, 1, 0, 1, 0, 0]],
         lambda dice: dice.choice([dice.graze(), dice.scene("prppr"), dice.scene("prppr")])),
     "boxes_sweep": (
-        in_units([0, 0, 1, 1, 9, 0, 4, 0, 5, 1], [0, 0, 1, 1, 3, 0, 4, 1, 5, 2], [0, 0, 1, 1, 2, 0, 4, 0, 5, 1],
-                 [0, 0, 1, 1, -9, 0, 4, 0, 5, 1], [0, 0, 1, 1, 0, 0, 1, 1, 2, 2], [0, 0, 1, 1, 4, 4, 3, 0, 4, 2],
+        in_units([0, 0, 1, 1, 9, 0, 4, 0, 5, 1], [0, 0, 1, 1, 3, 0, 4, 1, 5, 2],
+                 [0, 0, 1, 1, 2, 0, 4, 0, 5, 1], [0, 0, 1, 1, -9, 0, 4, 0, 5, 1],
+                 [0, 0, 1, 1, 0, 0, 1, 1, 2, 2], [0, 0, 1, 1, 4, 4, 3, 0, 4, 2],
                  [0, 0, 1, 1, 4, 4, 3, 0, 4, 1], [1, 0, 0, 1, 9, 0, 4, 0, 5, 1]) + [
             EVERYWHERE + [MIN, MIN] + EVERYWHERE, [MAX] * 4 + [MIN, MIN] + [-1] * 4,
             [MIN] * 4 + [MAX] * 6], lambda dice: dice.scene("bpb")),

@@ -7,7 +7,8 @@ from calculator import VECTORS, calculate
 from cases import SOURCES, cases
 
 # Where the promise leaves room, or has many branches, a port needs more cases to be held to the same bits.
-INTRICATE = ("mul", "div", "pow", "sqrt", "sin", "cos", "tan", "atan2", "normalise", "towards", "sweep", "overlap")
+INTRICATE = ("mul", "div", "pow", "sqrt", "sin", "cos", "tan", "atan2", "normalise", "towards", "sweep",
+             "overlap")
 
 
 def main(program):

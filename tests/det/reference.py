@@ -79,9 +79,7 @@ def trig(function):
 
 def tangent(angle):
     value = mpmath.tan(real(angle))
-    if abs(value) > 2**60:
-        return Near(0, WORD)
-    return Near(value * ONE, 1 if abs(value) <= 10_000 else abs(value) * ONE * 2e-9)
+    return Near(value * ONE, 1 if abs(value) <= 10_000 else abs(value) * ONE * 1e-9)
 
 
 def parse(text):
@@ -217,7 +215,7 @@ def boxes_sweep(*words):
 
 
 def first_touch(apart, motion, reach):
-    """The lower root of |apart - t * motion| = reach, in steps, or infinity if it is not within the motion."""
+    """The lower root of |apart - t * motion| = reach, in steps, or infinity if there is none up to 1."""
     a, b, c = dot(motion, motion), dot(apart, motion), dot(apart, apart) - reach**2
     if reach >= 0 and c <= 0:
         return 0
@@ -234,7 +232,7 @@ def circles_sweep_allows(words, results):
         return results == (["1", "0"] if circles_overlap(*moving, *still) else ["0"])
     apart, reach = minus(still[:2], moving[:2]), moving[2] + still[2]
     slack = mpmath.sqrt(max(dot(apart, apart), dot(motion, motion), reach**2)) / 2**56
-    time = int(results[1]) if results[0] == "1" else math.inf
+    time = math.inf if results == ["0"] else int(results[-1])
     return first_touch(apart, motion, reach + slack) <= time <= first_touch(apart, motion, reach - slack)
 
 

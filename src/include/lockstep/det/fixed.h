@@ -19,10 +19,12 @@ typedef int64_t lockstep_fixed;
 #define LOCKSTEP_FIXED_TWO_PI INT64_C(26986075409)
 
 /* For constants. Each argument is an integer that fits an int32_t, and a denominator is above 0. The values
- * are those of lockstep_fixed_from_int() and lockstep_fixed_from_ratio(). */
-#define LOCKSTEP_FIXED(whole) (LOCKSTEP_FIXED_ONE * (whole))
+ * are those of lockstep_fixed_from_int() and lockstep_fixed_from_ratio(). The ~~ keeps a float from
+ * compiling. */
+#define LOCKSTEP_FIXED(whole) (LOCKSTEP_FIXED_ONE * (int64_t) ~~(whole))
 #define LOCKSTEP_FIXED_RATIO(numerator, denominator)                                                         \
-    (LOCKSTEP_FIXED(numerator) / (denominator) + LOCKSTEP_FIXED(numerator) % (denominator)*2 / (denominator))
+    (LOCKSTEP_FIXED(numerator) / (int64_t) ~~(denominator) +                                                 \
+     LOCKSTEP_FIXED(numerator) % (int64_t)(denominator)*2 / (int64_t)(denominator))
 
 /* ---- Conversions ---- */
 

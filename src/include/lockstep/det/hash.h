@@ -5,7 +5,8 @@
  *     hash = lockstep_hash_vec2(hash, soldier->position);
  *
  * Every integer counts as 64 bits, so the width of `long` or `size_t` plays none either. Changing any one
- * number always changes the hash. It finds accidents; it is not cryptographic. */
+ * number always changes the hash. The two arguments of lockstep_hash_uint() commute, so fold the hashes of
+ * two parts into a third, not one into the other. It finds accidents; it is not cryptographic. */
 #ifndef LOCKSTEP_DET_HASH_H
 #define LOCKSTEP_DET_HASH_H
 
