@@ -6,6 +6,9 @@ BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkg-config protobuf-c-compiler l
 TEST_PACKAGES=("${BUILD_PACKAGES[@]}" g++ libcmocka-dev protobuf-compiler python3 python3-dissononce python3-jwt
     python3-mpmath python3-protobuf)
 LINT_PACKAGES=("${TEST_PACKAGES[@]}" clang-format clang-tidy flake8 gcc-mingw-w64-x86-64-win32 shellcheck systemd)
+PLATFORM_PACKAGES=(clang gcc gcc-aarch64-linux-gnu gcc-i686-linux-gnu gcc-s390x-linux-gnu jq libc6-dev
+    libc6-dev-arm64-cross libc6-dev-i386-cross libc6-dev-s390x-cross libclang-rt-14-dev-wasm32 lld nodejs qemu-user
+    wasi-libc)
 IMAGE_PACKAGES=(buildah iproute2 jq mmdebstrap procps)
 UNIT_PACKAGES=("${BUILD_PACKAGES[@]}" e2fsprogs mmdebstrap qemu-system-x86)
 FRESH_PACKAGES=(git iproute2 mmdebstrap)

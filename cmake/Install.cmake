@@ -5,7 +5,8 @@ include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/lockstep)
 set(generated_dir ${PROJECT_BINARY_DIR}/package)
 
-install(TARGETS lockstep EXPORT lockstepShared
+# The first export holds all that needs no other package.
+install(TARGETS lockstep lockstep_det lockstep_det_static EXPORT lockstepShared
   RUNTIME COMPONENT library
   LIBRARY COMPONENT library NAMELINK_COMPONENT development
   ARCHIVE COMPONENT development
@@ -28,8 +29,10 @@ set(pc_system_libraries ${CMAKE_THREAD_LIBS_INIT})
 if(WIN32)
   string(APPEND pc_system_libraries " -lws2_32")
 endif()
-configure_file(cmake/lockstep.pc.in ${generated_dir}/lockstep.pc @ONLY)
-install(FILES ${generated_dir}/lockstep.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT development)
+foreach(pc lockstep.pc lockstep-det.pc)
+  configure_file(cmake/${pc}.in ${generated_dir}/${pc} @ONLY)
+  install(FILES ${generated_dir}/${pc} DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT development)
+endforeach()
 
 if(LOCKSTEP_SERVER)
   install(TARGETS lockstepd lockstepctl RUNTIME COMPONENT server)

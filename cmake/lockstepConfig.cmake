@@ -1,4 +1,5 @@
-# find_package(lockstep) gives lockstep::lockstep, the shared library, and needs no other package.
+# find_package(lockstep) gives lockstep::lockstep, the shared library, and the determinism kit as
+# lockstep::det and lockstep::det_static. It needs no other package.
 # find_package(lockstep COMPONENTS static) adds lockstep::static, and needs libsodium and protobuf-c.
 include("${CMAKE_CURRENT_LIST_DIR}/lockstepShared.cmake")
 
@@ -21,7 +22,8 @@ foreach(lockstep_component IN LISTS lockstep_FIND_COMPONENTS)
   elseif(lockstep_FIND_REQUIRED_${lockstep_component})
     set(lockstep_FOUND FALSE)
     string(CONCAT lockstep_NOT_FOUND_MESSAGE "The component \"${lockstep_component}\" is not available. "
-      "There is one, \"static\", and it needs pkg-config and the development files of libsodium and protobuf-c.")
+      "There are \"det\", \"det_static\" and \"static\". The last needs pkg-config and the development files of "
+      "libsodium and protobuf-c.")
   endif()
 endforeach()
 unset(lockstep_component)

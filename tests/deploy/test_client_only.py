@@ -23,7 +23,8 @@ class ClientOnly(harness.ProgramTest):
         prefix = self.make_folder()
         run(CMAKE, "--install", folder, "--prefix", prefix)
         names = {path.name for path in prefix.rglob("*")}
-        self.assertLessEqual({"liblockstep.so", "liblockstep.a", "lockstep.h", "lockstep.pc"}, names)
+        self.assertLessEqual({"liblockstep.so", "liblockstep.a", "lockstep.h", "lockstep.pc",
+                              "liblockstep-det.so", "liblockstep-det.a", "det.h", "lockstep-det.pc"}, names)
         self.assertEqual([name for name in names if name.startswith(("lockstepd", "lockstepctl"))], [])
 
     def test_a_game_that_fetches_it_gets_the_libraries_and_nothing_else(self):

@@ -1,4 +1,4 @@
-"""The installed liblockstep: its symbols, its headers, and games built against it."""
+"""The installed liblockstep and liblockstep-det: their symbols, their headers, and games built on them."""
 import os
 import pathlib
 import re
@@ -10,6 +10,8 @@ import harness
 from tools import SANITIZE, SOURCE, build, install, run
 
 EXAMPLE = SOURCE / "examples/coins"
+KIT_GAME = SOURCE / "tests/deploy/kit_consumer"
+KIT_GAME_OUTPUT = "1.4142135624 5 1,2,3 hit a15c02b7 e220a8397b1dcdaf\n"
 
 
 def symbols(*arguments):
@@ -26,10 +28,10 @@ class InstalledLibrary(harness.ProgramTest):
         install(first, "library", "development")
         cls.prefix = first.rename(first.with_name("a prefix"))
         cls.libraries = next(cls.prefix.rglob("liblockstep.so")).parent
-        cls.headers = sorted(cls.prefix.glob("include/lockstep/*.h"))
+        cls.headers = sorted(cls.prefix.glob("include/lockstep/**/*.h"))
 
-    def pkg_config(self, *options):
-        words = run("pkg-config", *options, "lockstep", PKG_CONFIG_PATH=self.libraries / "pkgconfig")
+    def pkg_config(self, *options, package="lockstep"):
+        words = run("pkg-config", *options, package, PKG_CONFIG_PATH=self.libraries / "pkgconfig")
         return shlex.split(words)
 
     def compile_example(self, *flags):
@@ -37,20 +39,44 @@ class InstalledLibrary(harness.ProgramTest):
         run(os.environ["CC"], *SANITIZE, *EXAMPLE.glob("*.c"), "-o", program, *flags)
         return program
 
-    def test_the_shared_library_exports_exactly_the_functions_of_the_headers(self):
-        code = re.sub(r"/\*.*?\*/", "", "".join(path.read_text() for path in self.headers), flags=re.DOTALL)
-        declared = set(re.findall(r"\b(lockstep_\w+)\(", code))
-        self.assertIn("lockstep_client_send", declared)
-        self.assertEqual(symbols("--dynamic", self.libraries / "liblockstep.so"), declared)
+    def test_each_shared_library_exports_exactly_the_functions_of_its_headers(self):
+        kit = [path for path in self.headers if "det" in (path.stem, path.parent.name)]
+        for library, headers in ("liblockstep", set(self.headers) - set(kit)), ("liblockstep-det", kit):
+            code = "".join(path.read_text() for path in headers)
+            code = re.sub(r"/\*.*?\*/|static inline .*?\n}|typedef [^{;]*;", "", code, flags=re.DOTALL)
+            declared = set(re.findall(r"\b(lockstep_\w+)\(", code))
+            self.assertGreater(len(declared), 30)
+            self.assertEqual(symbols("--dynamic", self.libraries / f"{library}.so"), declared)
 
-    def test_the_static_library_takes_no_name_that_a_game_might_use(self):
-        names = symbols("--extern-only", self.libraries / "liblockstep.a")
-        self.assertIn("lockstep_client_send", names)
+    def test_the_static_libraries_take_no_name_that_a_game_might_use(self):
+        names = symbols("--extern-only", *self.libraries.glob("*.a"))
+        self.assertLessEqual({"lockstep_client_send", "lockstep_fixed_mul"}, names)
         self.assertEqual([name for name in names if not name.startswith(("lockstep_", "ls_", "__"))], [])
 
+    def test_a_cpp_game_links_the_kit_alone_through_find_package(self):
+        folder = self.make_folder()
+        build(KIT_GAME, folder, CMAKE_PREFIX_PATH=self.prefix, PKG_CONFIG_LIBDIR=folder)
+        for program, needed in ("with_det", ["liblockstep-det.so.0"]), ("with_det_static", []):
+            self.assertEqual(run(folder / program), KIT_GAME_OUTPUT)
+            self.assertEqual(re.findall(r"\[(liblockstep.*)]", run("readelf", "--dynamic", folder / program)),
+                             needed)
+
+    def test_pkg_config_names_the_kit_and_nothing_else(self):
+        libraries = self.pkg_config("--static", "--libs-only-l", package="lockstep-det")
+        self.assertEqual(libraries, ["-llockstep-det"])
+        program = self.make_folder() / "game"
+        run("c++", *SANITIZE, KIT_GAME / "main.cpp", "-o", program,
+            *self.pkg_config("--cflags", "--libs", package="lockstep-det"))
+        self.assertEqual(run(program, LD_LIBRARY_PATH=self.libraries), KIT_GAME_OUTPUT)
+
+    def test_a_game_builds_the_kit_from_source_with_no_other_package(self):
+        folder = self.make_folder()
+        build(KIT_GAME, folder, f"-DKIT_SOURCE={SOURCE}/src/det", PKG_CONFIG_LIBDIR=folder)
+        self.assertEqual(run(folder / "with_det_static"), KIT_GAME_OUTPUT)
+
     def test_each_header_compiles_alone_as_c_and_as_cpp(self):
-        self.assertEqual([path.name for path in self.headers],
-                         sorted(path.name for path in SOURCE.glob("src/include/lockstep/*.h")))
+        self.assertEqual(sorted(path.name for path in self.headers),
+                         sorted(path.name for path in SOURCE.glob("src/include/lockstep/**/*.h")))
         for language, standard in ("c", "c99"), ("c++", "c++11"):
             run(os.environ["CC"], "-x", language, f"-std={standard}", "-Wall", "-Wextra", "-Wpedantic",
                 "-Werror", "-fsyntax-only", *self.pkg_config("--cflags"), *self.headers)
