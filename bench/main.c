@@ -6,7 +6,8 @@
 #include "command.h"
 
 static const bench_command *const commands[] = {&bench_tick_rate_command, &bench_refusals_command,
-                                                &bench_restart_command, &bench_memory_command};
+                                                &bench_restart_command, &bench_memory_command,
+                                                &bench_det_command};
 
 static void print_usage(FILE *out) {
     fputs("Usage: lockstep-bench COMMAND [OPTION]...\n\nCommands, each with its own --help:\n", out);

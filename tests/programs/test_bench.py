@@ -40,6 +40,17 @@ class BenchTest(ProgramTest):
                           "game_version", "room_full", "name_taken"})
         self.assertEqual(report["met"], all(each["slowest_ms"] <= 1000 for each in report["refusals"]))
 
+    def test_det_times_the_same_work_in_each_arithmetic(self):
+        bench = self.run_program(BENCH, "det", "--rounds", 1, "--json")
+        self.assertEqual(bench.status, 0)
+        operations = {each.pop("name"): each for each in json.loads(bench.output.text)["operations"]}
+        self.assertLessEqual({"add", "mul", "div", "sqrt", "sin", "atan2", "vec2 length"}, set(operations))
+        for name, each in operations.items():
+            self.assertGreater(min(each["det"]["ns"], each["double"]["ns"]), 0, name)
+            self.assertTrue(0 <= each["det"]["error"] < 1e-9, name)
+        if fixmath := operations["mul"]["libfixmath"]:
+            self.assertTrue(1e-6 < fixmath["error"] < 2e-5)
+
     def test_an_interrupted_run_gives_no_result(self):
         bench = Program([BENCH, "tick-rate", "--seconds", 600], env=self.env)
         self.addCleanup(bench.kill)
