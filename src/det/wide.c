@@ -1,5 +1,7 @@
 #include "wide.h"
 
+#include "magnitude.h"
+
 #ifndef LS_WIDE_NATIVE
 /* One step of long division in base 2^32 (Knuth's algorithm D): divides *rest * 2^32 + digit, and leaves the
  * remainder in *rest. The divisor has its top bit set, and is above *rest. */
@@ -34,19 +36,31 @@ uint64_t ls_wide_div(ls_wide dividend, uint64_t divisor) {
 #endif
 }
 
+/* About 31 bits of the root, from the value's leading 64. The guess is a tangent, off by a twelfth at most.
+ */
+static uint64_t estimate_root(ls_wide value) {
+    int length = value.high != 0 ? 64 + ls_bit_length(value.high) : ls_bit_length(value.low);
+    int half_shift = (length + 1) / 2 - 32;
+    uint64_t leading = half_shift > 0 ? ls_wide_shift_right(value, 2 * half_shift).low
+                                      : ls_shift(value.low, -2 * half_shift);
+    uint64_t root = (leading >> 31) / 3 + (UINT64_C(3) << 29);
+    for (int step = 0; step < 3; step++) {
+        root = (root + leading / root) / 2;
+    }
+    return ls_shift(root, half_shift);
+}
+
 uint64_t ls_wide_sqrt(ls_wide value) {
-    int half = (value.high != 0 ? 64 + ls_bit_length(value.high) : ls_bit_length(value.low)) / 2;
-    if (half == 0) {
-        return value.low;
+    if (value.high == 0 && value.low == 0) {
+        return 0;
     }
-    /* Newton's method, whose first step from 2^half is a shift. It then falls until it is the root's floor.
-     */
-    uint64_t root = (UINT64_C(1) << (half - 1)) + ls_wide_shift_right(value, half + 1).low;
-    ls_wide square = ls_wide_mul(root, root);
-    while (ls_wide_less(value, square)) {
+    /* A step of Newton's method never lands below the root's floor, and from above it always falls. */
+    uint64_t root = estimate_root(value);
+    ls_wide square;
+    do {
         uint64_t quotient = ls_wide_div(value, root);
-        root = quotient + (root - quotient) / 2;
+        root = (root & quotient) + (root ^ quotient) / 2; /* their mean, without overflow */
         square = ls_wide_mul(root, root);
-    }
+    } while (ls_wide_less(value, square));
     return root + ls_wide_less(ls_wide_of(root), ls_wide_sub(value, square));
 }

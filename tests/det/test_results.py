@@ -48,6 +48,12 @@ class Results(unittest.TestCase):
         # n^4 + n^2 is (n^2 + 1/2)^2 less a quarter.
         self.check("vec3_length", [(n * n, n, z) for n in roots for z in (0, 1)])
 
+    def test_a_root_is_exact_for_small_values_and_at_every_bit_length(self):
+        sizes = [2**bits + nudge for bits in range(1, 63) for nudge in (-1, 0, 1)] + [MAX, MIN]
+        self.check("fixed_sqrt", product(sizes))
+        self.check("vec3_length", product(range(9), range(9), range(3)) + [
+            (size, size * y, size * z) for size in sizes for y, z in ((0, 0), (1, 0), (1, 1))])
+
     def test_the_reference_refuses_a_result_that_is_slightly_off(self):
         for function in SOURCES.keys() - {"fixed_format", "random_save"}:
             arguments = cases(function, 20, SEED)[-20:]
