@@ -26,6 +26,7 @@
 /* ---- Verifiers ---- */
 #define LS_ARGUMENTS_SIZE 1024
 #define LS_ARGUMENTS_MAX 32
+#define LS_WORKERS_MAX 64
 
 /* ---- Relay: connections ---- */
 #define LS_COOKIE_EPOCH_NS (30 * LS_SECOND) /* a cookie holds for one to two of these */

@@ -24,6 +24,17 @@ static inline void ls_list_append(ls_list *head, ls_list *node) {
     head->previous = node;
 }
 
+/* Appends all of `from`, and leaves that empty. */
+static inline void ls_list_move_all(ls_list *from, ls_list *to) {
+    if (!ls_list_empty(from)) {
+        from->next->previous = to->previous;
+        to->previous->next = from->next;
+        from->previous->next = to;
+        to->previous = from->previous;
+        ls_list_init(from);
+    }
+}
+
 static inline void ls_list_remove(ls_list *node) {
     node->previous->next = node->next;
     node->next->previous = node->previous;

@@ -1,7 +1,10 @@
-add_library(ls_store STATIC boot.c disk.c file_jobs.c lanes.c live_matches.c log.c retention.c store.c)
-target_link_libraries(ls_store PUBLIC ls_config PkgConfig::UV)
+add_library(ls_store STATIC
+  boot.c disk.c file_jobs.c lanes.c live_matches.c log.c log_format.c retention.c store.c thread.c)
+target_link_libraries(ls_store PUBLIC ls_config PkgConfig::UV PRIVATE PkgConfig::JANSSON)
 
-add_library(ls_daemon STATIC listen.c report.c restore.c service.c udp.c worker.c)
+add_library(ls_daemon STATIC
+  beat.c calls.c daemon.c ferry.c listen.c mailbox.c report.c restore.c serve.c setup.c systemd.c udp.c worker.c
+  workers.c)
 target_link_libraries(ls_daemon PUBLIC ls_relay ls_store)
 
 add_executable(lockstepd main.c)

@@ -102,8 +102,8 @@ void ls_daemon_measure(ls_daemon *daemon, ls_metric_sink *sink, void *context);
 
 /* Only `open` is required. */
 typedef struct ls_part {
-    /* Before the matches are restored and the loop runs. Leaves *self NULL if it has nothing to do in this
-     * run. If it sets *self, it is closed and freed even after a failure. */
+    /* Before the matches are restored and the loop runs, so it makes no call. Leaves *self NULL if it has
+     * nothing to do in this run. If it sets *self, it is closed and freed even after a failure. */
     bool (*open)(ls_daemon *daemon, void **self, ls_config_error *error);
 
     /* For --check, with no `self`, and for a reload: fails where using this config would. */

@@ -1,10 +1,10 @@
 #include "daemon/lanes.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
-#include <uv.h>
+
+#include "daemon/thread.h"
 
 #define TASKS_PER_WAKE 32 /* the first frames of a long batch need not wait for the last */
 
@@ -25,17 +25,6 @@ struct ls_lanes {
     bool signalled;
     bool closing;
 };
-
-static void move_all(ls_list *from, ls_list *to) {
-    if (ls_list_empty(from)) {
-        return;
-    }
-    from->next->previous = to->previous;
-    to->previous->next = from->next;
-    from->previous->next = to;
-    to->previous = from->previous;
-    ls_list_init(from);
-}
 
 /* Outside the lock, or the woken thread would only go to sleep on it. */
 static void signal_finished(ls_lanes *lanes) {
@@ -75,7 +64,7 @@ static bool start_lane(ls_lanes *lanes, lane *self) {
     if (uv_cond_init(&self->has_work) != 0) {
         return false;
     }
-    if (uv_thread_create(&self->thread, run_lane, self) != 0) {
+    if (ls_thread_start(&self->thread, "disk", run_lane, self) != 0) {
         uv_cond_destroy(&self->has_work);
         return false;
     }
@@ -90,16 +79,10 @@ ls_lanes *ls_lanes_open(void) {
     }
     ls_list_init(&lanes->finished);
     lanes->descriptor = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
-    /* The threads inherit this mask, which leaves every signal to the loop. */
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
     while (lanes->descriptor >= 0 && lanes->started < LS_LANE_COUNT &&
            start_lane(lanes, &lanes->items[lanes->started])) {
         lanes->started++;
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (lanes->started < LS_LANE_COUNT) {
         ls_lanes_close(lanes);
         return NULL;
@@ -131,7 +114,7 @@ void ls_lanes_flush(ls_lanes *lanes) {
     for (lane *each = lanes->items; each < lanes->items + LS_LANE_COUNT; each++) {
         if (!ls_list_empty(&each->staged)) {
             uv_mutex_lock(&lanes->lock);
-            move_all(&each->staged, &each->waiting);
+            ls_list_move_all(&each->staged, &each->waiting);
             uv_mutex_unlock(&lanes->lock);
             uv_cond_signal(&each->has_work);
         }
@@ -147,6 +130,6 @@ void ls_lanes_collect(ls_lanes *lanes, ls_list *finished) {
     /* The flag stays up until the write that it announces has been read. */
     eventfd_t count = 0;
     lanes->signalled = lanes->signalled && eventfd_read(lanes->descriptor, &count) != 0;
-    move_all(&lanes->finished, finished);
+    ls_list_move_all(&lanes->finished, finished);
     uv_mutex_unlock(&lanes->lock);
 }

@@ -3,25 +3,28 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
-#include <signal.h>
-#include <stdarg.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
-#include <uv.h>
+
+#include "daemon/log_format.h"
+#include "daemon/thread.h"
 
 #define BUFFER_SIZE (256 * LS_KIB)
-#define CLOSE_WAIT_NS LS_SECOND
+#define HEAD_SIZE offsetof(ls_log_line, fields)
+#define VALUE_MAX 1000
+#define FLUSH_WAIT_NS (LS_SECOND / 2)
 
 struct ls_log {
     int descriptor;
-    ls_log_level level;
+    ls_log_style style;
+    _Atomic ls_log_level level;
     uv_thread_t thread;
     uv_mutex_t lock; /* guards all below */
     uv_cond_t changed;
     bool closing;
-    bool finished;
+    bool is_writing;
     uint64_t dropped;
     size_t size;
     char *filling;
@@ -42,13 +45,29 @@ static void write_all(int descriptor, const char *text, size_t size) {
     }
 }
 
+static void write_lines(const ls_log *log, const char *lines, size_t size) {
+    char text[2 * LS_LOG_TEXT_SIZE];
+    size_t used = 0;
+    ls_log_line line;
+    for (size_t at = 0; at < size;) {
+        memcpy(&line, lines + at, HEAD_SIZE);
+        memcpy(line.fields, lines + at + HEAD_SIZE, line.size);
+        at += HEAD_SIZE + line.size;
+        used += ls_log_spell(&line, log->style, text + used);
+        if (used > LS_LOG_TEXT_SIZE || at == size) {
+            write_all(log->descriptor, text, used);
+            used = 0;
+        }
+    }
+}
+
 static bool put(ls_log *log, const ls_log_line *line) {
-    if (log->size + line->size >= BUFFER_SIZE) {
+    size_t size = HEAD_SIZE + line->size;
+    if (log->size + size > BUFFER_SIZE) {
         return false;
     }
-    memcpy(log->filling + log->size, line->text, line->size);
-    log->size += line->size;
-    log->filling[log->size++] = '\n';
+    memcpy(log->filling + log->size, line, size);
+    log->size += size;
     return true;
 }
 
@@ -76,36 +95,49 @@ static void run_writer(void *argument) {
         log->filling = log->buffers[full == log->buffers[0]];
         log->size = 0;
         put_gap(log);
+        log->is_writing = true;
         uv_mutex_unlock(&log->lock);
-        write_all(log->descriptor, full, size);
+        write_lines(log, full, size);
         uv_mutex_lock(&log->lock);
+        log->is_writing = false;
+        uv_cond_broadcast(&log->changed);
     }
-    log->finished = true;
-    uv_cond_broadcast(&log->changed);
     uv_mutex_unlock(&log->lock);
 }
 
-ls_log *ls_log_open(int descriptor, ls_log_level level) {
+ls_log *ls_log_open(int descriptor, ls_log_level level, ls_log_format format) {
     ls_log *log = calloc(1, sizeof *log);
     if (!log) {
         return NULL;
     }
     log->descriptor = descriptor;
+    log->style = ls_log_style_for(descriptor, format);
     log->level = level;
     log->filling = log->buffers[0];
-    /* The writer inherits this mask, which leaves every signal to the thread that waits for it. */
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
-    bool failed = uv_mutex_init(&log->lock) || uv_cond_init(&log->changed) ||
-                  uv_thread_create(&log->thread, run_writer, log);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (failed) {
+    if (uv_mutex_init(&log->lock) || uv_cond_init(&log->changed) ||
+        ls_thread_start(&log->thread, "log", run_writer, log)) {
         free(log);
         return NULL;
     }
     return log;
+}
+
+/* With the lock held. */
+static bool wait_until_written(ls_log *log) {
+    while (log->size > 0 || log->is_writing) {
+        if (uv_cond_timedwait(&log->changed, &log->lock, FLUSH_WAIT_NS) != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void ls_log_flush(ls_log *log) {
+    if (log) {
+        uv_mutex_lock(&log->lock);
+        wait_until_written(log);
+        uv_mutex_unlock(&log->lock);
+    }
 }
 
 void ls_log_close(ls_log *log) {
@@ -115,9 +147,7 @@ void ls_log_close(ls_log *log) {
     uv_mutex_lock(&log->lock);
     log->closing = true;
     uv_cond_broadcast(&log->changed);
-    while (!log->finished && uv_cond_timedwait(&log->changed, &log->lock, CLOSE_WAIT_NS) == 0) {
-    }
-    bool finished = log->finished;
+    bool finished = wait_until_written(log);
     uv_mutex_unlock(&log->lock);
     /* A writer that is stuck still uses the log, and ends with the process. */
     if (finished) {
@@ -128,42 +158,43 @@ void ls_log_close(ls_log *log) {
     }
 }
 
+void ls_log_set_level(ls_log *log, ls_log_level level) {
+    log->level = level;
+}
+
 bool ls_log_wants(const ls_log *log, ls_log_level level) {
     return level <= log->level;
 }
 
-LS_PRINTF(2, 3) static void append(ls_log_line *line, const char *format, ...) {
-    size_t room = sizeof line->text - line->size;
-    va_list arguments;
-    va_start(arguments, format);
-    int size = vsnprintf(line->text + line->size, room, format, arguments);
-    va_end(arguments);
-    line->size += size > 0 && (size_t)size < room ? (size_t)size : 0;
+void ls_log_start(ls_log_line *line, ls_log_level level, const char *event) {
+    clock_gettime(CLOCK_REALTIME, &line->time);
+    line->level = level;
+    line->event = event;
+    line->size = 0;
 }
 
-void ls_log_start(ls_log_line *line, ls_log_level level, const char *event) {
-    static const char *const level_names[] = {"error", "warning", "info", "debug"};
-    struct timespec now;
-    struct tm parts;
-    clock_gettime(CLOCK_REALTIME, &now);
-    line->level = level;
-    line->size = strftime(line->text, sizeof line->text, "%Y-%m-%dT%H:%M:%S", gmtime_r(&now.tv_sec, &parts));
-    append(line, ".%03ldZ %s %s", now.tv_nsec / (long)LS_MS, level_names[level], event);
+/* One that does not fit is left out. */
+static void add_field(ls_log_line *line, ls_field_kind kind, const char *key, const char *value) {
+    size_t room = sizeof line->fields - line->size;
+    int size =
+        snprintf(line->fields + line->size, room, "%c%s%c%.*s", (char)kind, key, '\0', VALUE_MAX, value);
+    line->size += size > 0 && (size_t)size < room ? (size_t)size + 1 : 0;
 }
 
 void ls_log_word(ls_log_line *line, const char *key, const char *word) {
-    append(line, " %s=%s", key, word);
+    add_field(line, LS_FIELD_WORD, key, word);
 }
 
 void ls_log_text(ls_log_line *line, const char *key, const char *text) {
-    char quoted[1024];
     if (text) {
-        ls_log_word(line, key, ls_text_quoted(quoted, sizeof quoted, text));
+        add_field(line, LS_FIELD_TEXT, key, text);
     }
 }
 
 void ls_log_number(ls_log_line *line, const char *key, uint64_t number) {
-    append(line, " %s=%" PRIu64, key, number);
+    char digits[24];
+    snprintf(digits, sizeof digits, "%" PRIu64, number);
+    add_field(line, LS_FIELD_NUMBER, key, digits);
 }
 
 void ls_log_write(ls_log *log, const ls_log_line *line) {

@@ -1,9 +1,11 @@
-/* One line an event: TIME LEVEL EVENT key=value ...
+/* One line an event: TIME LEVEL EVENT key=value ..., or the same as JSON.
  *
  * A thread of its own does the writing, so a full pipe never holds up a tick: lines that find the buffer full
  * are dropped, and a line in their place counts them. Any thread may log. */
 #ifndef LS_DAEMON_LOG_H
 #define LS_DAEMON_LOG_H
+
+#include <time.h>
 
 #include "config/config.h"
 
@@ -11,18 +13,23 @@ typedef struct ls_log ls_log;
 
 typedef struct ls_log_line {
     ls_log_level level;
+    struct timespec time;
+    const char *event;
     size_t size;
-    char text[2048];
+    char fields[2048];
 } ls_log_line;
 
 /* NULL if out of memory or threads. */
-ls_log *ls_log_open(int descriptor, ls_log_level level);
+ls_log *ls_log_open(int descriptor, ls_log_level level, ls_log_format format);
 
-/* Writes what is left, waiting a second at most. Accepts NULL. */
+/* Both write what is left, waiting half a second at most, and accept NULL. */
+void ls_log_flush(ls_log *log);
 void ls_log_close(ls_log *log);
 
+void ls_log_set_level(ls_log *log, ls_log_level level);
 bool ls_log_wants(const ls_log *log, ls_log_level level);
 
+/* `event` is a constant. */
 void ls_log_start(ls_log_line *line, ls_log_level level, const char *event);
 
 /* Quoted and escaped, so it may be anybody's. NULL adds nothing. */

@@ -23,7 +23,7 @@ int ls_mailbox_open(ls_mailbox *mailbox, uv_loop_t *loop);
 
 void ls_mailbox_post(ls_mailbox *mailbox, ls_letter *letter);
 
-/* Delivers what is there now, as the loop would. */
-void ls_mailbox_deliver(ls_mailbox *mailbox);
+/* Delivers what is there now, as the loop would. False if there was nothing. */
+bool ls_mailbox_deliver(ls_mailbox *mailbox);
 
 #endif

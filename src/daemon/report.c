@@ -38,7 +38,7 @@ static void add_address(ls_log_line *line, ls_host_port address) {
     ls_log_word(line, "address", ls_host_port_format(&address, text));
 }
 
-void ls_report_listening(ls_report *report, const ls_sockets *sockets, uint64_t buffer_size_asked) {
+void ls_report_listening(ls_log *log, const ls_sockets *sockets, uint64_t buffer_size_asked) {
     ls_log_line line;
     uint64_t least = buffer_size_asked;
     for (size_t i = 0; i < sockets->count; i++) {
@@ -47,22 +47,22 @@ void ls_report_listening(ls_report *report, const ls_sockets *sockets, uint64_t 
         ls_log_start(&line, LS_LOG_INFO, "listening");
         add_address(&line, ls_udp_address(sockets->items[i]));
         ls_log_number(&line, "socket_buffer", granted);
-        ls_log_write(report->log, &line);
+        ls_log_write(log, &line);
     }
     if (least < buffer_size_asked) {
         ls_log_start(&line, LS_LOG_INFO, "socket_buffer_capped");
         ls_log_number(&line, "asked", buffer_size_asked);
         ls_log_text(&line, "advice",
                     "for hundreds of players, raise net.core.rmem_max and net.core.wmem_max");
-        ls_log_write(report->log, &line);
+        ls_log_write(log, &line);
     }
 }
 
-void ls_report_warning(ls_report *report, const char *event, const char *detail) {
+void ls_report_warning(ls_log *log, const char *event, const char *detail) {
     ls_log_line line;
     ls_log_start(&line, LS_LOG_WARNING, event);
     ls_log_text(&line, "detail", detail);
-    ls_log_write(report->log, &line);
+    ls_log_write(log, &line);
 }
 
 static void describe_desync(ls_log_line *line, const lockstep_desync *desync) {
@@ -142,49 +142,40 @@ static void add_growth(ls_log_line *line, const char *key, uint64_t total, uint6
     }
 }
 
-static void write_if_grown(ls_report *report, const ls_log_line *line, size_t bare_size) {
-    if (line->size > bare_size) {
-        ls_log_write(report->log, line);
+static void write_unless_bare(ls_log *log, const ls_log_line *line) {
+    if (line->size > 0) {
+        ls_log_write(log, line);
     }
 }
 
-void ls_report_trouble(ls_report *report, const ls_relay *relay, const ls_sockets *sockets) {
-    const ls_totals *old = &report->reported;
-    ls_totals now = {.relay = ls_relay_counters_of(relay), .lines_suppressed = report->lines_suppressed};
-    for (size_t i = 0; i < sockets->count; i++) {
-        ls_udp_counters counters = ls_udp_counters_of(sockets->items[i]);
-        now.udp.kernel_drops += counters.kernel_drops;
-        now.udp.send_failures += counters.send_failures;
-    }
+void ls_report_trouble(ls_log *log, const ls_totals *now, ls_totals *reported) {
+    const ls_totals *old = reported;
     ls_log_line line;
     ls_log_start(&line, LS_LOG_INFO, "rejected");
-    size_t bare_size = line.size;
     for (ls_reject reject = LS_ACCEPTED + 1; reject < LS_REJECT_COUNT; reject++) {
-        add_growth(&line, ls_reject_name(reject), now.relay.received[reject], old->relay.received[reject]);
+        add_growth(&line, ls_reject_name(reject), now->relay.received[reject], old->relay.received[reject]);
     }
-    write_if_grown(report, &line, bare_size);
+    write_unless_bare(log, &line);
 
     ls_log_start(&line, LS_LOG_WARNING, "strained");
-    bare_size = line.size;
-    add_growth(&line, "stalls", now.relay.stalls, old->relay.stalls);
-    add_growth(&line, "unrecorded", now.relay.unrecorded, old->relay.unrecorded);
-    add_growth(&line, "kernel_drops", now.udp.kernel_drops, old->udp.kernel_drops);
-    add_growth(&line, "send_failures", now.udp.send_failures, old->udp.send_failures);
-    add_growth(&line, "lines_suppressed", now.lines_suppressed, old->lines_suppressed);
-    write_if_grown(report, &line, bare_size);
-    report->reported = now;
+    add_growth(&line, "stalls", now->relay.stalls, old->relay.stalls);
+    add_growth(&line, "unrecorded", now->relay.unrecorded, old->relay.unrecorded);
+    add_growth(&line, "kernel_drops", now->udp.kernel_drops, old->udp.kernel_drops);
+    add_growth(&line, "send_failures", now->udp.send_failures, old->udp.send_failures);
+    add_growth(&line, "lines_suppressed", now->lines_suppressed, old->lines_suppressed);
+    write_unless_bare(log, &line);
+    *reported = *now;
 }
 
-void ls_report_stopped(ls_report *report, const ls_relay *relay, const char *signal_name) {
-    ls_relay_counters counters = ls_relay_counters_of(relay);
+void ls_report_stopped(ls_log *log, const ls_relay_counters *counters, const char *signal_name) {
     ls_log_line line;
     ls_log_start(&line, LS_LOG_INFO, "stopped");
-    ls_log_word(&line, "signal", signal_name);
-    ls_log_number(&line, "frames", counters.frames);
-    ls_log_number(&line, "inputs", counters.inputs);
-    ls_log_number(&line, "datagrams_in", counters.received[LS_ACCEPTED]);
-    ls_log_number(&line, "datagrams_out", counters.sent);
-    ls_log_number(&line, "desyncs", counters.desyncs);
-    ls_log_number(&line, "unrecorded", counters.unrecorded);
-    ls_log_write(report->log, &line);
+    ls_log_word(&line, "signal", signal_name ? signal_name : "none");
+    ls_log_number(&line, "frames", counters->frames);
+    ls_log_number(&line, "inputs", counters->inputs);
+    ls_log_number(&line, "datagrams_in", counters->received[LS_ACCEPTED]);
+    ls_log_number(&line, "datagrams_out", counters->sent);
+    ls_log_number(&line, "desyncs", counters->desyncs);
+    ls_log_number(&line, "unrecorded", counters->unrecorded);
+    ls_log_write(log, &line);
 }

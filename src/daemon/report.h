@@ -13,18 +13,18 @@ typedef struct ls_report {
     ls_budget refusals;
     ls_budget others;
     uint64_t lines_suppressed;
-    ls_totals reported;
 } ls_report;
 
-void ls_report_listening(ls_report *report, const ls_sockets *sockets, uint64_t buffer_size_asked);
+void ls_report_listening(ls_log *log, const ls_sockets *sockets, uint64_t buffer_size_asked);
 void ls_report_notice(ls_report *report, uint64_t now_ns, const ls_notice *notice);
 
 /* For what happens once in a run, so it has no budget. */
-void ls_report_warning(ls_report *report, const char *event, const char *detail);
+void ls_report_warning(ls_log *log, const char *event, const char *detail);
 
-/* One line for what was dropped or late since the last call, if anything was. */
-void ls_report_trouble(ls_report *report, const ls_relay *relay, const ls_sockets *sockets);
+/* Lines for what was dropped or late since `reported`, if anything was. It then becomes `now`. */
+void ls_report_trouble(ls_log *log, const ls_totals *now, ls_totals *reported);
 
-void ls_report_stopped(ls_report *report, const ls_relay *relay, const char *signal_name);
+/* `signal_name` is NULL after a drain. */
+void ls_report_stopped(ls_log *log, const ls_relay_counters *counters, const char *signal_name);
 
 #endif

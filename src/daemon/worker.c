@@ -7,17 +7,13 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "daemon/boot.h"
-#include "daemon/restore.h"
+#include "daemon/state.h"
+#include "daemon/thread.h"
 
-#define MINUTE_MS 60000
 #define BATCHES_PER_WAKE 2
 #define BATCHES_PER_DRAIN 256 /* about a full socket buffer; a flood cannot put a tick off for longer */
 #define STOP_WAIT_MS 100
 #define STOP_WAITS 10
-/* With the waits for the sockets and the log, a stop stays within the 10 s that Docker gives it. */
-#define SYNC_PATIENCE_NS (6 * LS_SECOND)
-#define CLOSE_PATIENCE_NS LS_SECOND
 
 static uint64_t read_clock(clockid_t clock) {
     struct timespec time;
@@ -25,19 +21,24 @@ static uint64_t read_clock(clockid_t clock) {
     return (uint64_t)time.tv_sec * LS_SECOND + (uint64_t)time.tv_nsec;
 }
 
-static ls_instant read_time(ls_worker *worker) {
+ls_instant ls_worker_read_time(ls_worker *worker) {
     worker->now = (ls_instant){read_clock(CLOCK_MONOTONIC), read_clock(CLOCK_REALTIME)};
     return worker->now;
 }
 
 static void on_send(void *context, const ls_path *path, ls_bytes datagram) {
     ls_worker *worker = context;
-    ls_udp_send(worker->sockets->items[path->socket], path, datagram);
+    if (path->socket == LS_SOCKET_STREAM) {
+        worker->ferry_drops += !ls_ferry_load(worker->daemon->ferry_from, path, datagram);
+    } else {
+        ls_udp_send(worker->sockets.items[path->socket], path, datagram);
+    }
 }
 
 static void on_notice(void *context, const ls_notice *notice) {
     ls_worker *worker = context;
     ls_report_notice(&worker->report, worker->now.ns, notice);
+    ls_daemon_pass_notice(worker->daemon, notice);
     if (notice->type == LS_NOTICE_MATCH_ENDED || notice->type == LS_NOTICE_MATCH_FAILED) {
         ls_store_note_end(worker->store, notice->match_id);
     }
@@ -51,7 +52,7 @@ static bool on_job(void *context, const ls_job *job) {
 static void on_completion(void *context, const ls_job *job, bool succeeded) {
     ls_worker *worker = context;
     if (!worker->has_stopped) {
-        ls_relay_complete(worker->relay, read_time(worker), job, succeeded);
+        ls_relay_complete(worker->relay, ls_worker_read_time(worker), job, succeeded);
     }
 }
 
@@ -59,11 +60,36 @@ static void receive(ls_worker *worker, ls_udp *udp, int batches_max) {
     size_t count = LS_UDP_BATCH;
     for (int batch = 0; batch < batches_max && count == LS_UDP_BATCH; batch++) {
         count = ls_udp_receive(udp);
-        read_time(worker);
+        ls_worker_read_time(worker);
         for (size_t i = 0; i < count; i++) {
             ls_path path;
             ls_bytes datagram = ls_udp_received(udp, i, &path);
             ls_relay_receive(worker->relay, worker->now, &path, datagram);
+        }
+    }
+}
+
+static void on_stream_datagram(void *context, const ls_path *path, ls_bytes datagram) {
+    ls_worker *worker = context;
+    ls_relay_receive(worker->relay, worker->now, path, datagram);
+}
+
+static void unload_ferry(ls_worker *worker) {
+    if (worker->has_streams) {
+        ls_worker_read_time(worker);
+        ls_ferry_unload(worker->ferry_in, on_stream_datagram, worker);
+    }
+}
+
+static void return_calls(ls_worker *worker, bool cancels_the_rest) {
+    for (ls_list *node = worker->waiting_calls.next; node != &worker->waiting_calls;) {
+        ls_call *call = LS_OWNER(node, ls_call, letter.node);
+        node = node->next;
+        bool is_over = !call->is_over || call->is_over(call, worker->relay);
+        if (is_over || cancels_the_rest) {
+            ls_list_remove(&call->letter.node);
+            call->was_cancelled = !is_over;
+            ls_daemon_return_call(worker->daemon, call);
         }
     }
 }
@@ -91,12 +117,13 @@ static void watch_socket(ls_worker *worker, size_t index, bool awaits_room) {
 }
 
 static void finish_turn(ls_worker *worker) {
-    ls_sockets *sockets = worker->sockets;
-    if (ls_relay_deadline(worker->relay) <= read_time(worker).ns) {
+    ls_sockets *sockets = &worker->sockets;
+    if (ls_relay_deadline(worker->relay) <= ls_worker_read_time(worker).ns) {
         /* An input that the kernel already holds belongs in the frame about to be sealed. */
         for (size_t i = 0; i < sockets->count; i++) {
             receive(worker, sockets->items[i], BATCHES_PER_DRAIN);
         }
+        unload_ferry(worker);
         /* A commit that is done must not count as late because this thread was. */
         ls_store_collect(worker->store);
         ls_relay_run(worker->relay, worker->now);
@@ -108,6 +135,10 @@ static void finish_turn(ls_worker *worker) {
             watch_socket(worker, i, awaits_room);
         }
     }
+    if (worker->has_streams) {
+        ls_ferry_depart(worker->daemon->ferry_from);
+    }
+    return_calls(worker, false);
     arm_timer(worker);
 }
 
@@ -119,7 +150,7 @@ static void on_socket(uv_poll_t *poll, int status, int events) {
                      worker->awaits_room[index]); /* libuv stops at an error; a read clears it */
     }
     if (status < 0 || (events & UV_READABLE)) {
-        receive(worker, worker->sockets->items[index], BATCHES_PER_WAKE);
+        receive(worker, worker->sockets.items[index], BATCHES_PER_WAKE);
     }
     finish_turn(worker);
 }
@@ -138,101 +169,128 @@ static void on_store(uv_poll_t *poll, int status, int events) {
     finish_turn(worker);
 }
 
-static void on_minute(uv_timer_t *timer) {
-    ls_worker *worker = timer->data;
-    ls_report_trouble(&worker->report, worker->relay, worker->sockets);
-    ls_store_sweep(worker->store, worker->retention);
-    ls_store_flush(worker->store);
+static void on_ferry(uv_poll_t *poll, int status, int events) {
+    (void)status;
+    (void)events;
+    ls_worker *worker = poll->data;
+    worker->has_streams = true;
+    unload_ferry(worker);
+    finish_turn(worker);
 }
 
-static int watch(ls_worker *worker, uv_loop_t *loop, uv_poll_t *poll, int descriptor, uv_poll_cb callback) {
-    poll->data = worker;
-    int error = uv_poll_init(loop, poll, descriptor);
-    return error ? error : uv_poll_start(poll, UV_READABLE, callback);
+/* ---- Calls ---- */
+
+static void on_call(ls_letter *letter) {
+    ls_call *call = LS_OWNER(letter, ls_call, letter);
+    ls_worker *worker = call->worker;
+    call->run(call, worker->relay, ls_worker_read_time(worker));
+    ls_list_append(&worker->waiting_calls, &letter->node);
+    finish_turn(worker);
 }
 
-static int start_handles(ls_worker *worker, uv_loop_t *loop) {
-    for (size_t i = 0; i < worker->sockets->count; i++) {
-        int error = uv_poll_init(loop, &worker->polls[i], ls_udp_descriptor(worker->sockets->items[i]));
-        if (error) {
-            return error;
-        }
-        worker->polls[i].data = worker;
-        watch_socket(worker, i, false);
-    }
-    worker->minute_timer.data = worker;
-    uv_timer_init(loop, &worker->minute_timer);
-    uv_timer_start(&worker->minute_timer, on_minute, 0, MINUTE_MS);
-    arm_timer(worker);
-    int error = watch(worker, loop, &worker->timer_poll, worker->timer_descriptor, on_deadline);
-    return error ? error
-                 : watch(worker, loop, &worker->store_poll, ls_store_descriptor(worker->store), on_store);
+void ls_worker_post(ls_worker *worker, ls_call *call) {
+    call->letter.deliver = on_call;
+    ls_mailbox_post(&worker->mailbox, &call->letter);
 }
 
-/* The boot file must never vouch for more than the matches' files hold. */
-static int restore(ls_worker *worker, ls_disk *disk) {
-    char id[LS_BOOT_WORD_SIZE];
-    if (!ls_boot_id(id)) {
-        ls_report_warning(&worker->report, "no_boot_id",
-                          "/proc/sys/kernel/random/boot_id cannot be read, so a crash will end every match");
+void ls_worker_add_totals(const ls_worker *worker, ls_totals *totals) {
+    ls_relay_counters counters = ls_relay_counters_of(worker->relay);
+    ls_counters_merge(&totals->relay, &counters);
+    for (size_t i = 0; i < worker->sockets.count; i++) {
+        ls_udp_counters udp = ls_udp_counters_of(worker->sockets.items[i]);
+        totals->udp.kernel_drops += udp.kernel_drops;
+        totals->udp.send_failures += udp.send_failures;
     }
-    bool interrupted = ls_boot_was_interrupted(disk, id);
-    /* "Synced" stops being true with the next frame. */
-    if (!interrupted && !ls_boot_write(disk, id) && !ls_boot_remove(disk)) {
-        return UV_EIO;
-    }
-    int error = ls_restore_all(disk, worker->relay, read_time(worker), interrupted);
-    if (!error && interrupted) {
-        /* Under this boot's id, a match that is not yet marked as interrupted would play on after a crash. */
-        ls_relay_run(worker->relay, worker->now);
-        if (!ls_store_sync(worker->store, id, SYNC_PATIENCE_NS)) {
-            ls_report_warning(&worker->report, "not_synced", "a crash may end every match");
-        }
-    }
-    return error;
+    totals->udp.send_failures += worker->ferry_drops;
+    totals->lines_suppressed += worker->report.lines_suppressed;
 }
 
-int ls_worker_start(ls_worker *worker, uv_loop_t *loop, const ls_worker_parts *parts) {
-    *worker = (ls_worker){.sockets = parts->sockets,
-                          .retention = parts->config->retention,
-                          .report = {.log = parts->log},
-                          .armed_ns = LS_NEVER};
+/* ---- Starting and stopping ---- */
+
+int ls_worker_open(ls_worker *worker, ls_daemon *daemon) {
+    *worker = (ls_worker){.daemon = daemon, .report = {.log = daemon->log}, .armed_ns = LS_NEVER};
+    ls_list_init(&worker->waiting_calls);
     worker->timer_descriptor = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
-    if (worker->timer_descriptor < 0) {
-        return uv_translate_sys_error(errno);
+    int error = worker->timer_descriptor < 0 ? uv_translate_sys_error(errno) : uv_loop_init(&worker->loop);
+    if (error) {
+        return error;
     }
+    worker->has_loop = true;
     uint8_t seed[LS_SEED_SIZE];
     randombytes_buf(seed, sizeof seed);
-    worker->relay = ls_relay_create(&parts->config->relay, parts->secrets, seed,
+    worker->relay = ls_relay_create(&daemon->setup->config.relay, &daemon->setup->secrets, seed,
                                     (ls_relay_output){worker, on_send, on_notice, on_job});
     sodium_memzero(seed, sizeof seed);
-    worker->store = ls_store_open(parts->disk, on_completion, worker);
-    int error = worker->relay && worker->store ? restore(worker, parts->disk) : UV_ENOMEM;
-    return error ? error : start_handles(worker, loop);
+    worker->store = ls_store_open(daemon->disk, on_completion, worker);
+    worker->ferry_in = ls_ferry_open();
+    return worker->relay && worker->store && worker->ferry_in
+               ? ls_mailbox_open(&worker->mailbox, &worker->loop)
+               : UV_ENOMEM;
 }
 
-void ls_worker_stop(ls_worker *worker, const char *signal_name) {
+static void say_farewell(ls_worker *worker) {
     ls_store_collect(worker->store);
-    ls_relay_stop(worker->relay, read_time(worker));
+    return_calls(worker, true);
+    ls_relay_stop(worker->relay, ls_worker_read_time(worker));
     worker->has_stopped = true;
-    for (size_t i = 0; i < worker->sockets->count; i++) {
-        ls_udp *udp = worker->sockets->items[i];
+    ls_ferry_depart(worker->daemon->ferry_from);
+    for (size_t i = 0; i < worker->sockets.count; i++) {
+        ls_udp *udp = worker->sockets.items[i];
         for (int wait = 0; !ls_udp_flush(udp) && wait < STOP_WAITS; wait++) {
             poll(&(struct pollfd){.fd = ls_udp_descriptor(udp), .events = POLLOUT}, 1, STOP_WAIT_MS);
         }
     }
-    if (!ls_store_sync(worker->store, LS_BOOT_SYNCED, SYNC_PATIENCE_NS)) {
-        ls_report_warning(&worker->report, "not_synced",
-                          "a reboot before the next start may end every match");
-    }
-    ls_report_trouble(&worker->report, worker->relay, worker->sockets);
-    ls_report_stopped(&worker->report, worker->relay, signal_name);
 }
 
-bool ls_worker_free(ls_worker *worker) {
-    ls_relay_destroy(worker->relay);
+static void run_thread(void *argument) {
+    ls_worker *worker = argument;
+    finish_turn(worker);
+    uv_run(&worker->loop, UV_RUN_DEFAULT);
+    say_farewell(worker);
+}
+
+static int watch(ls_worker *worker, uv_poll_t *poll, int descriptor, uv_poll_cb callback) {
+    poll->data = worker;
+    int error = uv_poll_init(&worker->loop, poll, descriptor);
+    return error ? error : uv_poll_start(poll, UV_READABLE, callback);
+}
+
+int ls_worker_start(ls_worker *worker) {
+    int error = watch(worker, &worker->timer_poll, worker->timer_descriptor, on_deadline);
+    error = error ? error : watch(worker, &worker->store_poll, ls_store_descriptor(worker->store), on_store);
+    error =
+        error ? error : watch(worker, &worker->ferry_poll, ls_ferry_descriptor(worker->ferry_in), on_ferry);
+    for (size_t i = 0; !error && i < worker->sockets.count; i++) {
+        error = watch(worker, &worker->polls[i], ls_udp_descriptor(worker->sockets.items[i]), on_socket);
+    }
+    error = error ? error : ls_thread_start(&worker->thread, "worker", run_thread, worker);
+    worker->has_thread = !error;
+    return error;
+}
+
+static void on_stop(ls_letter *letter) {
+    uv_stop(&LS_OWNER(letter, ls_worker, stop_letter)->loop);
+}
+
+void ls_worker_ask_to_stop(ls_worker *worker) {
+    if (worker->has_thread) {
+        worker->stop_letter.deliver = on_stop;
+        ls_mailbox_post(&worker->mailbox, &worker->stop_letter);
+    }
+}
+
+bool ls_worker_join(ls_worker *worker) {
+    return worker->has_thread && uv_thread_join(&worker->thread) == 0;
+}
+
+bool ls_worker_close(ls_worker *worker, uint64_t patience_ns) {
+    if (worker->has_loop) {
+        ls_loop_close(&worker->loop);
+    }
     if (worker->timer_descriptor >= 0) {
         close(worker->timer_descriptor);
     }
-    return ls_store_close(worker->store, CLOSE_PATIENCE_NS);
+    ls_relay_destroy(worker->relay);
+    ls_sockets_close(&worker->sockets);
+    return ls_store_close(worker->store, patience_ns);
 }

@@ -1,47 +1,56 @@
-/* Runs one relay on a libuv loop: its sockets, its store, and a timerfd for its deadlines, since libuv's
- * timers count whole milliseconds from a moving "now". */
+/* Runs one relay on a thread and a libuv loop of its own: its sockets, its store, and a timerfd for its
+ * deadlines, since libuv's timers count whole milliseconds from a moving "now". */
 #ifndef LS_DAEMON_WORKER_H
 #define LS_DAEMON_WORKER_H
-
-#include <uv.h>
 
 #include "daemon/report.h"
 #include "daemon/store.h"
 
 typedef struct ls_worker {
+    ls_daemon *daemon;
     ls_relay *relay;
-    ls_sockets *sockets;
+    ls_sockets sockets;
     ls_store *store;
-    uv_poll_t store_poll;
-    ls_retention retention;
-    bool has_stopped;
+    ls_ferry *ferry_in;
     ls_report report;
     ls_instant now;
+
+    uv_thread_t thread;
+    uv_loop_t loop;
+    bool has_loop;
+    bool has_thread;
+    bool has_stopped;
+    ls_mailbox mailbox;
+    ls_letter stop_letter;
+    ls_list waiting_calls;
+    bool has_streams; /* a WebSocket has been used; until then the ferries and their locks are left alone */
+    uint64_t ferry_drops;
+    uv_poll_t store_poll;
+    uv_poll_t ferry_poll;
     uv_poll_t polls[LS_SOCKETS_MAX];
     bool awaits_room[LS_SOCKETS_MAX];
     int timer_descriptor;
     uv_poll_t timer_poll;
     uint64_t armed_ns;
-    uv_timer_t minute_timer;
 } ls_worker;
 
-/* All of it must outlive the worker. */
-typedef struct ls_worker_parts {
-    const ls_config *config;
-    const ls_secrets *secrets;
-    ls_sockets *sockets;
-    ls_disk *disk;
-    ls_log *log;
-} ls_worker_parts;
+/* These are the main thread's, in this order. The first two return 0 or a libuv error, after which the last
+ * three must still follow. Between them, the caller gives it its sockets and restores its matches. */
+int ls_worker_open(ls_worker *worker, ls_daemon *daemon);
+int ls_worker_start(ls_worker *worker);
+void ls_worker_ask_to_stop(ls_worker *worker);
 
-/* Restores the saved matches. Returns 0 or a libuv error. Either way, the loop's handles must be closed
- * before ls_worker_free(). */
-int ls_worker_start(ls_worker *worker, uv_loop_t *loop, const ls_worker_parts *parts);
+/* False if it never started. The relay and the store are the caller's again. */
+bool ls_worker_join(ls_worker *worker);
 
-/* Tells the members of unrecorded matches, syncs the recorded ones, and logs the totals. */
-void ls_worker_stop(ls_worker *worker, const char *signal_name);
+/* Leaves only the ferry. False if a thread is stuck on the disk. */
+bool ls_worker_close(ls_worker *worker, uint64_t patience_ns);
 
-/* False if a thread is stuck on the disk, which must then stay open. */
-bool ls_worker_free(ls_worker *worker);
+/* From the main thread, before it is asked to stop. */
+void ls_worker_post(ls_worker *worker, ls_call *call);
+
+/* For whichever thread has the relay. */
+ls_instant ls_worker_read_time(ls_worker *worker);
+void ls_worker_add_totals(const ls_worker *worker, ls_totals *totals);
 
 #endif

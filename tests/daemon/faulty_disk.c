@@ -131,7 +131,7 @@ int open_disk(void **state) {
     disk = ls_disk_open(folder, 0, &error);
     assert_non_null(disk);
     log_file = open("log", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    disk_log = ls_log_open(log_file, LS_LOG_DEBUG);
+    disk_log = ls_log_open(log_file, LS_LOG_DEBUG, LS_LOG_TEXT);
     ls_disk_set_log(disk, disk_log);
     return 0;
 }

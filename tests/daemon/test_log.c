@@ -21,7 +21,7 @@ static capture *open_capture(ls_log_level level) {
     capture *self = calloc(1, sizeof *self);
     assert_non_null(self);
     assert_int_equal(pipe(self->ends), 0);
-    self->log = ls_log_open(self->ends[1], level);
+    self->log = ls_log_open(self->ends[1], level, LS_LOG_TEXT);
     assert_non_null(self->log);
     return self;
 }

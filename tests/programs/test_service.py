@@ -50,8 +50,23 @@ class ServiceTest(ProgramTest):
                 manager = self.notify_socket(name)
                 daemon = self.launch_daemon(self.write_config(room("duel")), env={"NOTIFY_SOCKET": name})
                 self.assertEqual(manager.recv(100), b"READY=1")
+                self.assertEqual(manager.recv(100),
+                                 b"STATUS=Serving: 0 matches, 0 lobbies, 0 players, 0 spectators")
                 daemon.stop()
                 self.assertEqual(manager.recv(100), b"STOPPING=1")
+
+    def test_the_status_line_follows_the_relay(self):
+        name = str(self.make_folder() / "notify")
+        manager = self.notify_socket(name)
+        daemon = self.launch_daemon(self.write_config(room("solo", players=1)), env={"NOTIFY_SOCKET": name})
+        daemon.wait_until_ready()
+        self.join(daemon.address, "solo", "ann").wait_for_frames(1)
+        daemon.config_path.write_text("rooms:")
+        daemon.reload()
+        daemon.signal(signal.SIGUSR1)
+        expected = b"STATUS=Draining: 1 matches, 0 lobbies, 1 players, 0 spectators; the last reload failed"
+        while manager.recv(100) != expected:
+            pass
 
     def test_a_notify_socket_that_is_not_there_is_no_obstacle(self):
         for name in str(self.make_folder() / "gone"), "/" + "x" * 200, "":

@@ -1,0 +1,28 @@
+/* The daemon's plain accessors. */
+#include "daemon/state.h"
+
+uv_loop_t *ls_daemon_loop(ls_daemon *daemon) {
+    return &daemon->loop;
+}
+
+ls_log *ls_daemon_log(const ls_daemon *daemon) {
+    return daemon->log;
+}
+
+ls_disk *ls_daemon_disk(const ls_daemon *daemon) {
+    return daemon->disk;
+}
+
+const ls_config *ls_daemon_config(const ls_daemon *daemon) {
+    return &daemon->setup->config;
+}
+
+const ls_secrets *ls_daemon_secrets(const ls_daemon *daemon) {
+    return &daemon->setup->secrets;
+}
+
+void ls_daemon_measure(ls_daemon *daemon, ls_metric_sink *sink, void *context) {
+    LS_EACH_PART(daemon, each, measure) {
+        each->part->measure(each->self, sink, context);
+    }
+}

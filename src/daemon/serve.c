@@ -1,0 +1,209 @@
+/* The order of starting and stopping. */
+#include "daemon/serve.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "config/secrets.h"
+#include "daemon/state.h"
+#include "daemon/workers.h"
+
+#define LOCK_PATIENCE_NS (2 * LS_SECOND)
+#define PARTS_PATIENCE_MS 1000
+
+static const int signal_numbers[] = {SIGTERM, SIGINT, SIGHUP, SIGUSR1};
+
+/* All that lives as long as the process serves. */
+typedef struct service {
+    ls_daemon daemon;
+    uv_signal_t signals[LS_COUNT(signal_numbers)];
+    uv_timer_t patience;
+    bool is_stuck; /* something may still use the rest, which then ends with the process */
+} service;
+
+static int fail(const ls_config_error *error) {
+    fprintf(stderr, "%s\n", error->text);
+    return EXIT_FAILURE;
+}
+
+static bool succeeded(int uv_error, ls_config_error *error) {
+    if (uv_error) {
+        snprintf(error->text, sizeof error->text, "lockstepd: cannot start: %s", uv_strerror(uv_error));
+    }
+    return !uv_error;
+}
+
+static void on_signal(uv_signal_t *handle, int number) {
+    ls_daemon *daemon = handle->data;
+    ls_config_error error;
+    if (!daemon->condition.is_serving) {
+        return;
+    }
+    if (number == SIGHUP) {
+        ls_daemon_reload(daemon, &error);
+    } else if (number == SIGUSR1) {
+        ls_daemon_drain(daemon);
+    } else {
+        daemon->stop_signal = number == SIGINT ? "SIGINT" : "SIGTERM";
+        uv_stop(&daemon->loop);
+    }
+}
+
+static int watch_signals(service *self) {
+    int error = 0;
+    for (size_t i = 0; !error && i < LS_COUNT(signal_numbers); i++) {
+        self->signals[i].data = &self->daemon;
+        error = uv_signal_init(&self->daemon.loop, &self->signals[i]);
+        error = error ? error : uv_signal_start(&self->signals[i], on_signal, signal_numbers[i]);
+        uv_unref((uv_handle_t *)&self->signals[i]);
+    }
+    return error;
+}
+
+static bool open_parts(ls_daemon *daemon, ls_config_error *error) {
+    for (const ls_part *const *part = daemon->known_parts; *part; part++) {
+        void *self = NULL;
+        bool opened = (*part)->open(daemon, &self, error);
+        if (self) {
+            daemon->parts[daemon->part_count++] = (ls_open_part){*part, self};
+        }
+        if (!opened) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void on_patience_over(uv_timer_t *timer) {
+    uv_stop(timer->loop);
+}
+
+static void close_parts(service *self) {
+    ls_daemon *daemon = &self->daemon;
+    uv_unref((uv_handle_t *)&daemon->mailbox.bell);
+    LS_EACH_PART(daemon, each, close) {
+        each->part->close(each->self);
+    }
+    uv_update_time(&daemon->loop);
+    uv_timer_init(&daemon->loop, &self->patience);
+    uv_timer_start(&self->patience, on_patience_over, PARTS_PATIENCE_MS, 0);
+    uv_unref((uv_handle_t *)&self->patience);
+    if (uv_run(&daemon->loop, UV_RUN_DEFAULT) != 0) {
+        self->is_stuck = true;
+        return;
+    }
+    LS_EACH_PART(daemon, each, free) {
+        each->part->free(each->self);
+    }
+    daemon->part_count = 0;
+}
+
+static void run_until_stopped(ls_daemon *daemon) {
+    const ls_config *config = &daemon->setup->config;
+    ls_report_listening(daemon->log, &daemon->workers[0].sockets, config->socket_buffer_size);
+    ls_log_line line;
+    ls_log_start(&line, LS_LOG_INFO, "ready");
+    ls_log_word(&line, "version", lockstep_version());
+    ls_log_number(&line, "rooms", config->relay.room_count);
+    ls_log_text(&line, "state_dir", config->state_dir);
+    ls_log_write(daemon->log, &line);
+
+    daemon->condition.is_serving = true;
+    uv_update_time(&daemon->loop);
+    ls_beat_start(daemon);
+    uv_run(&daemon->loop, UV_RUN_DEFAULT);
+    daemon->condition.is_serving = false;
+    uv_timer_stop(&daemon->beat.timer);
+    ls_beat_announce(daemon);
+}
+
+/* The loop is never closed: its signal handles keep a second signal from cutting the exit short. */
+static bool run_loop(service *self, ls_config_error *error) {
+    ls_daemon *daemon = &self->daemon;
+    if (!succeeded(uv_loop_init(&daemon->loop), error) ||
+        !succeeded(ls_mailbox_open(&daemon->mailbox, &daemon->loop), error)) {
+        return false;
+    }
+    bool started = succeeded(watch_signals(self), error) && succeeded(ls_workers_open(daemon), error) &&
+                   ls_workers_listen(daemon, error) && open_parts(daemon, error) &&
+                   succeeded(ls_workers_start(daemon), error);
+    if (started) {
+        run_until_stopped(daemon);
+    }
+    bool is_disk_free = ls_workers_stop(daemon);
+    close_parts(self);
+    if (started) {
+        ls_report_trouble(daemon->log, &daemon->condition.totals, &daemon->beat.reported);
+        ls_report_stopped(daemon->log, &daemon->condition.totals.relay, daemon->stop_signal);
+    }
+    if (!self->is_stuck) {
+        ls_workers_free(daemon);
+    }
+    self->is_stuck |= !is_disk_free;
+    return started;
+}
+
+/* Each recorded match keeps two files open. */
+static void raise_descriptor_limit(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+/* The lock comes before the ports, and goes after them, so that a successor finds them free. */
+static bool prepare(ls_daemon *daemon, ls_config_error *error) {
+    ls_setup *setup = daemon->setup = ls_setup_load(daemon->config_path, error);
+    if (!setup || !ls_secrets_prepare(&setup->config, &setup->secrets, error)) {
+        return false;
+    }
+    daemon->disk = ls_disk_open(setup->config.state_dir, LOCK_PATIENCE_NS, error);
+    if (!daemon->disk) {
+        return false;
+    }
+    daemon->log = ls_log_open(STDERR_FILENO, setup->config.log_level, setup->config.log_format);
+    ls_disk_set_log(daemon->disk, daemon->log);
+    return succeeded(daemon->log ? 0 : UV_ENOMEM, error);
+}
+
+int ls_serve(const char *config_path, const ls_part *const *parts) {
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); /* the write fails instead */
+    raise_descriptor_limit();
+    static service self;
+    ls_daemon *daemon = &self.daemon;
+    *daemon = (ls_daemon){
+        .config_path = config_path, .known_parts = parts, .condition.started_unix_s = (uint64_t)time(NULL)};
+    ls_config_error error;
+    bool served = prepare(daemon, &error) && run_loop(&self, &error);
+    ls_log_flush(daemon->log);
+    int status = served ? EXIT_SUCCESS : fail(&error);
+    if (self.is_stuck) {
+        _exit(status); /* exit() would wait for libuv's threads */
+    }
+    ls_disk_close(daemon->disk);
+    ls_log_close(daemon->log);
+    ls_setup_free(daemon->setup);
+    return status;
+}
+
+int ls_check(const char *config_path, const ls_part *const *parts) {
+    ls_config_error error;
+    ls_setup *setup = ls_setup_load(config_path, &error);
+    if (!setup) {
+        return fail(&error);
+    }
+    ls_config_print(&setup->config, stdout);
+    int status = EXIT_FAILURE;
+    if (fflush(stdout) != 0) {
+        perror("lockstepd: standard output");
+    } else {
+        status = ls_setup_check(setup, parts, &error) ? EXIT_SUCCESS : fail(&error);
+    }
+    ls_setup_free(setup);
+    return status;
+}

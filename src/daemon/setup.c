@@ -1,0 +1,103 @@
+/* Loading a config with its secrets, and swapping it for the running one. */
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "config/secrets.h"
+#include "daemon/state.h"
+#include "relay/commands.h"
+
+ls_setup *ls_setup_load(const char *path, ls_config_error *error) {
+    ls_setup *setup = calloc(1, sizeof *setup);
+    if (!setup) {
+        snprintf(error->text, sizeof error->text, "out of memory");
+    } else if (!ls_config_load(path, &setup->config, error)) {
+        free(setup);
+        return NULL;
+    }
+    return setup;
+}
+
+void ls_setup_free(ls_setup *setup) {
+    if (setup) {
+        ls_config_free(&setup->config);
+        sodium_memzero(&setup->secrets, sizeof setup->secrets);
+        free(setup);
+    }
+}
+
+bool ls_setup_check(const ls_setup *setup, const ls_part *const *parts, ls_config_error *error) {
+    for (; *parts; parts++) {
+        if ((*parts)->check && !(*parts)->check(&setup->config, error)) {
+            return false;
+        }
+    }
+    return ls_secrets_check(&setup->config, error);
+}
+
+static void run_handover(ls_call *call, ls_relay *relay, ls_instant now) {
+    (void)now;
+    const ls_setup *old = LS_OWNER(call, ls_handover, call)->from;
+    ls_relay_reconfigure(relay, &old->successor->config.relay, &old->successor->secrets);
+}
+
+static void finish_handover(ls_call *call) {
+    ls_setup *old = LS_OWNER(call, ls_handover, call)->from;
+    if (--old->handovers_left == 0) {
+        ls_setup_free(old);
+    }
+}
+
+static void swap_in(ls_daemon *daemon, ls_setup *next) {
+    ls_setup *old = daemon->setup;
+    /* Members hold tickets made with it, so a change to its file must wait for a restart. */
+    next->secrets.ticket = old->secrets.ticket;
+    daemon->setup = next;
+    old->successor = next;
+    old->handovers_left = daemon->worker_count;
+    for (size_t i = 0; i < daemon->worker_count; i++) {
+        old->handovers[i] = (ls_handover){{.run = run_handover, .done = finish_handover}, old};
+        ls_daemon_call_worker(daemon, &daemon->workers[i], &old->handovers[i].call);
+    }
+    LS_EACH_PART(daemon, each, reloaded) {
+        each->part->reloaded(each->self);
+    }
+}
+
+static void log_failure(ls_log *log, const ls_config_error *error) {
+    ls_config_error copy = *error;
+    for (char *rest = copy.text; rest;) {
+        ls_log_line line;
+        ls_log_start(&line, LS_LOG_ERROR, "reload_failed");
+        ls_log_text(&line, "detail", strsep(&rest, "\n"));
+        ls_log_write(log, &line);
+    }
+}
+
+bool ls_daemon_reload(ls_daemon *daemon, ls_config_error *error) {
+    ls_setup *next = ls_setup_load(daemon->config_path, error);
+    bool is_fit = next && ls_config_can_follow(&daemon->setup->config, &next->config, error) &&
+                  ls_setup_check(next, daemon->known_parts, error) &&
+                  ls_secrets_prepare(&next->config, &next->secrets, error);
+    daemon->condition.last_reload_failed = !is_fit;
+    if (!is_fit) {
+        daemon->condition.failed_reloads++;
+        log_failure(daemon->log, error);
+        ls_setup_free(next);
+        return false;
+    }
+    daemon->condition.reloads++;
+    swap_in(daemon, next);
+    /* Under the more talkative of the two levels. */
+    ls_log_level level = next->config.log_level;
+    if (!ls_log_wants(daemon->log, level)) {
+        ls_log_set_level(daemon->log, level);
+    }
+    ls_log_line line;
+    ls_log_start(&line, LS_LOG_INFO, "reloaded");
+    ls_log_number(&line, "rooms", next->config.relay.room_count);
+    ls_log_number(&line, "token_secrets", next->secrets.token_count);
+    ls_log_write(daemon->log, &line);
+    ls_log_set_level(daemon->log, level);
+    return true;
+}

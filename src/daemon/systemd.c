@@ -1,0 +1,90 @@
+/* What the daemon tells systemd through $NOTIFY_SOCKET: that it is ready, how it fares, that it is alive, and
+ * that it stops. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "daemon/parts.h"
+
+#define STATUS_SIZE 200
+
+typedef struct manager {
+    ls_daemon *daemon;
+    int descriptor;
+    struct sockaddr_un address;
+    socklen_t address_size;
+    bool has_watchdog;
+    bool knows_ready;
+    char status[STATUS_SIZE]; /* as it last heard */
+} manager;
+
+/* It does not wait for a manager that has stopped reading: the next beat tries again. */
+static bool tell(const manager *self, const char *state) {
+    return sendto(self->descriptor, state, strlen(state), MSG_NOSIGNAL | MSG_DONTWAIT,
+                  (const struct sockaddr *)&self->address, self->address_size) >= 0;
+}
+
+static bool is_watched(void) {
+    const char *whom = getenv("WATCHDOG_PID");
+    uint64_t pid = 0;
+    return getenv("WATCHDOG_USEC") &&
+           (!whom || (ls_parse_whole(whom, INT32_MAX, &pid) && pid == (uint64_t)getpid()));
+}
+
+static bool open_manager(ls_daemon *daemon, void **part, ls_config_error *error) {
+    (void)error;
+    static manager self;
+    const char *path = getenv("NOTIFY_SOCKET");
+    size_t size = path ? strlen(path) : 0;
+    if (size == 0 || size > sizeof self.address.sun_path || (path[0] != '/' && path[0] != '@')) {
+        return true;
+    }
+    self = (manager){.daemon = daemon,
+                     .descriptor = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0),
+                     .address.sun_family = AF_UNIX,
+                     .address_size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + size),
+                     .has_watchdog = is_watched()};
+    /* An @ stands for the zero byte that starts an abstract name. */
+    size_t skipped = path[0] == '@';
+    memcpy(self.address.sun_path + skipped, path + skipped, size - skipped);
+    *part = self.descriptor >= 0 ? &self : NULL;
+    return true;
+}
+
+static void tell_status(manager *self, const ls_condition *condition) {
+    const ls_relay_counters *now = &condition->totals.relay;
+    char status[STATUS_SIZE];
+    snprintf(status, sizeof status,
+             "STATUS=%s: %" PRIu64 " matches, %" PRIu64 " lobbies, %" PRIu64 " players, %" PRIu64
+             " spectators%s",
+             condition->is_draining ? "Draining" : "Serving", now->rooms - now->lobbies, now->lobbies,
+             now->members - now->spectators, now->spectators,
+             condition->last_reload_failed ? "; the last reload failed" : "");
+    if (strcmp(status, self->status) != 0 && tell(self, status)) {
+        memcpy(self->status, status, sizeof status);
+    }
+}
+
+/* A beat comes only when every worker has answered, so one that hangs starves the watchdog. */
+static void on_beat(void *part) {
+    manager *self = part;
+    ls_condition condition = ls_daemon_condition(self->daemon);
+    if (!condition.is_serving) {
+        tell(self, "STOPPING=1");
+        return;
+    }
+    self->knows_ready = self->knows_ready || tell(self, "READY=1");
+    tell_status(self, &condition);
+    if (self->has_watchdog) {
+        tell(self, "WATCHDOG=1");
+    }
+}
+
+static void free_manager(void *part) {
+    close(((manager *)part)->descriptor);
+}
+
+const ls_part ls_systemd_part = {.open = open_manager, .beat = on_beat, .free = free_manager};
