@@ -94,7 +94,7 @@ void ls_environment_read(const ls_reader *reader, ls_config *config) {
             read_variable(reader, key, config);
         }
     }
-    for (char **entry = environ; *entry; entry++) {
+    for (char **entry = environ; entry && *entry; entry++) {
         if (strncmp(*entry, PREFIX, strlen(PREFIX)) == 0) {
             char name[NAME_SIZE];
             snprintf(name, sizeof name, "%.*s", (int)strcspn(*entry, "="), *entry);

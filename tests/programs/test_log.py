@@ -1,6 +1,8 @@
 """The daemon's log: never in the way, never a secret, and never anything but lines of text."""
 import fcntl
+import json
 import os
+import pathlib
 import signal
 
 from harness import LOCKSTEPCTL, Lines, ProgramTest, parse_log_line, room
@@ -23,7 +25,8 @@ class LogTest(ProgramTest):
             return b" ready " in text and text.endswith(b"\n")
         daemon.wait_for(is_ready, "ready")
         os.set_blocking(reading.fileno(), True)
-        return daemon, parse_log_line(text.decode().splitlines()[0])["address"], reading, writing
+        lines = map(parse_log_line, text.decode().splitlines())
+        return daemon, next(line["address"] for line in lines if line["event"] == "listening"), reading, writing
 
     def assert_serves(self, address):
         ann = self.connect(address, "solo", "ann", "--frames", 30)
@@ -33,6 +36,34 @@ class LogTest(ProgramTest):
     def fill(pipe):
         pipe.write(b"\n" * fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 4096))
         pipe.close()
+
+    def test_json_lines_keep_names_as_text_and_numbers_as_numbers(self):
+        daemon = self.launch_daemon(self.write_config(SOLO), env={"LOCKSTEPD_LOG_FORMAT": "json"})
+
+        def find(event):
+            lines = map(json.loads, daemon.errors.lines)
+            return next((line for line in lines if line["event"] == event), None)
+        address = daemon.wait_for(lambda: find("listening"), "listening")["address"]
+        self.join(address, "solo", '安","seat":9,"\\\u202e')
+        joined = daemon.wait_for(lambda: find("joined"), "joined")
+        self.assertEqual((joined["level"], joined["seat"], joined["player"]),
+                         ("info", 0, r'安","seat":9,"\\xe2\x80\xae'))
+        self.assertRegex(joined["time"], r"^\d{4}-\d\d-\d\dT[\d:.]{12}Z$")
+
+    def test_the_journal_gets_levels_as_prefixes_and_no_other_stream_does(self):
+        for is_journal in True, False:
+            with self.subTest(is_journal), open(self.make_folder() / "log", "w+") as log:
+                status = os.fstat(log.fileno())
+                stream = f"{status.st_dev}:{status.st_ino + (not is_journal)}"
+                daemon = self.launch_daemon(self.write_config(SOLO), stderr=log, env={"JOURNAL_STREAM": stream})
+                written = pathlib.Path(log.name).read_text
+                daemon.wait_for(lambda: "ready" in written(), "ready")
+                daemon.config_path.unlink()
+                daemon.signal(signal.SIGHUP)
+                daemon.wait_for(lambda: "reload_failed" in written(), "the failure")
+                for expected in (("\n<6>ready ", "\n<3>reload_failed ") if is_journal
+                                 else ("Z info ready ", "Z error reload_failed ")):
+                    self.assertIn(expected, written())
 
     def test_a_blocked_log_stops_no_frame_and_catches_up(self):
         daemon, address, reading, writing = self.start_with_unread_log()
