@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# Installs what the package needs and builds dist/. Does nothing that is up to date.
+set -euo pipefail
+cd "$(dirname "$0")"
+# shellcheck source=.ci/packages.sh
+source ../../.ci/packages.sh
+
+command -v node >/dev/null && command -v npm >/dev/null || need nodejs npm
+command -v protoc >/dev/null || need protobuf-compiler
+
+[[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --ignore-scripts --loglevel=error >&2
+if [[ ! -e dist/.built || $(find src ../../proto tsconfig.json package-lock.json -newer dist/.built) ]]; then
+    npm run --silent build
+    touch dist/.built
+fi

@@ -1,0 +1,34 @@
+/** The limits that a game sees. Sizes are in bytes, and speeds in thousandths. */
+export const limits = {
+    datagram: 1200,
+    input: 16384,
+    name: 64,
+    token: 768,
+    seats: 128,
+    tickRate: 240,
+    choice: 256,
+    message: 512,
+    metadata: 1024,
+    result: 1024,
+    snapshot: 32 * 1024 * 1024,
+    speedMin: 250,
+    speedMax: 8000,
+} as const;
+
+export const VERSION = "0.1.0";
+export const SEAT_REFEREE = 254;
+/** The seat of an input or event that no player caused. */
+export const SEAT_SERVER = 255;
+export const SPEED_NORMAL = 1000;
+
+export const KIB = 1024;
+export const MIB = 1024 * KIB;
+export const UINT32_MAX = 0xffffffff;
+export const MATCH_ID_SIZE = 16;
+export const KEY_SIZE = 32;
+export const INITIAL_WINDOW = 20 * KIB;
+export const CONTROL_WINDOW = INITIAL_WINDOW;
+export const LOG_WINDOW = 4 * MIB;
+export const FRAME_INPUTS_MAX = 256; // of one seat
+export const SILENCE_MS = 500; // starts a resume
+export const DEAD_MS = 5000; // of silence, after which an unsealed refusal is believed

@@ -1,0 +1,354 @@
+import { equal } from "../base/bytes.js";
+import { checkBytes, checkTime, checkUint64, checkWhole, LockstepError } from "../base/errors.js";
+import type { Reason, Status } from "../base/errors.js";
+import { limits, SEAT_REFEREE, UINT32_MAX } from "../base/limits.js";
+import { RequestType } from "../generated/lockstep_pb.js";
+import type { Frame, Match } from "../log/match.js";
+import { ticketText } from "../wire/credential.js";
+import type { Counterpart } from "./counterpart.js";
+import { Driver } from "./driver.js";
+import { Member } from "./member.js";
+import type { OwnStatus } from "./member.js";
+import { statsOf } from "./stats.js";
+import { Teller } from "./teller.js";
+import { audiences } from "./types.js";
+import type { Audience, ClientEvent, ClientOptions, Role, Seat, Stats } from "./types.js";
+
+/**
+ * One member of one match: joins, sends inputs, receives frames, and reconnects by itself. It does no I/O and
+ * reads no clock: connect() drives it over a network, and the methods at the end over anything else.
+ *
+ * A wrong argument throws a LockstepError. What depends on the moment is a Status.
+ */
+export class Client {
+    /** Called when the game has given the client something to send. A Socket sets it. */
+    onWork: (() => void) | undefined;
+    /** @internal */
+    protected readonly member: Member;
+    /** @internal */
+    protected counterpart: Counterpart;
+    private readonly driver: Driver;
+    private readonly teller: Teller;
+
+    constructor(options: ClientOptions) {
+        this.member = new Member(options);
+        this.counterpart = this.driver = new Driver(this.member);
+        this.teller = new Teller(this.member, () => this.driver.takeMessage());
+    }
+
+    // ---- Events and frames ----
+
+    /** The next event, if there is one. */
+    poll(): ClientEvent | undefined {
+        this.counterpart.serve();
+        return this.teller.next();
+    }
+
+    /** Polls until there is no event. */
+    *events(): Generator<ClientEvent, void> {
+        for (let event; (event = this.poll());) {
+            yield event;
+        }
+    }
+
+    /**
+     * The next frame, without a gap from frame 0 or from a snapshot. None is given before "started" was polled,
+     * and those that have arrived can still be taken after a close.
+     */
+    nextFrame(): Frame | undefined {
+        this.counterpart.serve();
+        return this.framesReady > 0 ? this.member.feed.next(this.driver.session?.snapshots.ask?.frame) : undefined;
+    }
+
+    /** Takes the frames that are ready, or at most that many. */
+    *frames(most = Infinity): Generator<Frame, void> {
+        for (let count = 0, frame; count < most && (frame = this.nextFrame()); count++) {
+            yield frame;
+        }
+    }
+
+    get framesReady(): number {
+        return this.teller.started && !this.member.offered ? this.member.feed.framesReady : 0;
+    }
+
+    // ---- The lobby. These may be called before joining, and show in every member's roster. ----
+
+    /** The match starts when every seat is taken and ready, or as the room's min_players allows. */
+    setReady(ready = true): void {
+        this.setStatus({ ready });
+    }
+
+    /** Of loading, 0 to 100. */
+    setProgress(percent: number): void {
+        this.setStatus({ progress: Math.min(checkWhole("percent", Math.floor(percent), 0, UINT32_MAX), 100) });
+    }
+
+    /** Fixed when the match starts, or when the player joins a running one. */
+    setChoice(choice: Uint8Array): void {
+        checkBytes("a choice", choice, limits.choice);
+        if (!equal(choice, this.member.status.choice)) {
+            this.setStatus({ choice: new Uint8Array(choice) });
+        }
+    }
+
+    /** Fixed likewise. A token's team wins. */
+    setTeam(team: number): void {
+        this.setStatus({ team: checkWhole("team", team, 0, UINT32_MAX) });
+    }
+
+    // ---- Playing ----
+
+    /**
+     * Queues one input. After "ok" it appears in exactly one frame, in order, under `lastSequence`, or else gets
+     * an "input_fate". Its `clientFrame` is by default the number of the next frame to be taken.
+     */
+    send(data: Uint8Array, clientFrame?: number): Status {
+        const { member } = this;
+        const label = checkWhole("clientFrame", clientFrame ?? member.feed.taken.frames, 0, UINT32_MAX);
+        const status = this.checkInput(data);
+        if (status !== "ok" || member.isQueueFull) {
+            return status === "ok" ? "try_later" : status;
+        }
+        member.outbox.add(label, data);
+        return this.worked("ok");
+    }
+
+    /** The sequence of the last input that was taken. */
+    get lastSequence(): number {
+        return this.member.outbox.settled + this.member.outbox.count;
+    }
+
+    /**
+     * For a joystick: replaces the value in the slot. The slot becomes an ordinary input at most once a tick, only
+     * in a running match, and only while few inputs are waiting. The last value set is always sent in the end.
+     */
+    setLatest(data: Uint8Array): Status {
+        const status = this.checkInput(data);
+        if (status === "ok") {
+            this.member.latest.value = new Uint8Array(data);
+        }
+        return this.worked(status);
+    }
+
+    /**
+     * A side message, such as chat: outside the frames and the replay, and not echoed. `target` is a team or a
+     * seat. Those on their way are lost when either end has to shake hands again.
+     */
+    sendMessage(audience: Audience, target: number, data: Uint8Array): Status {
+        checkBytes("a message", data, limits.message);
+        checkWhole("target", target, 0, UINT32_MAX);
+        if (!audiences.includes(audience)) {
+            throw new LockstepError("argument", `audience must be one of ${audiences.join(", ")}`);
+        }
+        return this.speak(() => {
+            if (audience === "seat" && target !== SEAT_REFEREE) {
+                checkWhole("target", target, 0, this.seatCount - 1);
+            }
+            return this.counterpart.sendMessage(audience, target, data);
+        });
+    }
+
+    /** This and the next three become an event in a frame, or a "denied"; or nothing, across a new handshake. */
+    pause(): Status {
+        return this.request(RequestType.REQUEST_PAUSE, 0);
+    }
+
+    resume(): Status {
+        return this.request(RequestType.REQUEST_RESUME, 0);
+    }
+
+    setSpeed(thousandths: number): Status {
+        checkWhole("thousandths", thousandths, limits.speedMin, limits.speedMax);
+        return this.request(RequestType.REQUEST_SPEED, thousandths);
+    }
+
+    /** For the referee. */
+    kick(seat: number): Status {
+        return this.request(RequestType.REQUEST_KICK, checkWhole("seat", seat, 0, UINT32_MAX));
+    }
+
+    /** The hash of the state after a frame that had `hashDue`. A spectator's is taken and dropped. */
+    reportHash(frame: number, hash: bigint): Status {
+        const { feed, voice } = this.member;
+        checkUint64("hash", hash);
+        if (!feed.isHashDue(checkWhole("frame", frame, 0, UINT32_MAX)) || frame >= feed.taken.frames) {
+            return "not_due";
+        }
+        return voice === "ok" ? this.worked(this.counterpart.reportHash(frame, hash)) : "ok";
+    }
+
+    /** The game's result, in bytes that all honest players give alike. The first stands. */
+    reportResult(data: Uint8Array): Status {
+        checkBytes("a result", data, limits.result);
+        return this.speak(() => {
+            if (!this.member.feed.match) {
+                return "not_due";
+            }
+            this.member.result ??= new Uint8Array(data);
+            return "ok";
+        });
+    }
+
+    /** Gives up the seat; "closed" follows after a round trip. Inputs not yet sealed are not applied. */
+    leave(): void {
+        this.depart("left");
+    }
+
+    /** The same, but the seat is held for a later client with the ticket or a token. */
+    detach(): void {
+        this.depart("detached");
+    }
+
+    // ---- Snapshots. No frames are given between a "snapshot" event and its answer. ----
+
+    /** The state after a frame that had `snapshotDue`. If its hash is due too, report that first. */
+    giveSnapshot(frame: number, data: Uint8Array): Status {
+        checkBytes("a snapshot", data);
+        return this.worked(this.driver.session?.snapshots.give(frame, data) ?? "not_due");
+    }
+
+    /**
+     * Answers with the hash of the state loaded. Keep that state only after "ok": the next frame is then the one
+     * after the snapshot's. After "snapshot_hash" another snapshot follows, or frames from where the client was.
+     */
+    acceptSnapshot(hash: bigint): Status {
+        const { phase, offered } = this.member;
+        checkUint64("hash", hash);
+        const isRight = hash === offered?.snapshot.hash;
+        this.driver.answerOffer(isRight && phase === "active");
+        if (phase !== "active" || !offered) {
+            return phase === "active" ? "not_due" : "closed";
+        }
+        return this.worked(isRight ? "ok" : "snapshot_hash");
+    }
+
+    /** Answers that the bytes could not be loaded at all. */
+    rejectSnapshot(): void {
+        this.driver.answerOffer(false);
+        this.onWork?.();
+    }
+
+    // ---- Looking ----
+
+    /** This client's; undefined without one, or before joining. */
+    get seat(): number | undefined {
+        return this.member.place?.seat;
+    }
+
+    /** Who holds each seat now: a new array after each change. For display, and never for the simulation. */
+    get roster(): readonly (Seat | undefined)[] {
+        return this.member.roster;
+    }
+
+    /** 0 before joining. */
+    get seatCount(): number {
+        return this.member.roster.length;
+    }
+
+    /** As the server gave it; before joining, as the options ask. */
+    get role(): Role {
+        return this.member.identity.role;
+    }
+
+    /** The room's, from joining on. */
+    get metadata(): string {
+        return this.member.place?.metadata ?? "";
+    }
+
+    /** Once "started" was polled. */
+    get match(): Match | undefined {
+        return this.teller.started ? this.member.feed.match : undefined;
+    }
+
+    /** Whether "closed", the last event, was polled. */
+    get closed(): boolean {
+        return this.teller.closed;
+    }
+
+    /** From joining on: the text with which a later client takes this place back. Keep it as you would a password. */
+    get ticket(): string | undefined {
+        const { place, identity } = this.member;
+        return place && this.counterpart === this.driver ? ticketText(identity.credential) : undefined;
+    }
+
+    get stats(): Stats {
+        return statsOf(this.member, this.driver.session);
+    }
+
+    // ---- Driving it by hand: give it every datagram that arrives, then call transmit() until it gives none.
+    // Do so again after `onWork`, and by the deadline. Times are milliseconds on a clock that never goes back. ----
+
+    /** Returns whether the datagram was the server's answer to this client, and so proves that the path works. */
+    receive(nowMs: number, datagram: Uint8Array): boolean {
+        const { traffic } = this.member;
+        checkBytes("a datagram", datagram);
+        const isAnswer = this.counterpart === this.driver && this.driver.receive(checkTime("nowMs", nowMs), datagram);
+        traffic[isAnswer ? "datagramsReceived" : "datagramsRejected"]++;
+        traffic.bytesReceived += isAnswer ? datagram.length : 0;
+        return isAnswer;
+    }
+
+    /** Runs the timers, and gives the next datagram to send. */
+    transmit(nowMs: number): Uint8Array | undefined {
+        const datagram = this.counterpart.transmit(checkTime("nowMs", nowMs));
+        this.member.traffic.datagramsSent += datagram ? 1 : 0;
+        this.member.traffic.bytesSent += datagram?.length ?? 0;
+        return datagram;
+    }
+
+    /** When transmit() next has work: perhaps in the past, and Infinity once the connection is over. */
+    get deadlineMs(): number {
+        return this.counterpart.deadlineMs;
+    }
+
+    /** Starts at 0, and rises each time a long silence suggests a dead path. Open a new one then. */
+    get pathGeneration(): number {
+        return this.driver.pathGeneration;
+    }
+
+    /** Says that datagrams now take a new path. On a reliable one, such as a WebSocket, none is sent twice. */
+    setPath(nowMs: number, path: "lossy" | "reliable"): void {
+        this.driver.changePath(checkTime("nowMs", nowMs), path === "reliable");
+    }
+
+    /** Says why a path failed, for the detail of a later "timed_out". */
+    pathFailed(problem: string): void {
+        this.driver.pathProblem = problem;
+    }
+
+    private worked(status: Status): Status {
+        this.onWork?.();
+        return status;
+    }
+
+    private speak(say: () => Status): Status {
+        const { voice } = this.member;
+        return voice === "ok" ? this.worked(say()) : voice;
+    }
+
+    private request(type: RequestType, value: number): Status {
+        return this.speak(() => this.counterpart.request(type, value));
+    }
+
+    private setStatus(change: Partial<OwnStatus>): void {
+        const { status } = this.member;
+        if (Object.entries(change).some(([key, value]) => status[key as keyof OwnStatus] !== value)) {
+            this.member.status = { ...status, ...change };
+            this.onWork?.();
+        }
+    }
+
+    private checkInput(data: Uint8Array): Status {
+        const { place, voice } = this.member;
+        checkBytes("an input", data, place?.maxInputSize ?? limits.input, "input_size");
+        return voice === "ok" && this.role === "referee" ? "spectator" : voice;
+    }
+
+    private depart(reason: Reason): void {
+        this.member.hasDeparted = true;
+        if (this.member.phase === "active") {
+            this.counterpart.depart(reason);
+            this.onWork?.();
+        }
+    }
+}

@@ -1,0 +1,15 @@
+import type { Reason, Status } from "../base/errors.js";
+import type { RequestType } from "../generated/lockstep_pb.js";
+import type { Audience } from "./types.js";
+
+/** What a client talks to: a server behind a network, a replay, or a local match. Arguments are checked already. */
+export interface Counterpart {
+    readonly deadlineMs: number;
+    /** Does what needs no time and no datagram, before the game looks for events or frames. */
+    serve(): void;
+    transmit(nowMs: number): Uint8Array | undefined;
+    depart(reason: Reason): void;
+    request(type: RequestType, value: number): Status;
+    reportHash(frame: number, hash: bigint): Status;
+    sendMessage(audience: Audience, target: number, data: Uint8Array): Status;
+}

@@ -1,0 +1,372 @@
+import { readBigEndian } from "../base/bytes.js";
+import { problemIn, reasonOf } from "../base/errors.js";
+import type { Reason, Status } from "../base/errors.js";
+import { DEAD_MS, limits, SILENCE_MS } from "../base/limits.js";
+import { Budget, excess } from "../base/rates.js";
+import { HashSchema, RecordKind, WelcomeSchema } from "../generated/lockstep_pb.js";
+import type { Close, RequestType } from "../generated/lockstep_pb.js";
+import { Channel } from "../wire/channel.js";
+import { ANSWER_SIZE, COOKIE_SIZE, DatagramType, PROTOCOL_VERSION, REFUSAL_SIZE, routeOf } from "../wire/datagram.js";
+import { decode, encodeRecord } from "../wire/records.js";
+import { Attempt } from "./attempt.js";
+import type { Counterpart } from "./counterpart.js";
+import type { Member } from "./member.js";
+import { Session } from "./session.js";
+import type { Audience, Message } from "./types.js";
+
+const NEW_PATH_MS = 2000; // of silence, plus two round trips
+const FAREWELL_MS = 1000; // plus two round trips, for the server to confirm a leave
+const FAREWELL_SPACING_MS = 100;
+const ROUND_TRIP_UNKNOWN_MS = 500;
+const SUSPENDED_MS = 1000; // a longer gap between calls is the game's absence, not the server's
+const MESSAGE_BURST_MS = 2000;
+const HASH_STALE_FRAMES = 20 * limits.tickRate; // the server counts none older than 20 s
+
+const Step = { knocking: 0, greeting: 1, claiming: 2 } as const;
+
+/** Datagrams and time in, datagrams out: when to shake hands, to look for a new path, and to give up. */
+export class Driver implements Counterpart {
+    session: Session | undefined;
+    pathGeneration = 0;
+    /** The transport's last complaint, which a time-out passes on. */
+    pathProblem = "";
+    private reliable = false;
+    private attempt: Attempt | undefined;
+    private readonly instance: bigint;
+    private readonly messageBudget = new Budget();
+    private isDriven = false;
+    private step: number = Step.knocking;
+    private heardMs = 0; // the last authentic packet, on any connection
+    private giveUpMs = Infinity;
+    private newPathMs = 0;
+    private farewellDueMs = Infinity;
+
+    constructor(private readonly member: Member) {
+        this.instance = member.entropy.nonzero();
+    }
+
+    get deadlineMs(): number {
+        if (this.member.phase === "closed") {
+            return this.farewellDueMs;
+        }
+        const timersMs = Math.min(this.giveUpMs, this.newPathMs);
+        if (!this.isTalking) {
+            return Math.min(timersMs, this.farewellDueMs);
+        }
+        const datagramMs = Math.min(this.attempt?.dueMs ?? Infinity, this.session?.dueMs ?? Infinity);
+        return Math.min(timersMs, datagramMs, this.resumeDueMs, this.silenceDueMs);
+    }
+
+    serve(): void {
+        // A server does its work by itself.
+    }
+
+    receive(nowMs: number, datagram: Uint8Array): boolean {
+        this.setTime(nowMs);
+        const isAnswer = this.member.phase !== "closed" && this.take(datagram);
+        if (isAnswer) {
+            this.trustPath();
+            this.pathProblem = "";
+        }
+        return isAnswer;
+    }
+
+    transmit(nowMs: number): Uint8Array | undefined {
+        const { member } = this;
+        this.setTime(nowMs);
+        if (member.phase !== "closed") {
+            this.runTimers();
+        }
+        if (this.isTalking) {
+            return this.session?.transmit() ?? this.attempt?.transmit(member.nowMs, this.reliable);
+        }
+        if (member.nowMs < this.farewellDueMs) {
+            return undefined;
+        }
+        this.farewellDueMs = member.phase === "leaving" ? member.nowMs + FAREWELL_SPACING_MS : Infinity;
+        return this.session?.transmitFarewell();
+    }
+
+    changePath(nowMs: number, reliable: boolean): void {
+        this.setTime(nowMs);
+        this.reliable = reliable;
+        this.trustPath();
+        if (this.attempt) {
+            this.attempt = new Attempt(this.member); // a cookie holds only on the path that it came by
+        }
+        this.session?.link.changePath(this.member.nowMs, reliable);
+    }
+
+    depart(reason: Reason): void {
+        const { member } = this;
+        if (!this.session) {
+            member.close(reason);
+            return;
+        }
+        member.phase = "leaving";
+        member.reason = reason;
+        this.farewellDueMs = 0;
+        this.giveUpMs = Infinity; // set when it is next driven, and so knows the time
+        this.attempt = undefined;
+    }
+
+    request(type: RequestType, value: number): Status {
+        return this.session?.request(type, value) ? "ok" : "try_later";
+    }
+
+    reportHash(frame: number, hash: bigint): Status {
+        const isStale = this.member.feed.arrived.frames - frame > HASH_STALE_FRAMES;
+        const record = encodeRecord(RecordKind.RECORD_HASH, HashSchema, { frame, hash });
+        return isStale || this.session?.tell(record, false) ? "ok" : "try_later";
+    }
+
+    sendMessage(audience: Audience, target: number, data: Uint8Array): Status {
+        const { nowMs, place } = this.member;
+        if (!place?.messageRate) {
+            return "not_allowed";
+        }
+        if (!this.session?.hasRoomForMessage || this.messageBudget.earnedAtMs >= nowMs + MESSAGE_BURST_MS) {
+            return "try_later";
+        }
+        this.messageBudget.spend(nowMs, 1000 / place.messageRate);
+        this.session.sendMessage(audience, target, data);
+        return "ok";
+    }
+
+    takeMessage(): Message | undefined {
+        let message;
+        this.guard(() => (message = this.session?.takeMessage()));
+        return message;
+    }
+
+    /** Answers the snapshot that waits, if one does. */
+    answerOffer(isAccepted: boolean): void {
+        const { member } = this;
+        const { offered } = member;
+        if (!offered) {
+            return;
+        }
+        member.offered = undefined;
+        if (isAccepted) {
+            member.inputsTold = Math.max(member.inputsTold, member.feed.taken.sequence(member.place?.seat));
+            member.feed.jump(offered.account);
+            this.guard(() => {
+                member.readLog(0);
+            });
+        }
+        const snapshots = this.session?.snapshots;
+        // The server waits for the answer. Where that cannot be written, a new claim says where the client stands.
+        if (!(isAccepted ? snapshots?.seek(offered) : snapshots?.reject(offered)) && member.phase === "active") {
+            this.startAfresh();
+        }
+    }
+
+    /** A game may well report its result and leave in one breath. The result goes first. */
+    private get isTalking(): boolean {
+        const { phase } = this.member;
+        return phase === "active" || (phase === "leaving" && this.session?.owesResult === true);
+    }
+
+    private get roundTripMs(): number {
+        const measuredMs = this.session?.link.meter.roundTripMs ?? 0;
+        return measuredMs || Math.max((this.session?.graceMs ?? 0) / 2, ROUND_TRIP_UNKNOWN_MS);
+    }
+
+    /** When the game is told that the server is silent. */
+    private get silenceDueMs(): number {
+        const { phase, place, reconnecting } = this.member;
+        return phase === "active" && place && !reconnecting ? this.heardMs + SILENCE_MS : Infinity;
+    }
+
+    /** The old connection goes on beside a resume, and the first to be answered wins. */
+    private get resumeDueMs(): number {
+        const { session } = this;
+        const mayResume = session && !this.attempt && this.member.phase === "active";
+        return mayResume ? session.link.heardMs + SILENCE_MS + (session.confirmed ? 0 : session.graceMs) : Infinity;
+    }
+
+    private trustPath(): void {
+        this.newPathMs = this.member.nowMs + NEW_PATH_MS + 2 * this.roundTripMs;
+    }
+
+    private setTime(nowMs: number): void {
+        const { member } = this;
+        const gapMs = excess(nowMs, member.nowMs);
+        member.nowMs = Math.max(member.nowMs, nowMs);
+        if (!this.isDriven) {
+            this.isDriven = true;
+            this.giveUpMs = nowMs + member.connectTimeoutMs;
+            this.trustPath();
+            this.startAfresh();
+        } else if (gapMs > SUSPENDED_MS) {
+            // A hidden tab's timers leave nothing but such gaps, so a part of each must count.
+            this.giveUpMs += gapMs - SUSPENDED_MS / 2;
+            this.newPathMs += gapMs - SUSPENDED_MS / 2;
+        }
+        member.outbox.date(member.nowMs);
+    }
+
+    private startAfresh(): void {
+        this.session = undefined;
+        this.attempt = new Attempt(this.member);
+    }
+
+    /** Each step has the whole time-out, once: a slow path is not a dead one. */
+    private reach(step: number): void {
+        if (!this.member.place && step > this.step) {
+            this.step = step;
+            this.giveUpMs = this.member.nowMs + this.member.connectTimeoutMs;
+        }
+    }
+
+    private runTimers(): void {
+        const { member } = this;
+        const { nowMs } = member;
+        const isLeaving = member.phase === "leaving";
+        if (isLeaving && this.giveUpMs === Infinity) {
+            this.giveUpMs = nowMs + FAREWELL_MS + (member.result ? 4 : 2) * this.roundTripMs;
+        }
+        if (nowMs >= this.giveUpMs) {
+            member.close(isLeaving ? member.reason : "timed_out", this.pathProblem);
+            this.farewellDueMs = Infinity;
+            return;
+        }
+        if (nowMs >= this.silenceDueMs) {
+            member.reconnecting = true;
+            this.giveUpMs = nowMs + (member.reconnectTimeoutMs || (member.place?.holdMs ?? 0) + DEAD_MS);
+        }
+        if (nowMs >= this.resumeDueMs) {
+            this.attempt = new Attempt(member);
+        }
+        if (nowMs >= this.newPathMs) {
+            this.pathGeneration++;
+            this.trustPath();
+        }
+    }
+
+    private take(datagram: Uint8Array): boolean {
+        if (datagram.length < REFUSAL_SIZE || datagram.length > limits.datagram) {
+            return false;
+        }
+        const [version, type] = datagram;
+        if (type === DatagramType.refusal) {
+            return this.takeRefusal(datagram);
+        }
+        if (version !== PROTOCOL_VERSION) {
+            return false;
+        }
+        if (type === DatagramType.data) {
+            return this.takeData(datagram);
+        }
+        if (!this.attempt?.isAnsweredBy(datagram)) {
+            return false;
+        }
+        if (type === DatagramType.cookie && datagram.length >= ANSWER_SIZE + COOKIE_SIZE) {
+            this.takeCookie(datagram.subarray(ANSWER_SIZE, ANSWER_SIZE + COOKIE_SIZE));
+            return true;
+        }
+        return type === DatagramType.welcome && this.takeWelcome(this.attempt, datagram);
+    }
+
+    /** Anyone on the path can write a refusal, so it ends nothing that may still be alive. */
+    private takeRefusal(datagram: Uint8Array): boolean {
+        const reason = readBigEndian(datagram, ANSWER_SIZE, 2);
+        if (this.attempt?.isAnsweredBy(datagram)) {
+            if (!this.session || this.member.nowMs - this.heardMs >= DEAD_MS) {
+                this.takeClose({ reason, detail: "" });
+            }
+            return true;
+        }
+        if (reasonOf(reason) !== "unknown_connection" || !this.session?.sentRecently(datagram)) {
+            return false;
+        }
+        if (this.resumeDueMs < Infinity) {
+            this.attempt = new Attempt(this.member);
+        }
+        return true;
+    }
+
+    private takeCookie(cookie: Uint8Array): void {
+        this.attempt = new Attempt(this.member, cookie);
+        this.reach(Step.greeting);
+        if (this.session) {
+            // The path is back, so the old connection may well be too.
+            this.session.link.revive(this.member.nowMs);
+            this.member.latest.mayPass = true;
+        }
+    }
+
+    private takeWelcome(attempt: Attempt, datagram: Uint8Array): boolean {
+        const { member } = this;
+        const answer = attempt.greeting?.finish(datagram);
+        if (!answer) {
+            return false;
+        }
+        this.attempt = undefined;
+        this.guard(() => {
+            const { connection, refusal } = decode(WelcomeSchema, answer.payload);
+            if (refusal) {
+                this.takeClose(refusal);
+                return;
+            }
+            const channel = new Channel(routeOf(member.identity.room), connection, answer.keys);
+            const graceMs = 2 * Math.min(member.nowMs - attempt.startedMs, DEAD_MS);
+            this.session = new Session(member, channel, this.instance, this.reliable, graceMs);
+            member.latest.mayPass = member.place !== undefined;
+            this.reach(Step.claiming);
+        });
+        return true;
+    }
+
+    private takeData(datagram: Uint8Array): boolean {
+        const { member, session } = this;
+        const packet = session?.channel.open(member.nowMs, datagram);
+        if (!session || typeof packet !== "object") {
+            return false;
+        }
+        session.confirmed = true;
+        this.attempt = undefined;
+        this.heardMs = member.nowMs;
+        if (packet.close) {
+            this.takeClose(packet.close);
+            return true;
+        }
+        this.guard(() => {
+            session.accept(packet);
+        });
+        if (member.phase === "closed") {
+            this.farewellDueMs = member.nowMs; // the client's own decision, which it tells the server once
+        } else if (member.phase === "active" && member.place) {
+            member.latest.mayPass ||= member.reconnecting;
+            member.reconnecting = false;
+            this.giveUpMs = Infinity;
+        }
+        return true;
+    }
+
+    private takeClose(close: Pick<Close, "reason" | "detail"> & Partial<Close>): void {
+        const { member } = this;
+        const reason = reasonOf(close.reason);
+        if (member.phase === "active" && member.identity.fallBack(reason)) {
+            this.step = Step.knocking;
+            this.giveUpMs = member.nowMs + member.connectTimeoutMs;
+            this.startAfresh();
+            return;
+        }
+        if (close.inputsKnown) {
+            member.outbox.knownSealed = Number(close.inputsSealed);
+            member.outbox.sealedIsFinal = true;
+        }
+        member.close(reason, reason === "unknown" ? `reason ${close.reason} ${close.detail}`.trim() : close.detail);
+        this.farewellDueMs = Infinity;
+    }
+
+    /** Runs a step that reads what the server sent, and closes if that broke a rule. */
+    private guard(step: () => void): void {
+        const problem = problemIn(step);
+        if (problem !== undefined && this.member.phase !== "closed") {
+            this.member.close("protocol_error", `from the server: ${problem}`);
+            this.farewellDueMs = this.member.nowMs;
+        }
+    }
+}

@@ -1,0 +1,97 @@
+import { LockstepError } from "../base/errors.js";
+import type { Reason } from "../base/errors.js";
+import { isLabel } from "../base/text.js";
+import { HelloSchema } from "../generated/lockstep_pb.js";
+import { fromBase64url, fromTicket, fromToken, OPEN, ticketText } from "../wire/credential.js";
+import type { Credential } from "../wire/credential.js";
+import { encode } from "../wire/records.js";
+import { roles } from "./types.js";
+import type { ClientOptions, Role, TicketStorage } from "./types.js";
+
+/** After these a ticket leads nowhere. */
+const PLACE_IS_GONE: readonly Reason[] = [
+    "bad_ticket",
+    "kicked",
+    "left",
+    "lobby_closed",
+    "lobby_expired",
+    "match_ended",
+    "match_gone",
+    "match_interrupted",
+    "seat_lost",
+    "server_stopped",
+];
+
+/** For steps whose failure only means that there is nothing to be had, as with a storage that is forbidden. */
+function orNothing<Value>(step: () => Value): Value | undefined {
+    try {
+        return step();
+    } catch {
+        return undefined;
+    }
+}
+
+function subjectOf(token: string): string | undefined {
+    const json = new TextDecoder().decode(fromBase64url(token.split(".")[1] ?? ""));
+    return orNothing(() => String((JSON.parse(json) as { sub?: unknown }).sub));
+}
+
+/** Who the client says it is, and with which credential. */
+export class Identity {
+    readonly room: string;
+    readonly hello: Uint8Array;
+    role: Role;
+    credential: Credential;
+    private fallback: Credential | undefined; // while a stored ticket is being tried
+    private readonly storage: TicketStorage | undefined;
+    private readonly storageKey: string;
+
+    constructor(options: ClientOptions) {
+        const { room, player = "", token = "", ticket = "", gameVersion = "", platform = "" } = options;
+        if (!isLabel(room) || !room) {
+            throw new LockstepError("room_name");
+        }
+        if (!isLabel(player) || !(player || token || ticket)) {
+            throw new LockstepError("player_name");
+        }
+        if (!isLabel(gameVersion) || !isLabel(platform)) {
+            throw new LockstepError("label");
+        }
+        this.room = room;
+        this.role = options.spectate ? "spectator" : "player";
+        this.hello = encode(HelloSchema, { player, gameVersion, platform, role: roles.indexOf(this.role) });
+        const given = ticket ? fromTicket(ticket) : token ? fromToken(token) : OPEN;
+
+        // A page gets a new token with each load, and perhaps for another user.
+        this.storageKey = `lockstep${JSON.stringify([room, this.role, token ? subjectOf(token) : player])}`;
+        this.storage = options.storage;
+        const stored = ticket ? undefined : orNothing(() => fromTicket(this.storage?.getItem(this.storageKey) ?? ""));
+        this.credential = stored ?? given;
+        this.fallback = stored && given;
+    }
+
+    admit(ticket: Credential, role: Role): void {
+        this.credential = ticket;
+        this.role = role;
+        this.fallback = undefined;
+        orNothing(() => this.storage?.setItem(this.storageKey, ticketText(ticket)));
+    }
+
+    /** Forgets the stored ticket if that reason has made it useless. */
+    closed(reason: Reason): void {
+        if (PLACE_IS_GONE.includes(reason)) {
+            orNothing(() => this.storage?.removeItem(this.storageKey));
+        }
+    }
+
+    /** Whether that refusal was of a stored ticket, so that the game's own credential now gets its turn. */
+    fallBack(reason: Reason): boolean {
+        if (!this.fallback || !PLACE_IS_GONE.includes(reason)) {
+            return false;
+        }
+        this.closed(reason);
+        this.credential = this.fallback;
+        this.fallback = undefined;
+        return true;
+    }
+}

@@ -1,0 +1,174 @@
+import { NO_BYTES } from "../base/bytes.js";
+import { checkTime, checkWhole } from "../base/errors.js";
+import type { Reason, Status } from "../base/errors.js";
+import { KIB, SPEED_NORMAL, UINT32_MAX } from "../base/limits.js";
+import { printable } from "../base/text.js";
+import type * as pb from "../generated/lockstep_pb.js";
+import { Feed } from "../log/feed.js";
+import { Entropy } from "../wire/entropy.js";
+import { Identity } from "./identity.js";
+import { Outbox } from "./outbox.js";
+import type { ClientOptions, Seat, Snapshot, Traffic } from "./types.js";
+
+const DENIALS_MAX = 64; // for a game that asks and never polls
+
+/** What the server said on admitting the client. */
+export interface Place {
+    readonly seat: number | undefined;
+    readonly seats: number;
+    readonly tickRate: number;
+    readonly metadata: string;
+    readonly maxInputSize: number;
+    readonly maxSnapshotSize: number;
+    readonly messageRate: number;
+    readonly holdMs: number;
+}
+
+/** What a player says of itself. It is replaced whole, so that a change is a new object. */
+export interface OwnStatus {
+    readonly ready: boolean;
+    readonly progress: number;
+    readonly team: number;
+    readonly choice: Uint8Array;
+}
+
+/** A snapshot that has arrived whole, and waits for the game's answer. */
+export interface Offered {
+    readonly account: pb.Snapshot;
+    readonly snapshot: Snapshot;
+    readonly stream: number;
+    /** Tells the connection on which it came. */
+    readonly exchange: object;
+}
+
+/** The slot of setLatest(). */
+interface Latest {
+    value: Uint8Array | undefined;
+    /** The path has just come back: one value may join a long backlog. */
+    mayPass: boolean;
+    dueMs: number;
+}
+
+/** All of a client that outlives its connections, whether a server is behind it or a stand-in for one. */
+export class Member {
+    readonly identity: Identity;
+    readonly entropy: Entropy;
+    readonly usesSnapshots: boolean;
+    readonly connectTimeoutMs: number;
+    readonly reconnectTimeoutMs: number;
+    private readonly sendQueueSize: number;
+
+    nowMs = 0;
+    phase: "active" | "leaving" | "closed" = "active";
+    /** Of leaving, or of the close. */
+    reason: Reason = "none";
+    detail = "";
+    reconnecting = false;
+    /** The game has left or detached, even if the match was over by then. */
+    hasDeparted = false;
+
+    place: Place | undefined;
+    roster: readonly (Seat | undefined)[] = [];
+    status: OwnStatus = { ready: false, progress: 0, team: 0, choice: NO_BYTES };
+    result: Uint8Array | undefined;
+    feed = new Feed();
+    offered: Offered | undefined;
+    readonly denials: string[] = [];
+    readonly outbox = new Outbox();
+    /** Up to this sequence, the game is owed no fate. */
+    inputsTold = 0;
+    readonly latest: Latest = { value: undefined, mayPass: false, dueMs: 0 };
+    readonly traffic: Traffic = {
+        datagramsSent: 0,
+        datagramsReceived: 0,
+        datagramsRejected: 0,
+        bytesSent: 0,
+        bytesReceived: 0,
+    };
+
+    constructor(options: ClientOptions) {
+        this.identity = new Identity(options);
+        this.entropy = new Entropy(options.entropy);
+        this.usesSnapshots = options.snapshots ?? false;
+        this.connectTimeoutMs = checkWhole("connectTimeoutMs", options.connectTimeoutMs ?? 10_000, 1, UINT32_MAX);
+        this.reconnectTimeoutMs = checkTime("reconnectTimeoutMs", options.reconnectTimeoutMs ?? 0);
+        this.sendQueueSize = checkWhole("sendQueueSize", options.sendQueueSize ?? 256 * KIB, 1, UINT32_MAX);
+    }
+
+    /** Whether the client has a voice now. */
+    get voice(): Status {
+        if (this.phase !== "active") {
+            return "closed";
+        }
+        if (this.identity.role === "spectator") {
+            return "spectator";
+        }
+        return this.place ? "ok" : "try_later";
+    }
+
+    get isQueueFull(): boolean {
+        return this.outbox.size >= this.sendQueueSize;
+    }
+
+    get periodMs(): number {
+        return (1000 * SPEED_NORMAL) / (this.place?.tickRate ?? 1) / this.feed.arrived.tempo.speed;
+    }
+
+    /** When the slot may become an input, if the path allows. */
+    get latestDueMs(): number {
+        const mayGo = this.latest.value && this.feed.match && !this.feed.arrived.tempo.paused && !this.isQueueFull;
+        return mayGo && this.phase === "active" ? this.latest.dueMs : Infinity;
+    }
+
+    commitLatest(): void {
+        const { latest, periodMs } = this;
+        this.outbox.add(this.feed.taken.frames, latest.value ?? NO_BYTES);
+        this.outbox.date(this.nowMs);
+        latest.value = undefined;
+        latest.mayPass = false;
+        // Half a period of slack: renders never fall exactly on ticks, and must not thin the rate.
+        latest.dueMs = Math.max(latest.dueMs, this.nowMs - periodMs / 2) + periodMs;
+    }
+
+    join(place: Place, inputsSealed: number): void {
+        this.place = place;
+        this.roster = Array.from({ length: place.seats }, () => undefined);
+        this.outbox.settled = this.inputsTold = inputsSealed;
+    }
+
+    showSeat(seat: Seat): void {
+        const shown = seat.player.name ? seat : undefined;
+        this.roster = this.roster.map((old, number) => (number === seat.player.seat ? shown : old));
+    }
+
+    deny(detail: string): void {
+        if (this.denials.length < DENIALS_MAX) {
+            this.denials.push(printable(detail));
+        }
+    }
+
+    /** Takes in the log's new bytes. The inputs before `ackedOffset` will not be sent again. Throws Malformed. */
+    readLog(ackedOffset: number): void {
+        const { feed, outbox } = this;
+        try {
+            feed.scan();
+        } finally {
+            outbox.settle(feed.arrived.sequence(this.place?.seat));
+        }
+        outbox.log.dropBefore(Math.min(outbox.settledOffset, ackedOffset));
+        if (feed.end) {
+            outbox.sealedIsFinal = true;
+            this.close("match_ended");
+        }
+    }
+
+    close(reason: Reason, detail = ""): void {
+        if (this.phase !== "closed") {
+            this.phase = "closed";
+            this.offered = undefined;
+            this.reason = reason;
+            this.detail = printable(detail);
+            this.identity.closed(reason);
+        }
+    }
+}

@@ -1,0 +1,271 @@
+import { equal } from "../base/bytes.js";
+import { demand, reasonNumber } from "../base/errors.js";
+import { CONTROL_WINDOW, KEY_SIZE, KIB, limits, MATCH_ID_SIZE, SEAT_REFEREE } from "../base/limits.js";
+import * as pb from "../generated/lockstep_pb.js";
+import { Feed } from "../log/feed.js";
+import { isShapeOfRoom, readPlayer } from "../log/reading.js";
+import type { Channel } from "../wire/channel.js";
+import { fromAdmission } from "../wire/credential.js";
+import { answers, ECHO_SIZE } from "../wire/datagram.js";
+import { Purpose } from "../wire/draft.js";
+import type { PacketFields } from "../wire/draft.js";
+import { Link } from "../wire/link.js";
+import type { Streams } from "../wire/link.js";
+import { Receiver } from "../wire/receiver.js";
+import { decode, encodeRecord, exactNumber } from "../wire/records.js";
+import type { StreamRecord } from "../wire/records.js";
+import { Sender } from "../wire/sender.js";
+import type { Member, OwnStatus } from "./member.js";
+import { ServerClock } from "./server-clock.js";
+import { Snapshots } from "./snapshots.js";
+import { audiences, roles } from "./types.js";
+import type { Audience, Message } from "./types.js";
+
+const { RecordKind } = pb;
+const CONTROL_UNACKNOWLEDGED_MAX = 64 * KIB;
+const SIDE_UNACKNOWLEDGED_MAX = 8 * KIB;
+const INPUT_SPACING_MS = 4; // between datagrams that inputs cause
+const RECENT_ECHOES = 32;
+// Inputs that the slot may have unacknowledged beyond a round trip's worth: a receipt waits for a tick, and may be lost.
+const BACKLOG_MARGIN = 4;
+
+/** The packets of one connection. The client makes a new one whenever the server may have forgotten the last. */
+export class Session implements Streams {
+    readonly link: Link;
+    readonly clock = new ServerClock();
+    readonly snapshots: Snapshots;
+    /** The server has sent a packet on it. */
+    confirmed = false;
+    private admitted = false;
+    private readonly claim: NonNullable<PacketFields["claim"]>;
+    private readonly controlOut = new Sender(Purpose.control);
+    private readonly controlIn = new Receiver(Purpose.control, CONTROL_WINDOW);
+    private readonly sideOut = new Sender(Purpose.side);
+    private readonly sideIn = new Receiver(Purpose.side, CONTROL_WINDOW);
+    private readonly inputs: Sender;
+    private urgentControlEnd = 0; // the hashes after it wait for a datagram that leaves anyway
+    private inputsDueMs = 0;
+    private toldStatus: OwnStatus | undefined;
+    private toldResult: Uint8Array | undefined;
+    private pathResponse = 0n;
+    private readonly echoes: Uint8Array[] = [];
+
+    /** `graceMs` is added to the silence allowed, until the server has answered. */
+    constructor(
+        private readonly member: Member,
+        readonly channel: Channel,
+        instance: bigint,
+        reliable: boolean,
+        readonly graceMs: number,
+    ) {
+        if (!member.place) {
+            member.feed = new Feed(); // without a ticket this connection may lead to another match
+        }
+        const { feed, outbox } = member;
+        feed.log.rewind(Purpose.game, feed.scanned);
+        this.claim = {
+            instance,
+            logOffset: BigInt(feed.scanned),
+            logChecksum: feed.checksum,
+            inputOffset: BigInt(outbox.settledOffset),
+            inputSequence: BigInt(member.place ? outbox.settled + 1 : 0),
+            snapshots: member.usesSnapshots,
+        };
+        this.inputs = new Sender(Purpose.game, outbox.log, outbox.settledOffset);
+        this.snapshots = new Snapshots(member, this);
+        this.link = new Link(channel, this, member.nowMs, reliable);
+    }
+
+    get senders(): Sender[] {
+        return [this.controlOut, this.inputs, this.sideOut, this.snapshots.outgoing];
+    }
+
+    get receivers(): Receiver[] {
+        const { incoming } = this.snapshots;
+        return [this.controlIn, this.member.feed.log, this.sideIn, ...(incoming ? [incoming] : [])];
+    }
+
+    get owesResult(): boolean {
+        const { result } = this.member;
+        return result !== undefined && (!this.toldResult || this.controlOut.acked < this.controlOut.log.end);
+    }
+
+    get dueMs(): number {
+        const { controlOut, sideOut } = this;
+        const hasNews = this.isControlStale || this.urgentControlEnd > controlOut.end || sideOut.log.end > sideOut.end;
+        return hasNews ? 0 : Math.min(this.link.dueMs, this.newInputsDueMs, this.latestDueMs);
+    }
+
+    /** Takes a packet that the channel has opened. Throws Malformed. */
+    accept(packet: pb.Packet): void {
+        const { member, link } = this;
+        link.accept(member.nowMs, packet);
+        for (const sender of [this.controlOut, this.sideOut, this.snapshots.outgoing]) {
+            sender.log.dropBefore(sender.acked);
+        }
+        if (packet.clock) {
+            this.clock.add(member.nowMs, packet.clock);
+            link.setPeriod(this.clock.periodMs);
+        }
+        if (packet.pathChallenge) {
+            this.pathResponse = packet.pathChallenge;
+            link.meter.forgetFloor();
+            link.wake(member.nowMs);
+        }
+        for (let record; (record = this.controlIn.take());) {
+            this.readControl(record);
+        }
+        this.snapshots.readIncoming();
+        if (member.place) {
+            member.readLog(this.inputs.acked);
+        }
+    }
+
+    sentRecently(answer: Uint8Array): boolean {
+        return this.echoes.some((echo) => answers(answer, echo));
+    }
+
+    /** The next datagram, if one is due. */
+    transmit(): Uint8Array | undefined {
+        const { nowMs, outbox } = this.member;
+        if (this.dueMs > nowMs) {
+            return undefined;
+        }
+        this.offerNews();
+        const datagram = this.link.dueMs <= nowMs ? this.link.transmit(nowMs, this.ownFields()) : undefined;
+        if (datagram && this.echoes.push(datagram.slice(-ECHO_SIZE)) > RECENT_ECHOES) {
+            this.echoes.shift();
+        }
+        outbox.sentOffset = Math.max(outbox.sentOffset, this.inputs.sent);
+        return datagram;
+    }
+
+    transmitFarewell(): Uint8Array | undefined {
+        const close = { reason: reasonNumber(this.member.reason) };
+        return this.link.transmitBare(this.member.nowMs, { ...this.ownFields(), close });
+    }
+
+    /** Appends a record to the control stream, unless that is long. */
+    tell(record: Uint8Array, isUrgent = true): boolean {
+        const { log } = this.controlOut;
+        if (log.size >= CONTROL_UNACKNOWLEDGED_MAX) {
+            return false;
+        }
+        log.append(record);
+        this.urgentControlEnd = isUrgent ? log.end : this.urgentControlEnd;
+        return true;
+    }
+
+    request(type: pb.RequestType, value: number): boolean {
+        return this.tell(encodeRecord(RecordKind.RECORD_REQUEST, pb.RequestSchema, { type, value }));
+    }
+
+    get hasRoomForMessage(): boolean {
+        return this.sideOut.log.size < SIDE_UNACKNOWLEDGED_MAX;
+    }
+
+    sendMessage(audience: Audience, target: number, data: Uint8Array): void {
+        const fields = { audience: audiences.indexOf(audience), target, data };
+        this.sideOut.log.append(encodeRecord(RecordKind.RECORD_MESSAGE, pb.MessageSchema, fields));
+    }
+
+    /** Messages stay in their stream until the game polls, which is what bounds them. Throws Malformed. */
+    takeMessage(): Message | undefined {
+        for (let record; this.member.place && (record = this.sideIn.take());) {
+            if (record.kind === RecordKind.RECORD_MESSAGE) {
+                const { sender, audience, target, data } = decode(pb.MessageSchema, record.body);
+                demand(sender < this.member.place.seats || sender >= SEAT_REFEREE, "a message is from no seat");
+                return { sender, audience: audiences[audience] ?? "unknown", target, data };
+            }
+        }
+        return undefined;
+    }
+
+    /** Every connection says both again, since the last may have died with them on their way. */
+    private get isControlStale(): boolean {
+        const { status, result } = this.member;
+        const hasRoom = this.controlOut.log.size < CONTROL_UNACKNOWLEDGED_MAX;
+        return hasRoom && (this.toldStatus !== status || this.toldResult !== result);
+    }
+
+    private get newInputsDueMs(): number {
+        return this.inputs.log.end > this.inputs.end ? this.inputsDueMs : Infinity;
+    }
+
+    private get latestDueMs(): number {
+        const { outbox, latest, periodMs, latestDueMs } = this.member;
+        const limit = Math.floor(this.link.meter.roundTripMs / periodMs) + BACKLOG_MARGIN;
+        // The second bound is for inputs that the server has, but that wait there behind a burst.
+        const isShort = !outbox.hasBeyond(this.inputs.acked, limit) && outbox.count < 2 * limit;
+        return latest.mayPass || isShort ? latestDueMs : Infinity;
+    }
+
+    private ownFields(): PacketFields {
+        const { pathResponse, claim } = this;
+        this.pathResponse = 0n;
+        return this.confirmed ? { pathResponse } : { pathResponse, claim };
+    }
+
+    /** Hands the link what the game has done since the last call. */
+    private offerNews(): void {
+        const { member, link } = this;
+        const { nowMs, status, result } = member;
+        if (status !== this.toldStatus && this.tell(encodeRecord(RecordKind.RECORD_STATUS, pb.StatusSchema, status))) {
+            this.toldStatus = status;
+        }
+        if (result && !this.toldResult) {
+            const isTold = this.tell(encodeRecord(RecordKind.RECORD_RESULT, pb.ResultSchema, { data: result }));
+            this.toldResult = isTold ? result : undefined;
+        }
+        link.offer(nowMs, this.controlOut);
+        link.offer(nowMs, this.sideOut);
+        if (this.latestDueMs <= nowMs) {
+            member.commitLatest();
+        }
+        if (this.newInputsDueMs < Infinity && Math.min(this.inputsDueMs, link.dueMs) <= nowMs) {
+            this.inputsDueMs = nowMs + INPUT_SPACING_MS;
+            link.offer(nowMs, this.inputs);
+        }
+    }
+
+    private readControl({ kind, body }: StreamRecord): void {
+        const { member } = this;
+        demand(this.admitted !== (kind === RecordKind.RECORD_ADMITTED), "a connection must open with one admission");
+        if (kind === RecordKind.RECORD_ADMITTED) {
+            this.readAdmitted(decode(pb.AdmittedSchema, body));
+        } else if (kind === RecordKind.RECORD_SEAT) {
+            const { player, ready, connected, progress } = decode(pb.SeatSchema, body);
+            const holder = readPlayer(player, member.roster.length);
+            member.showSeat({ player: holder, ready, connected, progress: Math.min(progress, 100) });
+        } else if (kind === RecordKind.RECORD_DENIAL) {
+            member.deny(decode(pb.DenialSchema, body).detail);
+        } else if (kind === RecordKind.RECORD_SNAPSHOT_ASK) {
+            this.snapshots.readAsk(decode(pb.SnapshotAskSchema, body));
+        } else if (kind === RecordKind.RECORD_SNAPSHOT_OFFER) {
+            this.snapshots.readOffer(decode(pb.SnapshotOfferSchema, body));
+        }
+    }
+
+    private readAdmitted(admitted: pb.Admitted): void {
+        const { member } = this;
+        const { matchId, ticketKey, seat, seats, tickRate, metadata, messageRate, holdMs } = admitted;
+        const role = roles[admitted.role];
+        const isPossible = isShapeOfRoom(admitted) && ticketKey.length === KEY_SIZE && seat < seats;
+        demand(role && isPossible, "the admission is impossible");
+        const shownId = member.identity.credential.shown.subarray(0, MATCH_ID_SIZE);
+        demand(!member.place || equal(shownId, matchId), "the admission is to another match");
+        this.admitted = true;
+        member.outbox.knownSealed = exactNumber(admitted.inputsSealed);
+        if (member.place) {
+            return;
+        }
+        member.identity.admit(fromAdmission(matchId, admitted.member, ticketKey), role);
+        const place = {
+            seat: role === "player" ? seat : undefined,
+            maxInputSize: Math.min(admitted.maxInputSize, limits.input),
+            maxSnapshotSize: Math.min(admitted.maxSnapshotSize, limits.snapshot),
+            ...{ seats, tickRate, metadata, messageRate, holdMs },
+        };
+        member.join(place, member.outbox.knownSealed);
+    }
+}

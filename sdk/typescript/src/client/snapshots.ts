@@ -1,0 +1,101 @@
+import { demand } from "../base/errors.js";
+import type { Status } from "../base/errors.js";
+import { KIB } from "../base/limits.js";
+import { RecordKind, RequestType, SeekSchema, SnapshotSchema } from "../generated/lockstep_pb.js";
+import type { SnapshotAsk, SnapshotOffer } from "../generated/lockstep_pb.js";
+import { Purpose, STREAM_STRIDE } from "../wire/draft.js";
+import { Receiver } from "../wire/receiver.js";
+import { decode, encodeRecord, frameRecord } from "../wire/records.js";
+import { Sender } from "../wire/sender.js";
+import type { Member, Offered } from "./member.js";
+
+const FRAMING_MAX = 256 * KIB; // beside the data: the Start record, and counts
+
+interface Control {
+    tell(record: Uint8Array): boolean;
+    request(type: RequestType, value: number): boolean;
+}
+
+function isSnapshotStream(stream: number): boolean {
+    return stream % STREAM_STRIDE === Purpose.snapshot;
+}
+
+/** One connection's snapshots: giving one when asked, and taking one in place of the frames before it. */
+export class Snapshots {
+    outgoing = new Sender(Purpose.snapshot);
+    incoming: Receiver | undefined;
+    /** That is still to be answered. */
+    ask: SnapshotAsk | undefined;
+
+    constructor(
+        private readonly member: Member,
+        private readonly control: Control,
+    ) {}
+
+    readAsk(ask: SnapshotAsk): void {
+        demand(ask.stream === 0 || isSnapshotStream(ask.stream), "a snapshot is asked for on a wrong stream");
+        this.outgoing = new Sender(Purpose.snapshot);
+        this.ask = ask.stream ? ask : undefined;
+        if (this.ask && (!this.member.usesSnapshots || ask.frame < this.member.feed.taken.frames)) {
+            this.decline(ask);
+        }
+    }
+
+    give(frame: number, data: Uint8Array): Status {
+        const { ask, member } = this;
+        if (ask?.frame !== frame || frame >= member.feed.taken.frames) {
+            return "not_due";
+        }
+        if (data.length > (member.place?.maxSnapshotSize ?? 0)) {
+            this.decline(ask);
+            return "size";
+        }
+        this.ask = undefined;
+        this.outgoing = new Sender(ask.stream);
+        this.outgoing.log.append(frameRecord(RecordKind.RECORD_SNAPSHOT_DATA, data));
+        this.outgoing.offerBacklog();
+        return "ok";
+    }
+
+    readOffer({ stream }: SnapshotOffer): void {
+        const { usesSnapshots, place } = this.member;
+        demand(
+            place && usesSnapshots && isSnapshotStream(stream),
+            "a snapshot is offered unasked, or on a wrong stream",
+        );
+        this.incoming = new Receiver(stream, place.maxSnapshotSize + FRAMING_MAX);
+    }
+
+    /** Makes a snapshot that has become whole wait for the game. Throws Malformed. */
+    readIncoming(): void {
+        const { incoming, member } = this;
+        const first = member.offered ? undefined : incoming?.peek();
+        const second = first && incoming?.peek(incoming.consumed + first.bytes.length);
+        if (!incoming || !first || !second) {
+            return;
+        }
+        const isSnapshot = first.kind === RecordKind.RECORD_SNAPSHOT && second.kind === RecordKind.RECORD_SNAPSHOT_DATA;
+        demand(isSnapshot, "a snapshot's stream has other records");
+        const account = decode(SnapshotSchema, first.body);
+        member.feed.checkSnapshot(account);
+        const snapshot = { frame: account.frame, hash: account.hash, data: second.body.slice() };
+        member.offered = { account, snapshot, stream: incoming.stream, exchange: this };
+        incoming.consumeTo(incoming.received);
+        incoming.window = 0;
+    }
+
+    /** These two return whether the server will now go on, without a new connection. */
+    seek({ exchange, stream }: Offered): boolean {
+        const fields = { snapshotStream: stream, logStream: this.member.feed.log.stream };
+        return exchange === this && this.control.tell(encodeRecord(RecordKind.RECORD_SEEK, SeekSchema, fields));
+    }
+
+    reject({ exchange, stream }: Offered): boolean {
+        return exchange !== this || this.control.request(RequestType.REQUEST_SNAPSHOT_REJECTED, stream);
+    }
+
+    private decline({ stream }: SnapshotAsk): void {
+        this.control.request(RequestType.REQUEST_SNAPSHOT_DECLINED, stream);
+        this.ask = undefined;
+    }
+}

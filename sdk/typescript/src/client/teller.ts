@@ -1,0 +1,94 @@
+import type { Member, Offered } from "./member.js";
+import type { ClientEvent, Message } from "./types.js";
+
+/** What the game is told, and in which order. Events are worked out from the state, so they need no queue. */
+export class Teller {
+    started = false;
+    closed = false;
+    private joined = false;
+    private roster: object | undefined;
+    private offered: Offered | undefined;
+    private reconnecting = false;
+    private ended = false;
+
+    constructor(
+        private readonly member: Member,
+        private readonly takeMessage: () => Message | undefined,
+    ) {}
+
+    next(): ClientEvent | undefined {
+        return this.closed ? undefined : (this.opening() ?? this.news() ?? this.closing());
+    }
+
+    private opening(): ClientEvent | undefined {
+        const { place, roster, feed } = this.member;
+        if (place && !this.joined) {
+            this.joined = true;
+            return { type: "joined", seat: place.seat };
+        }
+        if (place && roster !== this.roster) {
+            this.roster = roster;
+            return { type: "roster" };
+        }
+        if (feed.match && !this.started) {
+            this.started = true;
+            return { type: "started", match: feed.match };
+        }
+        return undefined;
+    }
+
+    /** What may come at any time in a match. */
+    private news(): ClientEvent | undefined {
+        const { feed, offered, denials, phase, reconnecting } = this.member;
+        const desync = feed.takeDesync();
+        if (desync) {
+            return { type: "desync", desync };
+        }
+        if (offered !== this.offered) {
+            this.offered = offered;
+            if (offered) {
+                return { type: "snapshot", snapshot: offered.snapshot };
+            }
+        }
+        const detail = denials.shift();
+        if (detail !== undefined) {
+            return { type: "denied", detail };
+        }
+        const message = this.takeMessage();
+        if (message) {
+            return { type: "message", message };
+        }
+        if (phase !== "closed" && reconnecting !== this.reconnecting) {
+            this.reconnecting = reconnecting;
+            return { type: reconnecting ? "reconnecting" : "reconnected" };
+        }
+        return undefined;
+    }
+
+    private closing(): ClientEvent | undefined {
+        const { member } = this;
+        const { feed, outbox } = member;
+        // The end waits behind the frames, so that a loop which stops at the close loses none. A game that has
+        // left, or has reported its result, may well take no more of them.
+        const isDone = member.hasDeparted || member.result !== undefined;
+        if (member.phase !== "closed" || (feed.end && !isDone && feed.framesReady > 0)) {
+            return undefined;
+        }
+        if (feed.end && !this.ended) {
+            this.ended = true;
+            return { type: "ended", end: feed.end };
+        }
+        // A snapshot dropped the frames that held these before the game took them, and they never came again.
+        member.inputsTold = Math.max(member.inputsTold, feed.arrived.sequence(member.place?.seat));
+        if (member.inputsTold < outbox.settled) {
+            return { type: "input_fate", sequence: ++member.inputsTold, fate: "applied" };
+        }
+        if (outbox.count > 0) {
+            const { fate } = outbox;
+            outbox.settle((member.inputsTold = outbox.settled + 1));
+            return { type: "input_fate", sequence: outbox.settled, fate };
+        }
+        this.closed = true;
+        return { type: "closed", reason: member.reason, detail: member.detail };
+    }
+}

@@ -1,0 +1,145 @@
+import { checkWhole, LockstepError } from "../base/errors.js";
+import { limits, SPEED_NORMAL, UINT32_MAX } from "../base/limits.js";
+import { clamp, excess } from "../base/rates.js";
+import { FRAME_PARTS, Jitter } from "./jitter.js";
+
+const BUFFER_MAX_MS = 10_000;
+const SPEED_MAX = 1000;
+const CORRECTION = 0.05; // of the pace
+const CATCH_UP_MS = 200; // of frames beyond the buffer; less is worked off gradually
+const ELAPSED_MAX_MS = 10_000;
+
+export interface ClockOptions {
+    /** The match's. */
+    readonly tickRate: number;
+    /** Bounds on the delay that it adds against jitter; 0 and 250 by default, and at most 10,000. */
+    readonly minBufferMs?: number | undefined;
+    readonly maxBufferMs?: number | undefined;
+    /** The most frames in one render, multiplied by the speed when that is above 1; default 16. */
+    readonly maxSteps?: number | undefined;
+    /** The frames are all there already, as in a replay: exact pace, with no buffer and no catching up. */
+    readonly stored?: boolean | undefined;
+}
+
+/**
+ * The fixed-step clock: how many frames to run in this render, and where to draw between the last two.
+ *
+ * It stays behind the arriving frames by a buffer that covers the link's recent jitter. It corrects a small error
+ * by running up to 5% fast or slow, and catches up when more than 200 ms behind. It reads no clock itself.
+ */
+export class Clock {
+    private readonly tickRate: number;
+    private readonly maxSteps: number;
+    private readonly stored: boolean;
+    private readonly jitter: Jitter;
+    private speed = SPEED_NORMAL;
+    private phaseParts = FRAME_PARTS; // how much of the last frame that was run is drawn
+    private leftReady = 0; // after the last render's steps
+    private capped = false; // maxSteps held the last render back
+    private seeking = false; // play is broken already, so go straight to the right position, or wait for it
+
+    constructor({ tickRate, minBufferMs = 0, maxBufferMs = 250, maxSteps = 16, stored = false }: ClockOptions) {
+        this.tickRate = checkWhole("tickRate", tickRate, 1, limits.tickRate);
+        this.maxSteps = checkWhole("maxSteps", maxSteps, 1, UINT32_MAX);
+        this.stored = stored;
+        checkWhole("minBufferMs", minBufferMs, 0, BUFFER_MAX_MS);
+        this.jitter = new Jitter(minBufferMs, checkWhole("maxBufferMs", maxBufferMs, minBufferMs, BUFFER_MAX_MS));
+    }
+
+    /** Call it once a render. Returns how many frames to run now, never more than are ready. */
+    advance(elapsedMs: number, framesReady: number): number {
+        checkWhole("framesReady", framesReady, 0, UINT32_MAX);
+        if (Number.isNaN(Number(elapsedMs))) {
+            throw new LockstepError("argument", "elapsedMs must be a number");
+        }
+        // An animation frame's time can lie a little before a performance.now() that was taken earlier.
+        elapsedMs = clamp(elapsedMs, 0, ELAPSED_MAX_MS);
+        if (this.speed === 0) {
+            this.capped = false;
+            return 0;
+        }
+        if (this.stored) {
+            return this.move(elapsedMs * this.pace, framesReady);
+        }
+        this.observeArrivals(elapsedMs, framesReady);
+        const steps = this.followArrivals(elapsedMs, framesReady);
+        this.leftReady = framesReady - steps;
+        return steps;
+    }
+
+    /** Where to draw once those frames are run: 0 is the state before the last frame, 1 the state after it. */
+    get alpha(): number {
+        return this.phaseParts / FRAME_PARTS;
+    }
+
+    /** The delay that the clock aims to add against jitter. */
+    get bufferMs(): number {
+        return this.stored ? 0 : this.jitter.bufferMs;
+    }
+
+    /** Whether maxSteps kept the last render from catching up: a time to mute sounds or to show progress. */
+    get catchingUp(): boolean {
+        return this.capped && !this.stored;
+    }
+
+    /**
+     * 1 is normal and 0 pauses; otherwise 0.001 to 1,000. In a live match give `frame.speed / 1000`, and leave it
+     * alone when the room pauses: at speed 0 the clock would never run the frame that resumes the match.
+     */
+    setSpeed(speed: number): void {
+        if (!(speed === 0 || (speed * SPEED_NORMAL >= 1 && speed <= SPEED_MAX))) {
+            throw new LockstepError("argument", `speed must be 0, or from 0.001 to ${SPEED_MAX}, not ${speed}`);
+        }
+        const thousandths = Math.round(speed * SPEED_NORMAL);
+        if (thousandths !== this.speed) {
+            this.speed = thousandths;
+            this.jitter.restart();
+        }
+    }
+
+    private get pace(): number {
+        return this.tickRate * this.speed;
+    }
+
+    /** Moves the position as far as the frames and the cap allow, and drops the rest. Returns the steps. */
+    private move(parts: number, ready: number): number {
+        const reached = this.phaseParts + parts;
+        const possible = Math.min(Math.floor(reached / FRAME_PARTS), ready);
+        const cap = Math.ceil((this.maxSteps * Math.max(this.speed, SPEED_NORMAL)) / SPEED_NORMAL);
+        const steps = Math.min(possible, cap);
+        this.phaseParts = Math.min(reached - steps * FRAME_PARTS, FRAME_PARTS);
+        this.capped = steps < possible;
+        return steps;
+    }
+
+    private observeArrivals(elapsedMs: number, ready: number): void {
+        if (this.jitter.observe(this.pace, elapsedMs, excess(ready, this.leftReady))) {
+            this.seeking = true;
+        }
+        if (ready < this.leftReady) {
+            this.jitter.restart(); // the game skipped frames, as when it loads a snapshot
+        }
+        if (this.capped) {
+            this.jitter.disregardRound(); // a backlog comes in bursts
+        }
+    }
+
+    /** The aim is to begin drawing a prompt frame one buffer after it arrives, and a late one as if it were prompt. */
+    private followArrivals(elapsedMs: number, ready: number): number {
+        const { pace, jitter } = this;
+        const due = elapsedMs * pace;
+        const inHand = ready * FRAME_PARTS + jitter.lateParts;
+        const reserve = this.phaseParts + jitter.bufferMs * pace;
+        let wanted = excess(inHand, reserve);
+        const isFarBehind = ready * FRAME_PARTS > reserve + due + CATCH_UP_MS * pace;
+        if (!this.seeking && !isFarBehind) {
+            wanted = clamp(wanted, due * (1 - CORRECTION), due * (1 + CORRECTION));
+        } else if (inHand < reserve) {
+            this.capped = false; // the buffer is filling
+            return 0;
+        }
+        const steps = this.move(wanted, ready);
+        this.seeking = this.capped;
+        return steps;
+    }
+}

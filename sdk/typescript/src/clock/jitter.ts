@@ -1,0 +1,94 @@
+import { SPEED_NORMAL } from "../base/limits.js";
+import { clamp, excess } from "../base/rates.js";
+
+/** Progress is counted in parts of a frame. A millisecond is worth `pace` of them: tick rate times thousandths. */
+export const FRAME_PARTS = 1000 * SPEED_NORMAL;
+
+const ROUNDS = 16;
+const ROUND_MS = 1000;
+const ROUND_ARRIVALS_MIN = 4; // for low tick rates
+const OUTAGE_MS = 500; // a longer gap is not jitter, unless the largest buffer would cover it
+const NEGLIGIBLE_MS = 2; // drift within a round, and the noise of timers
+const MARGIN = 1.25; // the next delay may be a little worse than those seen
+const SINK_RATE = 0.04; // which the clock's 5% can follow
+
+class Round {
+    lateParts = 0;
+    worstMs = 0;
+    ageMs = 0;
+    arrivals = 0;
+
+    /** One that is `distorted` by a recovery says nothing about the link. */
+    constructor(public distorted: boolean) {}
+}
+
+/**
+ * Judges, from the frames that each render finds, how late they are running and what buffer would cover it.
+ *
+ * Lateness grows with time and falls by a period with each frame, but never below zero. On a steady link it
+ * saws between zero and one period; what it reaches beyond that is jitter. The count begins anew each second or
+ * so, which forgets drift. The buffer covers the second worst of the recent rounds, so no single mishap raises it.
+ */
+export class Jitter {
+    bufferMs: number;
+    /** Counted from the start of the previous round. */
+    lateParts = 0;
+    private neededMs: number; // the buffer rises to this at once, and sinks to it slowly
+    private silenceMs = Infinity;
+    private round = new Round(false);
+    private history: number[] = [];
+
+    constructor(
+        private readonly minMs: number,
+        private readonly maxMs: number,
+    ) {
+        this.bufferMs = this.neededMs = minMs;
+    }
+
+    /** Forgets the schedule on which frames were coming, and keeps the buffer. */
+    restart(): void {
+        this.lateParts = 0;
+        this.round = new Round(true);
+    }
+
+    disregardRound(): void {
+        this.round.distorted = true;
+    }
+
+    /** Takes one render's news. Returns whether these frames end an outage or a pause, or are the first. */
+    observe(pace: number, elapsedMs: number, arrived: number): boolean {
+        const { round } = this;
+        // Both are as of the last render, when the frames were still missing: a slow render is not a slow link.
+        const overdueMs = excess(round.lateParts, FRAME_PARTS) / pace;
+        const isOutage = this.silenceMs > FRAME_PARTS / pace + Math.max(OUTAGE_MS, this.maxMs);
+
+        this.bufferMs = Math.max(this.bufferMs - elapsedMs * SINK_RATE, this.neededMs);
+        this.silenceMs = arrived > 0 ? 0 : this.silenceMs + elapsedMs;
+        this.lateParts = excess(this.lateParts + elapsedMs * pace, arrived * FRAME_PARTS);
+        round.lateParts = excess(round.lateParts + elapsedMs * pace, arrived * FRAME_PARTS);
+        round.ageMs += elapsedMs;
+
+        if (arrived === 0) {
+            return false; // only a gap's end tells jitter from an outage
+        }
+        if (isOutage) {
+            this.restart();
+            return true;
+        }
+        round.worstMs = Math.max(round.worstMs, overdueMs);
+        if (++round.arrivals >= ROUND_ARRIVALS_MIN && round.ageMs >= ROUND_MS) {
+            this.endRound();
+        }
+        return false;
+    }
+
+    private endRound(): void {
+        if (!this.round.distorted) {
+            this.history = [...this.history, this.round.worstMs].slice(-ROUNDS);
+            const seenMs = [...this.history].sort((a, b) => b - a)[1] ?? 0;
+            this.neededMs = clamp(seenMs > NEGLIGIBLE_MS ? seenMs * MARGIN : 0, this.minMs, this.maxMs);
+        }
+        this.lateParts = this.round.lateParts;
+        this.round = new Round(false);
+    }
+}

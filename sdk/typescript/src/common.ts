@@ -1,0 +1,43 @@
+/** What every host gets. */
+export { LockstepError, reasonText } from "./base/errors.js";
+export type { ErrorCode, Reason, Status } from "./base/errors.js";
+export { limits, SEAT_REFEREE, SEAT_SERVER, SPEED_NORMAL, VERSION } from "./base/limits.js";
+export { Client } from "./client/client.js";
+export type {
+    Audience,
+    ClientEvent,
+    ClientOptions,
+    Closed,
+    Fate,
+    Message,
+    Role,
+    Seat,
+    Snapshot,
+    Stats,
+    TicketStorage,
+} from "./client/types.js";
+export { Clock } from "./clock/clock.js";
+export type { ClockOptions } from "./clock/clock.js";
+export type {
+    Desync,
+    End,
+    EndCause,
+    Frame,
+    FrameEvent,
+    FrameEventType,
+    Input,
+    Match,
+    Outcome,
+    Player,
+    Report,
+} from "./log/match.js";
+export { LocalMatch } from "./offline/local.js";
+export type { LocalOptions } from "./offline/local.js";
+export { Replay } from "./offline/replay.js";
+export type { ReplayInfo } from "./offline/replay.js";
+export type { RecordedHash } from "./offline/survey.js";
+export type { Impairment } from "./socket/impairment.js";
+export { Socket } from "./socket/socket.js";
+export type { Path, PathEvents, Timing, Transport } from "./socket/transport.js";
+export { webSocket } from "./socket/websocket.js";
+export type { WebSocketClass, WebSocketLike } from "./socket/websocket.js";

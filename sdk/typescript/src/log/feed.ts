@@ -1,0 +1,146 @@
+import { crc32 } from "../base/bytes.js";
+import { demand } from "../base/errors.js";
+import { LOG_WINDOW, SEAT_SERVER } from "../base/limits.js";
+import { RecordKind } from "../generated/lockstep_pb.js";
+import type { Snapshot } from "../generated/lockstep_pb.js";
+import { Purpose, STREAM_STRIDE } from "../wire/draft.js";
+import { Receiver } from "../wire/receiver.js";
+import { exactNumber, parseRecord } from "../wire/records.js";
+import type { StreamRecord } from "../wire/records.js";
+import type { Desync, End, Frame, Match } from "./match.js";
+import { FIRST_TEMPO, isSpeed, readDesync, readEnd, readFrame, readStart, tempoAfter } from "./reading.js";
+
+const DESYNCS_MAX = 64; // waiting to be told; the first are those that matter
+
+/** How far one reading of the log has come. */
+class Cursor {
+    frames = 0;
+    tempo = FIRST_TEMPO;
+    /** The count of inputs, by seat. */
+    readonly sequences = new Float64Array(SEAT_SERVER + 1);
+
+    sequence(seat: number | undefined): number {
+        return seat === undefined ? 0 : (this.sequences[seat] ?? 0);
+    }
+
+    count(seat: number): number {
+        return (this.sequences[seat] = this.sequence(seat) + 1);
+    }
+
+    jump(snapshot: Snapshot): void {
+        this.frames = snapshot.frame + 1;
+        this.tempo = { speed: snapshot.speed, paused: snapshot.paused };
+        this.sequences.set(snapshot.sequences.map(Number));
+        this.sequences[SEAT_SERVER] = Number(snapshot.serverSequence);
+    }
+}
+
+/**
+ * A match's log as it arrives. One cursor checks and counts records on arrival, and the other hands frames to
+ * the game, which may be far behind. Between them the frames stay encoded.
+ */
+export class Feed {
+    log = new Receiver(Purpose.game, LOG_WINDOW);
+    readonly arrived = new Cursor();
+    readonly taken = new Cursor();
+    /** The offset up to which records were checked, and the checksum of the log before it. */
+    scanned = 0;
+    checksum = 0;
+    match: Match | undefined;
+    end: End | undefined;
+    private readonly desyncs: Desync[] = [];
+    private desyncsOffset = 0; // those before it were queued, though a snapshot may lead back there
+
+    get framesReady(): number {
+        return this.arrived.frames - this.taken.frames;
+    }
+
+    /** Takes in the records that have become whole. Throws Malformed. */
+    scan(): void {
+        for (let record; !this.end && (record = this.log.peek(this.scanned));) {
+            this.scanRecord(record);
+            this.checksum = crc32(record.bytes, this.checksum);
+            this.scanned += record.bytes.length;
+            if (this.framesReady === 0) {
+                this.log.consumeTo(this.scanned);
+            }
+        }
+    }
+
+    next(snapshotFrame: number | undefined): Frame | undefined {
+        const { taken, match } = this;
+        for (let record; match && this.framesReady > 0 && (record = this.log.take());) {
+            if (record.kind !== RecordKind.RECORD_FRAME) {
+                continue;
+            }
+            const number = taken.frames++;
+            const { events, inputs } = readFrame(record.body, match.seats);
+            taken.tempo = tempoAfter(taken.tempo, events);
+            return {
+                number,
+                events,
+                inputs: inputs.map(({ seat, lag, data }) => ({
+                    seat,
+                    sequence: taken.count(seat),
+                    clientFrame: (number - lag) >>> 0,
+                    data,
+                })),
+                speed: taken.tempo.speed,
+                hashDue: this.isHashDue(number),
+                snapshotDue: number === snapshotFrame,
+            };
+        }
+        return undefined;
+    }
+
+    isHashDue(frame: number): boolean {
+        const interval = this.match?.hashInterval ?? 0;
+        return interval > 0 && frame % interval === 0;
+    }
+
+    /** The next desync whose frame has been taken. */
+    takeDesync(): Desync | undefined {
+        return (this.desyncs[0]?.frame ?? Infinity) < this.taken.frames ? this.desyncs.shift() : undefined;
+    }
+
+    /** Checks a snapshot's account of the log, and learns the start from it. Throws Malformed. */
+    checkSnapshot(snapshot: Snapshot): void {
+        const start = parseRecord(snapshot.start, snapshot.start.length);
+        demand(start && exactNumber(snapshot.logOffset) > 0 && isSpeed(snapshot.speed), "a snapshot is impossible");
+        this.match ??= readStart(start.body);
+        demand(snapshot.sequences.length === this.match.seats, "a snapshot has another count of seats");
+        [...snapshot.sequences, snapshot.serverSequence].forEach(exactNumber);
+    }
+
+    /** Drops what it holds, and goes on after a snapshot that was checked. */
+    jump(snapshot: Snapshot): void {
+        this.scanned = Number(snapshot.logOffset);
+        this.checksum = snapshot.logChecksum;
+        this.log = new Receiver(this.log.stream + STREAM_STRIDE, LOG_WINDOW, this.scanned);
+        this.arrived.jump(snapshot);
+        this.taken.jump(snapshot);
+    }
+
+    private scanRecord({ kind, body }: StreamRecord): void {
+        const { arrived } = this;
+        demand(
+            (this.scanned === 0) === (kind === RecordKind.RECORD_START),
+            "the log must have one start, at its front",
+        );
+        const { seats } = (this.match ??= readStart(body));
+        if (kind === RecordKind.RECORD_FRAME) {
+            const { events, inputs } = readFrame(body, seats);
+            inputs.forEach(({ seat }) => arrived.count(seat));
+            arrived.tempo = tempoAfter(arrived.tempo, events);
+            arrived.frames++;
+        } else if (kind === RecordKind.RECORD_DESYNC) {
+            const desync = readDesync(body, seats, arrived.frames);
+            if (this.scanned >= this.desyncsOffset && this.desyncs.length < DESYNCS_MAX) {
+                this.desyncsOffset = this.scanned + 1;
+                this.desyncs.push(desync);
+            }
+        } else if (kind === RecordKind.RECORD_END) {
+            this.end = readEnd(body, seats, arrived.frames);
+        }
+    }
+}

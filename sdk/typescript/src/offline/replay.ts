@@ -1,0 +1,100 @@
+import { checkBytes } from "../base/errors.js";
+import type { Reason, Status } from "../base/errors.js";
+import { KEY_SIZE } from "../base/limits.js";
+import { Client } from "../client/client.js";
+import type { Member } from "../client/member.js";
+import type { StreamRecord } from "../wire/records.js";
+import { checkHeader, recordsOfFile } from "./file.js";
+import { StandIn } from "./stand-in.js";
+import { isOfLog, Survey } from "./survey.js";
+import type { RecordedHash } from "./survey.js";
+
+export interface ReplayInfo {
+    /** That the client will give. */
+    readonly frames: number;
+    /** With which it will close. */
+    readonly reason: Reason;
+    readonly startedUnixMs: number;
+}
+
+/** Hands the client the log as fast as its window takes it. */
+class Playback extends StandIn {
+    readonly deadlineMs = Infinity;
+    private readonly records: Iterator<StreamRecord, void>;
+    private unread: number;
+    private waiting: Uint8Array | undefined; // a record for which the window had no room
+
+    constructor(
+        member: Member,
+        file: Uint8Array,
+        private readonly survey: Survey,
+    ) {
+        super(member);
+        this.records = recordsOfFile(file);
+        this.unread = survey.records;
+        if (survey.match) {
+            this.admit(survey.match, undefined);
+            for (const player of survey.match.players) {
+                member.showSeat({ player, ready: true, connected: true, progress: 0 });
+            }
+        }
+    }
+
+    serve(): void {
+        const { member, survey } = this;
+        while (member.phase === "active" && (this.waiting ??= this.nextOfLog())) {
+            if (!this.deliver(this.waiting)) {
+                return;
+            }
+            this.waiting = undefined;
+        }
+        // The close waits behind the frames, so that a loop which stops at it loses none.
+        if (member.feed.framesReady === 0) {
+            member.close(survey.reason, survey.problem);
+        }
+    }
+
+    request(): Status {
+        return "spectator";
+    }
+
+    reportHash(): Status {
+        return "ok";
+    }
+
+    private nextOfLog(): Uint8Array | undefined {
+        while (this.unread > 0) {
+            this.unread--;
+            const { value: record } = this.records.next();
+            if (record && isOfLog(record)) {
+                return record.bytes;
+            }
+        }
+        return undefined;
+    }
+}
+
+/**
+ * A replay played back: a spectator who has every frame already, and needs no socket. A cut or damaged file gives
+ * the frames before the fault, and then closes with "replay_cut" or "replay_damaged". To go back, make another.
+ */
+export class Replay extends Client {
+    readonly info: ReplayInfo;
+    private readonly survey: Survey;
+
+    /** The file's bytes are not copied, and must not change. */
+    constructor(file: Uint8Array) {
+        checkBytes("a replay", file);
+        checkHeader(file);
+        super({ room: "replay", player: "replay", spectate: true, entropy: new Uint8Array(KEY_SIZE) });
+        this.survey = new Survey(file);
+        const { frames, reason, startedUnixMs } = this.survey;
+        this.info = { frames, reason, startedUnixMs };
+        this.counterpart = new Playback(this.member, file, this.survey);
+    }
+
+    /** What the members reported as their state after a frame, in seat order. */
+    hashes(frame: number): RecordedHash[] {
+        return [...(this.survey.hashes.get(frame) ?? [])].sort((a, b) => a.seat - b.seat);
+    }
+}

@@ -1,0 +1,33 @@
+/** How a host's own sockets carry the client's datagrams. */
+
+/** What a path tells its socket, at any time from the call of open() on. */
+export interface PathEvents {
+    /** The path can now send. */
+    opened(): void;
+    /** Returns whether the datagram was the server's answer. Its bytes are not kept. */
+    received(datagram: Uint8Array): boolean;
+    /** The path could not be opened, or is over. The socket closes it, and opens another. */
+    failed(problem: string): void;
+}
+
+/** One local port or one connection, which leads to the server. */
+export interface Path {
+    /** Up to 1,200 bytes, which are the path's to keep. It may lose, repeat and reorder them. */
+    send(datagram: Uint8Array): void;
+    close(): void;
+}
+
+export interface Transport {
+    /** Whether its paths deliver all and in order, as a WebSocket does. The client then repeats nothing unasked. */
+    readonly reliable: boolean;
+    /** Called at first, after a failure and after a long silence. If it throws, that is a failure. */
+    open(events: PathEvents): Path;
+}
+
+/** A clock and a timer, for a host that has its own, or for a simulation. */
+export interface Timing {
+    /** Milliseconds, never negative and never going back. */
+    now(): number;
+    /** Calls back once, after about that long. Returns what cancels it. */
+    after(delayMs: number, callback: () => void): () => void;
+}

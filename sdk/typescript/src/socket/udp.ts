@@ -1,0 +1,120 @@
+/** UDP, for Node alone. */
+import { createSocket } from "node:dgram";
+import type { Socket } from "node:dgram";
+import type { LookupAddress } from "node:dns";
+import { lookup } from "node:dns/promises";
+import { isIPv6 } from "node:net";
+
+import { LockstepError } from "../base/errors.js";
+import { MIB } from "../base/limits.js";
+import { messageOf, printable } from "../base/text.js";
+import type { Path, PathEvents, Transport } from "./transport.js";
+
+export const DEFAULT_PORT = 7777;
+const ADDRESSES_MAX = 4;
+
+function parse(address: string): { host: string; port: number } {
+    const [, bracketed, plain, digits] = /^(?:\[([^\]]+)\]|([\w.-]+))(?::(\d{1,5}))?$/.exec(address) ?? [];
+    const host = bracketed !== undefined && isIPv6(bracketed) ? bracketed : plain;
+    const port = Number(digits ?? DEFAULT_PORT);
+    if (host === undefined || port < 1 || port > 0xffff) {
+        const forms = "HOST, HOST:PORT, [IPV6] or [IPV6]:PORT, with a port from 1 to 65535";
+        throw new LockstepError("address", `"${printable(address)}" is not ${forms}`);
+    }
+    return { host, port };
+}
+
+/** A local port for each of the server's addresses, until one has answered. */
+class Ports implements Path {
+    private readonly all = new Set<Socket>();
+    private readonly connected = new Set<Socket>();
+    private unsent = 0;
+    private isClosed = false;
+
+    constructor(private readonly events: PathEvents) {}
+
+    aim(addresses: readonly LookupAddress[], port: number): void {
+        for (const { address, family } of this.isClosed ? [] : addresses) {
+            const socket = createSocket({ type: family === 6 ? "udp6" : "udp4", recvBufferSize: MIB });
+            this.all.add(socket);
+            socket.on("message", (datagram) => {
+                if (this.events.received(datagram)) {
+                    this.keep(socket);
+                }
+            });
+            socket.on("error", (error) => {
+                this.takeError(socket, error);
+            });
+            socket.on("connect", () => {
+                this.connected.add(socket);
+                this.events.opened();
+            });
+            socket.connect(port, address);
+        }
+    }
+
+    send(datagram: Uint8Array): void {
+        for (const socket of this.connected) {
+            this.unsent++;
+            socket.send(datagram, () => {
+                if (--this.unsent === 0 && this.isClosed) {
+                    this.keep(undefined);
+                }
+            });
+        }
+    }
+
+    /** The last datagram is often a farewell, and must still leave. */
+    close(): void {
+        this.isClosed = true;
+        if (this.unsent === 0) {
+            this.keep(undefined);
+        }
+    }
+
+    /** Once a port is connected, an error such as an ICMP report is only loss. */
+    private takeError(socket: Socket, error: Error): void {
+        if (!this.connected.has(socket) && this.all.delete(socket)) {
+            socket.close();
+            if (this.all.size === 0) {
+                this.events.failed(error.message);
+            }
+        }
+    }
+
+    private keep(chosen: Socket | undefined): void {
+        for (const socket of [...this.all].filter((each) => each !== chosen)) {
+            this.all.delete(socket);
+            this.connected.delete(socket);
+            socket.close();
+        }
+    }
+}
+
+/** `address` is HOST, HOST:PORT, [IPV6] or [IPV6]:PORT. The name is looked up again for each new path. */
+export function udp(address: string): Transport {
+    const { host, port } = parse(address);
+    let known: LookupAddress[] = []; // which outlast a failing name server
+
+    async function aim(ports: Ports): Promise<void> {
+        try {
+            known = (await lookup(host, { all: true })).slice(0, ADDRESSES_MAX);
+        } catch (error) {
+            if (known.length === 0) {
+                throw new Error(`the host ${host} was not found (${messageOf(error)})`);
+            }
+        }
+        ports.aim(known, port);
+    }
+
+    return {
+        reliable: false,
+        open(events) {
+            const ports = new Ports(events);
+            aim(ports).catch((error: unknown) => {
+                events.failed(messageOf(error));
+            });
+            return ports;
+        },
+    };
+}

@@ -1,0 +1,65 @@
+/** DATA datagrams under one pair of keys: numbering, sealing, and the refusal of replays. */
+import { join, readBigEndian } from "../base/bytes.js";
+import { limits, UINT32_MAX } from "../base/limits.js";
+import { PacketSchema } from "../generated/lockstep_pb.js";
+import type { Packet } from "../generated/lockstep_pb.js";
+import { DatagramType, header, HEADER_SIZE, seal, TAG_SIZE, unseal } from "./datagram.js";
+import type { Keys } from "./greeting.js";
+import { decode } from "./records.js";
+
+const REPLAY_WINDOW = 1024;
+export const PACKET_MAX = limits.datagram - HEADER_SIZE - TAG_SIZE;
+
+export type Rejection = "size" | "forged" | "replayed" | "malformed";
+
+export class Channel {
+    lastSent = 0;
+    latestReceived = 0;
+    latestReceivedMs = 0;
+    receivedCount = 0;
+    private readonly seen = new Uint32Array(REPLAY_WINDOW); // each number, at its remainder
+
+    constructor(
+        private readonly route: Uint8Array,
+        private readonly connection: number,
+        private readonly keys: Keys,
+    ) {}
+
+    /** Undefined once the numbers have run out: the silence then leads to a resume. */
+    seal(packet: Uint8Array): Uint8Array | undefined {
+        if (this.lastSent === UINT32_MAX) {
+            return undefined;
+        }
+        const clear = header(DatagramType.data, this.route, this.connection, ++this.lastSent);
+        return join([clear, seal(this.keys.send, this.lastSent, clear, packet)]);
+    }
+
+    open(nowMs: number, datagram: Uint8Array): Packet | Rejection {
+        if (datagram.length < HEADER_SIZE + TAG_SIZE || datagram.length > limits.datagram) {
+            return "size";
+        }
+        const number = readBigEndian(datagram, HEADER_SIZE - 4, 4);
+        const clear = datagram.subarray(0, HEADER_SIZE);
+        const text = unseal(this.keys.receive, number, clear, datagram.subarray(HEADER_SIZE));
+        if (!text) {
+            return "forged";
+        }
+        const isTooOld = number === 0 || this.latestReceived - number >= REPLAY_WINDOW;
+        if (isTooOld || this.seen[number % REPLAY_WINDOW] === number) {
+            return "replayed";
+        }
+        let packet;
+        try {
+            packet = decode(PacketSchema, text);
+        } catch {
+            return "malformed";
+        }
+        this.seen[number % REPLAY_WINDOW] = number;
+        this.receivedCount++;
+        if (number > this.latestReceived) {
+            this.latestReceived = number;
+            this.latestReceivedMs = nowMs;
+        }
+        return packet;
+    }
+}

@@ -1,0 +1,79 @@
+/** A packet being filled with chunks. */
+import type { MessageInitShape } from "@bufbuild/protobuf";
+
+import type { ByteLog } from "../base/byte-log.js";
+import { join } from "../base/bytes.js";
+import { excess } from "../base/rates.js";
+import { PacketSchema } from "../generated/lockstep_pb.js";
+import { PACKET_MAX } from "./channel.js";
+import { encode, varint } from "./records.js";
+
+/** What a stream is for, in order of priority. */
+export const Purpose = { control: 0, game: 1, side: 2, snapshot: 3 } as const;
+/** Added to a stream's number each time that it is started afresh. */
+export const STREAM_STRIDE = 8;
+
+const CHUNKS_MAX = 16;
+
+export type PacketFields = Omit<MessageInitShape<typeof PacketSchema>, "$typeName" | "$unknown">;
+
+export interface Source {
+    readonly stream: number;
+    readonly log: ByteLog;
+}
+
+/** At most: its own tag and length, the stream, the offset, and the data's tag and length. */
+function chunkOverhead(source: Source, offset: number): number {
+    return 3 + 1 + varint(source.stream).length + 1 + varint(offset).length + 3;
+}
+
+export class Draft {
+    private readonly head: Uint8Array;
+    private readonly chunks: { source: Source; offset: number; size: number }[] = [];
+    private room: number;
+
+    /** `fields` are all but the chunks. */
+    constructor(
+        fields: PacketFields,
+        readonly nowMs: number,
+        readonly packet: number,
+    ) {
+        this.head = encode(PacketSchema, fields);
+        this.room = excess(PACKET_MAX, this.head.length);
+    }
+
+    /** The most that add() would surely take at this offset. */
+    space(source: Source, offset: number): number {
+        return this.chunks.length === CHUNKS_MAX ? 0 : excess(this.room, chunkOverhead(source, offset));
+    }
+
+    /** Names bytes to be carried, joining them to a chunk beside them. False if they do not fit. */
+    add(source: Source, offset: number, size: number): boolean {
+        const beside = this.chunks.find(
+            (chunk) =>
+                chunk.source === source && (chunk.offset + chunk.size === offset || offset + size === chunk.offset),
+        );
+        const cost = beside ? size : size + chunkOverhead(source, offset);
+        if (cost > this.room || (!beside && this.chunks.length === CHUNKS_MAX)) {
+            return false;
+        }
+        if (beside) {
+            beside.offset = Math.min(beside.offset, offset);
+            beside.size += size;
+        } else {
+            this.chunks.push({ source, offset, size });
+        }
+        this.room -= cost;
+        return true;
+    }
+
+    /** Two protobuf messages, one after the other, read as one. */
+    encode(): Uint8Array {
+        const chunks = this.chunks.map(({ source, offset, size }) => ({
+            stream: source.stream,
+            offset: BigInt(offset),
+            data: source.log.view(offset, offset + size),
+        }));
+        return join([this.head, encode(PacketSchema, { chunks })]);
+    }
+}

@@ -1,0 +1,288 @@
+import { SILENCE_MS, UINT32_MAX } from "../base/limits.js";
+import { clamp, excess } from "../base/rates.js";
+import type { Packet } from "../generated/lockstep_pb.js";
+import type { Channel } from "./channel.js";
+import { Draft } from "./draft.js";
+import type { PacketFields } from "./draft.js";
+import { Meter } from "./meter.js";
+import { Pacer } from "./pacer.js";
+import type { Receiver } from "./receiver.js";
+import { ONE_COPY, Redundancy } from "./redundancy.js";
+import type { Copies } from "./redundancy.js";
+import { SEGMENT_MAX } from "./sender.js";
+import type { RepeatRule, Sender } from "./sender.js";
+
+const PATIENCE_IDLE_MS = 50;
+const PATIENCE_MIN_MS = 20;
+const PATIENCE_MAX_MS = 200;
+const KEEP_ALIVE_MS = 100;
+const QUIET_MS = 1000; // a peer this silent gets keep-alives and nothing more
+const EXTRA_SPACING_MS = 8;
+const EXTRA_ROUNDS = 3; // an extra copy carries the last two rounds
+const TIMEOUT_UNKNOWN_MS = 1000;
+const RECEIPT_COPIES = 3;
+const PROMPT_ACK_SIZE = 2 * SEGMENT_MAX; // the server's backlog is paced by these receipts
+const REPEAT_ALLOWANCE_MAX = 4 * SEGMENT_MAX;
+
+/** The owner's streams as they are now, in order of priority. */
+export interface Streams {
+    readonly senders: readonly Sender[];
+    readonly receivers: readonly Receiver[];
+}
+
+/** When a datagram is next due, for each of its causes. */
+interface Plan {
+    round: number;
+    overflow: number;
+    extra: number;
+    backlog: number;
+}
+
+/**
+ * Reliable streams over one channel: decides when a datagram leaves and what is in it.
+ *
+ * A round is one datagram with acknowledgements, repairs, new bytes and repeats, followed by more only if
+ * live bytes or their repeats did not fit. The owner starts one with each input; the link starts one when it
+ * has waited long enough for that. Between rounds go extra copies, on a lossy path, and the backlog.
+ */
+export class Link {
+    readonly meter = new Meter();
+    heardMs: number;
+    private readonly pacer = new Pacer(this.meter);
+    private readonly redundancy = new Redundancy(this.meter, this.pacer);
+    private patienceMs = PATIENCE_IDLE_MS; // how long a receipt or a repeat waits for a ride
+    private roundMs: number; // when the last one started
+    private roundDueMs: number; // when the next one must, apart from keeping alive
+    private extraDueMs = 0;
+    private extrasLeft = 0;
+    private unacknowledgedSize = 0; // new bytes received since the last round
+    private repeat: RepeatRule = { firstPacket: 0, rounds: 0 };
+    private repeatAllowance = 0; // bytes of repeats that justify another datagram in this round
+    private liveSize = 0; // sent by the last round that had any
+    private roundHasLive = false;
+
+    /** On a `reliable` path nothing is sent twice unless it is overdue. */
+    constructor(
+        private readonly channel: Channel,
+        private readonly streams: Streams,
+        nowMs: number,
+        private reliable: boolean,
+    ) {
+        this.heardMs = this.roundMs = this.roundDueMs = nowMs;
+    }
+
+    /** How often the peer will start a round; 0 if it will not. */
+    setPeriod(periodMs: number): void {
+        this.patienceMs = periodMs ? clamp(1.5 * periodMs, PATIENCE_MIN_MS, PATIENCE_MAX_MS) : PATIENCE_IDLE_MS;
+    }
+
+    /** Starts a round at that time, or sooner. */
+    wake(whenMs: number): void {
+        this.roundDueMs = Math.min(this.roundDueMs, whenMs);
+    }
+
+    offer(nowMs: number, sender: Sender): void {
+        if (sender.offer()) {
+            this.wake(nowMs);
+        }
+    }
+
+    /** The path works again after a silence: starts a round, with the oldest bytes that are in doubt. */
+    revive(nowMs: number): void {
+        this.heardMs = nowMs;
+        this.wake(nowMs);
+        for (const sender of this.reliable ? [] : this.streams.senders) {
+            sender.expire(UINT32_MAX, Infinity);
+        }
+    }
+
+    /** All that was on its way is lost with the old path. */
+    changePath(nowMs: number, reliable: boolean): void {
+        this.reliable = reliable;
+        this.meter.forgetFloor();
+        this.revive(nowMs);
+        for (const sender of this.streams.senders) {
+            sender.expire(UINT32_MAX, Infinity, Infinity);
+        }
+        for (const receiver of this.streams.receivers.filter(({ isInUse }) => isInUse)) {
+            receiver.receiptsOwed = this.receiptCopies;
+        }
+    }
+
+    /** Takes a packet that the channel has opened. Throws Malformed. */
+    accept(nowMs: number, packet: Packet): void {
+        const { meter, channel } = this;
+        const endsSilence = nowMs - this.heardMs >= SILENCE_MS;
+        this.heardMs = nowMs;
+        meter.lossIn.update(channel.latestReceived, channel.receivedCount);
+        const { latestPacket, packetsReceived, ackDelayUs } = packet;
+        const roundTripMs = meter.acknowledged(nowMs, latestPacket, packetsReceived, ackDelayUs / 1000);
+        if (roundTripMs > 0) {
+            this.pacer.observe(nowMs, roundTripMs);
+            this.redundancy.observe(nowMs);
+        }
+        for (const chunk of packet.chunks) {
+            const receiver = this.streams.receivers.find(({ stream }) => stream === chunk.stream);
+            if (receiver) {
+                this.unacknowledgedSize += receiver.add(Number(chunk.offset), chunk.data);
+                receiver.receiptsOwed = this.receiptCopies;
+                this.wake(this.unacknowledgedSize >= PROMPT_ACK_SIZE ? nowMs : nowMs + this.patienceMs);
+            }
+        }
+        // A packet that was overtaken gets a little longer than a round trip to arrive.
+        const sentBeforeMs = this.reliable ? Infinity : nowMs - meter.roundTripMs - Math.max(2 * meter.jitterMs, 1);
+        for (const receipt of packet.receipts) {
+            const sender = this.streams.senders.find(({ stream }) => stream === receipt.stream);
+            sender?.acknowledge(receipt, latestPacket, sentBeforeMs);
+        }
+        if (endsSilence) {
+            this.revive(nowMs);
+        }
+    }
+
+    /** When the next datagram should leave. */
+    get dueMs(): number {
+        const { round, overflow, extra, backlog } = this.plan();
+        return Math.max(Math.min(round, overflow, extra, backlog), this.pacer.capOpenAtMs);
+    }
+
+    /** When it is due: adds to the owner's fields, and seals them. */
+    transmit(nowMs: number, fields: PacketFields): Uint8Array | undefined {
+        const plan = this.plan();
+        const cause = (["round", "overflow", "extra"] as const).find((each) => plan[each] <= nowMs);
+        if (cause === "round") {
+            this.startRound(nowMs);
+            fields = { ...fields, ...this.acknowledgements(nowMs) };
+        } else if (cause === "extra") {
+            this.allowRepeats(this.extraRule);
+            this.extrasLeft--;
+            this.extraDueMs = nowMs + EXTRA_SPACING_MS;
+        }
+        const draft = new Draft(fields, nowMs, this.channel.lastSent + 1);
+        return this.seal(draft, cause ? this.fillRound(draft) : this.fillBacklog(draft));
+    }
+
+    /** At any time: seals the fields with acknowledgements and no chunks. */
+    transmitBare(nowMs: number, fields: PacketFields): Uint8Array | undefined {
+        const all = { ...fields, ...this.acknowledgements(nowMs) };
+        return this.seal(new Draft(all, nowMs, this.channel.lastSent + 1), 0);
+    }
+
+    private get receiptCopies(): number {
+        return this.reliable ? 1 : RECEIPT_COPIES;
+    }
+
+    private copies(nowMs: number): Copies {
+        return this.reliable ? ONE_COPY : this.redundancy.copies(nowMs);
+    }
+
+    private get extraRule(): RepeatRule {
+        return { firstPacket: this.channel.lastSent + 1, rounds: EXTRA_ROUNDS };
+    }
+
+    private get isWindowOpen(): boolean {
+        return this.streams.senders.reduce((size, each) => size + each.pacedInFlight, 0) < this.pacer.window;
+    }
+
+    private plan(): Plan {
+        const { senders } = this.streams;
+        const anyRepeat = (rule: RepeatRule): boolean => senders.some((sender) => sender.hasRepeat(rule));
+        const round = this.roundMs + Math.max(KEEP_ALIVE_MS, this.patienceMs);
+        const plan = { round, overflow: Infinity, extra: Infinity, backlog: Infinity };
+        if (this.roundMs >= this.heardMs + QUIET_MS) {
+            return plan;
+        }
+        plan.round = Math.min(plan.round, this.roundDueMs);
+        if (anyRepeat({ firstPacket: Infinity, rounds: this.repeat.rounds })) {
+            plan.round = Math.min(plan.round, this.roundMs + this.patienceMs);
+        }
+        if (this.repeatAllowance > 0 && anyRepeat(this.repeat)) {
+            plan.overflow = this.roundMs;
+        }
+        if (this.extrasLeft > 0 && anyRepeat(this.extraRule)) {
+            plan.extra = this.extraDueMs;
+        }
+        for (const sender of senders) {
+            if (sender.hasLive) {
+                plan.overflow = this.roundMs;
+            } else if (sender.lostCount > 0 || (sender.hasNew && this.isWindowOpen)) {
+                plan.backlog = this.pacer.paceOpenAtMs;
+            }
+        }
+        return plan;
+    }
+
+    private acknowledgements(nowMs: number): PacketFields {
+        const { latestReceived, latestReceivedMs, receivedCount } = this.channel;
+        const receipts = [];
+        for (const receiver of this.streams.receivers.filter(({ receiptsOwed }) => receiptsOwed > 0)) {
+            receiver.receiptsOwed--;
+            receipts.push(receiver.receipt());
+        }
+        const ackDelayUs = Math.min(Math.floor((nowMs - latestReceivedMs) * 1000), UINT32_MAX);
+        return latestReceived > 0
+            ? { latestPacket: latestReceived, packetsReceived: receivedCount, ackDelayUs, receipts }
+            : {};
+    }
+
+    private allowRepeats(rule: RepeatRule): void {
+        this.repeat = rule;
+        this.repeatAllowance = Math.min(2 * this.liveSize, REPEAT_ALLOWANCE_MAX);
+    }
+
+    private startRound(nowMs: number): void {
+        const { roundTripMs, jitterMs, lossOut } = this.meter;
+        const timeoutMs = roundTripMs
+            ? roundTripMs + 4 * jitterMs + this.patienceMs + PATIENCE_MIN_MS
+            : TIMEOUT_UNKNOWN_MS;
+        // While the peer answers, a packet that it has not reached yet is only queued, however old.
+        const reached = this.reliable || nowMs - this.heardMs < SILENCE_MS ? lossOut.latest : UINT32_MAX;
+        for (const sender of this.streams.senders) {
+            sender.expire(reached, nowMs - timeoutMs);
+        }
+        const { rounds } = this.copies(nowMs);
+        this.allowRepeats({ firstPacket: this.channel.lastSent + 1, rounds, counts: true });
+        this.roundMs = nowMs;
+        this.roundDueMs = Infinity;
+        this.roundHasLive = false;
+        this.unacknowledgedSize = 0;
+    }
+
+    /** Returns the bytes of repairs, which the pace must pay for. */
+    private fillRound(draft: Draft): number {
+        const mayRepair = this.pacer.paceOpenAtMs <= draft.nowMs;
+        let repaired = 0;
+        for (const sender of this.streams.senders) {
+            repaired += mayRepair ? sender.addLost(draft, false) : 0;
+            if (sender.hasLive) {
+                this.liveSize = (this.roundHasLive ? this.liveSize : 0) + sender.addNew(draft, false);
+                this.roundHasLive = true;
+                this.extrasLeft = this.copies(draft.nowMs).extras;
+                this.extraDueMs = draft.nowMs + EXTRA_SPACING_MS;
+            }
+            sender.addProbe(draft);
+        }
+        for (const sender of this.streams.senders) {
+            this.repeatAllowance = excess(this.repeatAllowance, sender.addRepeats(draft, this.repeat));
+        }
+        return repaired;
+    }
+
+    private fillBacklog(draft: Draft): number {
+        let size = 0;
+        for (const sender of this.streams.senders) {
+            // A repair on a stream that is otherwise up to date is as urgent as live bytes, and repeated alike.
+            const paced = sender.pacedInFlight > 0 || sender.sent < sender.end;
+            size += sender.addLost(draft, paced);
+            size += this.isWindowOpen ? sender.addNew(draft, paced) : 0;
+        }
+        return size;
+    }
+
+    private seal(draft: Draft, pacedSize: number): Uint8Array | undefined {
+        const datagram = this.channel.seal(draft.encode());
+        this.meter.sent(draft.nowMs, this.channel.lastSent);
+        this.pacer.spend(draft.nowMs, datagram?.length ?? 0, pacedSize);
+        return datagram;
+    }
+}

@@ -1,0 +1,99 @@
+/** Measures a path: round trip, standing queue and loss. */
+import { clamp, excess, RecentMin } from "../base/rates.js";
+
+const TIMED_PACKETS = 512;
+const FLOOR_SPAN_MS = 15_000;
+const STANDING_SPAN_MS = 400;
+const ROUND_TRIP_MIN_MS = 0.001;
+const ROUND_TRIP_MAX_MS = 30_000;
+const SURGE_MS = 150;
+const ACK_DELAY_MAX_MS = 1000; // over a longer one the two clocks differ too much, as across a suspend
+const CLOCK_GRAIN_MS = 1; // browsers round their clocks, so a quick answer can seem to precede its question
+
+const LOSS_HORIZON = 128; // packets
+const LOSS_PRIOR_WEIGHT = 16;
+const LOSS_PRIOR_OUT = 0.02; // a new path gets repeats until it has shown itself clean
+const OUTAGE_PACKETS = 24; // a longer gap is an outage, which says little about the loss after it
+const OUTAGE_WEIGHT = 8;
+
+/** From two counters: the highest packet number that has arrived, and how many have. */
+class Loss {
+    latest = 0;
+    private received = 0;
+    private weight = LOSS_PRIOR_WEIGHT;
+
+    constructor(private average: number) {}
+
+    /** Reordering can take the average a little below 0. */
+    get share(): number {
+        return Math.max(this.average, 0);
+    }
+
+    update(latest: number, received: number): void {
+        if (latest <= this.latest || received < this.received || received > latest) {
+            return;
+        }
+        const sent = latest - this.latest;
+        const lost = sent - (received - this.received);
+        const weight = Math.min(lost > OUTAGE_PACKETS ? OUTAGE_WEIGHT : sent, LOSS_HORIZON);
+        this.weight = Math.min(this.weight + weight, LOSS_HORIZON);
+        this.average += ((lost / sent - this.average) * weight) / this.weight;
+        this.latest = latest;
+        this.received = received;
+    }
+}
+
+export class Meter {
+    /** Smoothed; 0 until measured. */
+    roundTripMs = 0;
+    jitterMs = 0;
+    readonly lossOut = new Loss(LOSS_PRIOR_OUT);
+    readonly lossIn = new Loss(0);
+    private readonly floor = new RecentMin(FLOOR_SPAN_MS);
+    private readonly standing = new RecentMin(STANDING_SPAN_MS);
+    private readonly sentMs = new Float64Array(TIMED_PACKETS);
+    private lastSent = 0;
+
+    /** The round trip with empty queues. */
+    get floorMs(): number {
+        return this.floor.value;
+    }
+
+    get queueMs(): number {
+        return excess(this.standing.value, this.floorMs);
+    }
+
+    sent(nowMs: number, packet: number): void {
+        this.lastSent = packet;
+        this.sentMs[packet % TIMED_PACKETS] = nowMs;
+    }
+
+    /** Takes the peer's report. Returns the round trip that it shows, or 0 if it shows no new one. */
+    acknowledged(nowMs: number, latest: number, received: number, delayMs: number): number {
+        if (latest <= this.lossOut.latest || latest > this.lastSent) {
+            return 0;
+        }
+        this.lossOut.update(latest, received);
+        // For a packet that has left the ring, the oldest one in it gives a lower bound.
+        const timed = Math.max(latest, this.lastSent - TIMED_PACKETS + 1);
+        const elapsedMs = nowMs - (this.sentMs[timed % TIMED_PACKETS] ?? 0);
+        if (delayMs > elapsedMs + CLOCK_GRAIN_MS || delayMs > ACK_DELAY_MAX_MS) {
+            return 0;
+        }
+        // A packet that lay unread, while either side was suspended, must not swamp the average.
+        const smoothed = this.roundTripMs;
+        const mostMs = Math.min(smoothed ? 2 * smoothed + SURGE_MS : Infinity, ROUND_TRIP_MAX_MS);
+        const sampleMs = clamp(elapsedMs - delayMs, ROUND_TRIP_MIN_MS, mostMs);
+        this.jitterMs = smoothed ? (3 * this.jitterMs + Math.abs(sampleMs - smoothed)) / 4 : sampleMs / 4;
+        this.roundTripMs = smoothed ? (7 * smoothed + sampleMs) / 8 : sampleMs;
+        this.floor.add(nowMs, sampleMs);
+        this.standing.add(nowMs, sampleMs);
+        return sampleMs;
+    }
+
+    /** After a change of path the old floor would make the new path look congested. */
+    forgetFloor(): void {
+        this.floor.forget();
+        this.standing.forget();
+    }
+}

@@ -1,0 +1,103 @@
+import { limits, MIB } from "../base/limits.js";
+import { Budget } from "../base/rates.js";
+import type { Meter } from "./meter.js";
+
+const BYTES_A_MS = MIB / 1000; // twice a largest input each tick at 30 Hz
+const IP_OVERHEAD = 48;
+const CAP_BURST_MS = (32 * limits.datagram) / BYTES_A_MS;
+const AT_CAP_MS = 100;
+const PACE_BURST = 8 * limits.datagram;
+const WINDOW_MIN = 6 * limits.datagram;
+const WINDOW_INITIAL = 16 * limits.datagram;
+const WINDOW_MAX = MIB;
+const TRIP_MIN_MS = 20;
+const TRIP_UNKNOWN_MS = 200;
+
+/** The queue that a backlog may build. */
+export const BACKLOG_QUEUE_MS = 25;
+export const HEAVY_LOSS = 0.4;
+
+/**
+ * How fast a backlog flows, and the cap over all that is sent. It backs off on delay rather than on loss,
+ * since mobile links lose packets without being full.
+ */
+export class Pacer {
+    /** Bytes of backlog in flight. */
+    window = WINDOW_INITIAL;
+    private readonly cap = new Budget();
+    private readonly pace = new Budget();
+    private tripStartMs = 0;
+    private tripLeastMs = Infinity;
+    private tripPaced = 0; // bytes of backlog sent in this round trip
+    private earlierTripPaced = 0;
+    private queueSeen = false; // ends the doubling of the window
+    private floorMs = Infinity; // the round trip without the backlog's own queue
+
+    constructor(private readonly meter: Meter) {}
+
+    get hasBacklog(): boolean {
+        return this.earlierTripPaced >= WINDOW_MIN;
+    }
+
+    /** When the next datagram of any kind may leave. */
+    get capOpenAtMs(): number {
+        return this.cap.openAt(CAP_BURST_MS);
+    }
+
+    /** When the next of a backlog may. It leaves half of the cap's burst to live data. */
+    get paceOpenAtMs(): number {
+        const halfOpenMs = (this.capOpenAtMs + this.cap.earnedAtMs) / 2;
+        return Math.max(this.pace.openAt(this.paceCostMs(PACE_BURST)), halfOpenMs);
+    }
+
+    isAtCap(nowMs: number): boolean {
+        return this.cap.earnedAtMs > nowMs + AT_CAP_MS;
+    }
+
+    /** For each new round trip that the meter shows. */
+    observe(nowMs: number, roundTripMs: number): void {
+        this.tripLeastMs = Math.min(this.tripLeastMs, roundTripMs);
+        if (nowMs - this.tripStartMs >= this.tripMs) {
+            this.resizeWindow();
+            this.tripStartMs = nowMs;
+            this.tripLeastMs = Infinity;
+            this.earlierTripPaced = this.tripPaced;
+            this.tripPaced = 0;
+        }
+    }
+
+    /** For a datagram of `size` bytes, `pacedSize` of them backlog or repairs. */
+    spend(nowMs: number, size: number, pacedSize: number): void {
+        this.cap.spend(nowMs, (size + IP_OVERHEAD) / BYTES_A_MS);
+        if (pacedSize > 0) {
+            this.pace.spend(nowMs, this.paceCostMs(pacedSize));
+            this.tripPaced += pacedSize;
+        }
+    }
+
+    private get tripMs(): number {
+        return this.meter.roundTripMs ? Math.max(this.meter.roundTripMs, TRIP_MIN_MS) : TRIP_UNKNOWN_MS;
+    }
+
+    /** A little faster than a window each round trip, so that the window is what limits. */
+    private paceCostMs(size: number): number {
+        return (size * this.tripMs) / (1.25 * this.window);
+    }
+
+    private resizeWindow(): void {
+        // With no backlog, or the least, whatever delay there is has another cause.
+        const isIdle = this.tripPaced === 0 && this.earlierTripPaced === 0;
+        const floorMs = Math.min(this.floorMs, this.tripLeastMs);
+        this.floorMs = isIdle || this.window === WINDOW_MIN ? this.tripLeastMs : floorMs;
+        if (this.tripPaced < this.window / 4) {
+            return;
+        }
+        const isQueueing = this.tripLeastMs - floorMs > Math.max(BACKLOG_QUEUE_MS, floorMs / 4);
+        if (isQueueing || this.meter.lossOut.share > HEAVY_LOSS) {
+            this.window = Math.max(0.75 * this.window, WINDOW_MIN);
+            this.queueSeen = true;
+        } else if (this.tripPaced >= this.window / 2) {
+            this.window = Math.min(this.window * (this.queueSeen ? 1.125 : 2), WINDOW_MAX);
+        }
+    }
+}

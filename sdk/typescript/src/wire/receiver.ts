@@ -1,0 +1,102 @@
+import { ByteLog } from "../base/byte-log.js";
+import { parseRecord } from "./records.js";
+import type { StreamRecord } from "./records.js";
+
+const RANGES_MAX = 32;
+
+interface Range {
+    readonly start: number;
+    readonly end: number;
+}
+
+/**
+ * The receiving end of a stream: puts chunks back in order and holds them until they are consumed. What it
+ * holds counts against its window, which is all the back-pressure there is.
+ */
+export class Receiver {
+    /** Every byte before this has arrived. */
+    received: number;
+    /** How many more packets should carry its receipt. */
+    receiptsOwed = 0;
+    /** Whether it has had a chunk on this connection. */
+    isInUse = false;
+    private readonly held: ByteLog;
+    private ranges: Range[] = []; // that have arrived beyond a gap, in order
+
+    constructor(
+        public stream: number,
+        public window: number,
+        offset = 0,
+    ) {
+        this.held = new ByteLog(offset);
+        this.received = offset;
+    }
+
+    get consumed(): number {
+        return this.held.start;
+    }
+
+    /** For a new connection, whose sender starts at `offset` and must not hear of bytes that it never sent. */
+    rewind(stream: number, offset: number): void {
+        this.stream = stream;
+        this.received = offset;
+        this.receiptsOwed = 0;
+        this.isInUse = false;
+        this.ranges = [];
+    }
+
+    /** Returns the count of new bytes. What it cannot hold is left out of the receipts, and so comes again. */
+    add(offset: number, data: Uint8Array): number {
+        this.isInUse = true;
+        const start = Math.max(offset, this.received);
+        const end = offset + data.length;
+        const isHeld = this.ranges.some((range) => range.start <= start && end <= range.end);
+        if (end <= start || end > this.consumed + this.window || isHeld) {
+            return 0;
+        }
+        const before = this.ranges.filter((range) => range.end < start);
+        const after = this.ranges.filter((range) => range.start > end);
+        const touched = this.ranges.slice(before.length, this.ranges.length - after.length);
+        const merged = {
+            start: Math.min(start, ...touched.map((range) => range.start)),
+            end: Math.max(end, ...touched.map((range) => range.end)),
+        };
+        if (start === this.received) {
+            this.received = merged.end;
+            this.ranges = after;
+        } else if (before.length + after.length < RANGES_MAX) {
+            this.ranges = [...before, merged, ...after];
+        } else {
+            return 0;
+        }
+        this.held.write(start, data.subarray(start - offset));
+        return end - start;
+    }
+
+    receipt(): { stream: number; received: bigint; window: number; ranges: number[] } {
+        const ranges = [];
+        let at = this.received;
+        for (const { start, end } of this.ranges) {
+            ranges.push(start - at, end - start);
+            at = end;
+        }
+        const window = this.consumed + this.window - this.received;
+        return { stream: this.stream, received: BigInt(this.received), window, ranges };
+    }
+
+    /** The record at an offset, if it is whole. It is valid until the next add. Throws Malformed. */
+    peek(offset = this.consumed): StreamRecord | undefined {
+        return parseRecord(this.held.view(offset, this.received), this.window);
+    }
+
+    consumeTo(offset: number): void {
+        this.held.dropBefore(offset);
+    }
+
+    /** Like peek(), and consumes it. */
+    take(): StreamRecord | undefined {
+        const record = this.peek();
+        this.consumeTo(this.consumed + (record?.bytes.length ?? 0));
+        return record;
+    }
+}

@@ -1,0 +1,135 @@
+import type { Meter } from "./meter.js";
+import { BACKLOG_QUEUE_MS, HEAVY_LOSS } from "./pacer.js";
+import type { Pacer } from "./pacer.js";
+
+const REPEAT_QUEUE_MS = 100; // that stops repeats: jitter must not pass for it
+const QUEUE_PROOF_MS = 150;
+const DRAIN_MS = 4000; // a delay that outlasts this without repeats is the route's, not a queue
+const REST_MS = 1000;
+const CLIMB_MS = 3000;
+const RETRY_FAILED_MS = 30_000;
+const TRIAL_MS = 4000;
+const THRIFTY_MAX_MS = 60_000;
+const TRIAL_PAUSE_MS = 30_000;
+
+export interface Copies {
+    /** That carry a segment, unless it is acknowledged first. */
+    readonly rounds: number;
+    /** Between rounds. */
+    readonly extras: number;
+}
+
+export const ONE_COPY: Copies = { rounds: 1, extras: 0 };
+
+// From the clean step on, each adds the copy that keeps the loss of all copies within a tick and a half
+// under 1%. The steps with no loss of their own are for backing off.
+const steps = [
+    { lossBelow: 0, ...ONE_COPY },
+    { lossBelow: 0.01, rounds: 2, extras: 0 },
+    { lossBelow: 0, rounds: 3, extras: 0 },
+    { lossBelow: 0.035, rounds: 8, extras: 0 },
+    { lossBelow: 0.13, rounds: 8, extras: 1 },
+    { lossBelow: 0.23, rounds: 8, extras: 2 },
+    { lossBelow: Infinity, rounds: 8, extras: 3 },
+];
+const TOP_STEP = steps.length - 1;
+
+/** How often live bytes are repeated: more with loss, and less when the repeats themselves do harm. */
+export class Redundancy {
+    private ceiling = TOP_STEP; // the highest step allowed now
+    private failedStep = 0; // the last that built a queue
+    private climbMs = 0; // when the ceiling next rises
+    private alarmMs = Infinity; // the round trip that ends a climb
+    private queue: { sinceMs: number; peakMs: number } | undefined;
+    private draining = false;
+    private trial: { untilMs: number; lengthMs: number; lossBefore: number } | undefined;
+    private nextTrialMs = 0;
+
+    constructor(
+        private readonly meter: Meter,
+        private readonly pacer: Pacer,
+    ) {}
+
+    copies(nowMs: number): Copies {
+        return this.pacer.isAtCap(nowMs) ? ONE_COPY : (steps[this.step] ?? ONE_COPY);
+    }
+
+    /** For each new round trip that the meter shows. */
+    observe(nowMs: number): void {
+        this.watchQueue(nowMs);
+        this.runTrial(nowMs, this.meter.lossOut.share);
+    }
+
+    private get step(): number {
+        const loss = this.trial ? 0 : this.meter.lossOut.share;
+        return Math.min(
+            steps.findIndex(({ lossBelow }) => loss < lossBelow),
+            this.ceiling,
+        );
+    }
+
+    /** A policer drops without queueing, so heavy loss starts a trial of few repeats, to see whose fault it is. */
+    private runTrial(nowMs: number, loss: number): void {
+        if (!this.trial) {
+            if (loss > HEAVY_LOSS && nowMs >= this.nextTrialMs) {
+                this.trial = { untilMs: nowMs + TRIAL_MS, lengthMs: TRIAL_MS, lossBefore: loss };
+            }
+        } else if (nowMs >= this.trial.untilMs) {
+            const helped = loss < (this.trial.lossBefore * 2) / 3;
+            const lengthMs = 2 * this.trial.lengthMs;
+            const goesOn = helped && lengthMs <= THRIFTY_MAX_MS;
+            this.trial = goesOn ? { ...this.trial, untilMs: nowMs + lengthMs, lengthMs } : undefined;
+            this.nextTrialMs = helped ? nowMs : nowMs + TRIAL_PAUSE_MS;
+        }
+    }
+
+    /** A queue stops all repeats until it has drained. They then return step by step. */
+    private watchQueue(nowMs: number): void {
+        const { queueMs, floorMs, roundTripMs } = this.meter;
+        if (roundTripMs > this.alarmMs) {
+            this.stopRepeats(nowMs);
+        }
+        if (queueMs <= Math.max(REPEAT_QUEUE_MS, floorMs / 4)) {
+            this.queue = undefined;
+            this.draining = false;
+            this.climb(nowMs);
+            return;
+        }
+        if (!this.queue || (this.draining && queueMs < 0.75 * this.queue.peakMs)) {
+            this.queue = { sinceMs: nowMs, peakMs: queueMs };
+        }
+        this.queue.peakMs = Math.max(this.queue.peakMs, queueMs);
+        if (!this.draining && nowMs - this.queue.sinceMs >= QUEUE_PROOF_MS) {
+            this.draining = true;
+            this.stopRepeats(nowMs);
+        } else if (nowMs - this.queue.sinceMs >= DRAIN_MS + queueMs) {
+            this.failedStep = 0;
+            this.climbMs = nowMs;
+            this.meter.forgetFloor();
+        }
+    }
+
+    private climb(nowMs: number): void {
+        if (nowMs < this.climbMs) {
+            return;
+        }
+        this.alarmMs = Infinity;
+        if (this.ceiling < TOP_STEP) {
+            this.ceiling++;
+            this.climbMs = nowMs + (this.ceiling + 1 === this.failedStep ? RETRY_FAILED_MS : CLIMB_MS);
+            // A step beyond what has worked is watched more closely: waiting for proof would cost a second.
+            if (this.failedStep > 0 && this.ceiling >= this.failedStep) {
+                this.alarmMs = this.meter.roundTripMs + 2 * this.meter.jitterMs + BACKLOG_QUEUE_MS;
+            }
+        }
+    }
+
+    private stopRepeats(nowMs: number): void {
+        if (this.ceiling > 0) {
+            this.failedStep = this.pacer.hasBacklog ? 0 : this.step; // a backlog's queue is not their fault
+            this.ceiling = 0;
+            this.climbMs = nowMs + (this.failedStep === 1 ? RETRY_FAILED_MS : REST_MS);
+            this.alarmMs = Infinity;
+        }
+    }
+}

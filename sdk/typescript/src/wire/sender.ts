@@ -1,0 +1,199 @@
+import { ByteLog } from "../base/byte-log.js";
+import { demand } from "../base/errors.js";
+import { INITIAL_WINDOW, KIB } from "../base/limits.js";
+import type { Receipt } from "../generated/lockstep_pb.js";
+import type { Draft } from "./draft.js";
+
+/** Fits a datagram beside a claim. */
+export const SEGMENT_MAX = 1088;
+const SEGMENTS_MAX = 1024;
+const LIVE_MAX = 18 * KIB; // one largest input; more at once is paced like a backlog
+
+type SegmentState = "flying" | "paced" | "lost" | "arrived";
+
+interface Segment {
+    readonly offset: number;
+    readonly size: number;
+    sentMs: number; // of its last copy
+    packet: number; // likewise
+    rounds: number;
+    state: SegmentState;
+}
+
+/** Which segments deserve another copy. */
+export interface RepeatRule {
+    /** Of the round: none goes twice in one. */
+    readonly firstPacket: number;
+    /** Those that were in fewer rounds than this. */
+    readonly rounds: number;
+    /** Whether this copy counts as a round. */
+    readonly counts?: boolean;
+}
+
+function isOverdue(run: Segment, latestPacket: number, sentBeforeMs: number): boolean {
+    const isInFlight = run.state === "flying" || run.state === "paced";
+    return isInFlight && run.packet <= latestPacket && run.sentMs < sentBeforeMs;
+}
+
+function deservesRepeat(run: Segment, rule: RepeatRule): boolean {
+    return run.state === "flying" && run.rounds < rule.rounds && run.packet < rule.firstPacket;
+}
+
+/**
+ * The sending end of a stream: a cursor into a log, and what became of each run of bytes (segment) that was
+ * sent from it. Bytes offered while the cursor was at the end are live: they leave at once and are repeated
+ * unasked. All others are backlog, which the link paces.
+ */
+export class Sender {
+    /** The log must still hold everything from here on. */
+    acked: number;
+    sent: number;
+    /** Of what was offered. */
+    end: number;
+    pacedInFlight = 0;
+    lostCount = 0;
+    private liveEnd: number;
+    private limit: number; // the receiver's
+    private readonly segments: Segment[] = []; // from `acked` to `sent`
+
+    constructor(
+        readonly stream: number,
+        readonly log = new ByteLog(),
+        offset = 0,
+    ) {
+        this.acked = this.sent = this.end = this.liveEnd = offset;
+        this.limit = offset + INITIAL_WINDOW;
+    }
+
+    /** Allows the whole log to be sent. Returns whether that is news. */
+    offer(): boolean {
+        if (this.log.end <= this.end) {
+            return false;
+        }
+        if (Math.max(this.sent, this.liveEnd) === this.end) {
+            this.liveEnd = Math.min(this.log.end, this.sent + LIVE_MAX);
+        }
+        this.end = this.log.end;
+        return true;
+    }
+
+    /** The same for bytes that are not urgent: all of them are paced. */
+    offerBacklog(): void {
+        this.end = this.log.end;
+    }
+
+    /**
+     * A segment that the receipt lacks is lost if its last copy was in or before `latestPacket` and left
+     * before `sentBeforeMs`. Throws Malformed.
+     */
+    acknowledge(receipt: Receipt, latestPacket: number, sentBeforeMs: number): void {
+        const { ranges } = receipt;
+        let heldStart = 0;
+        let heldEnd = Number(receipt.received);
+        const reach = ranges.reduce((end, size) => end + size, heldEnd);
+        demand(ranges.length % 2 === 0 && reach <= this.sent, "a receipt names bytes that were never sent");
+        this.limit = Math.max(this.limit, heldEnd + receipt.window);
+        let next = 0;
+        for (const run of this.segments) {
+            for (; run.offset + run.size > heldEnd && next < ranges.length; next += 2) {
+                heldStart = heldEnd + (ranges[next] ?? 0);
+                heldEnd = heldStart + (ranges[next + 1] ?? 0);
+            }
+            if (run.offset >= heldStart && run.offset + run.size <= heldEnd) {
+                this.setState(run, "arrived");
+            } else if (isOverdue(run, latestPacket, sentBeforeMs)) {
+                this.setState(run, "lost");
+            }
+        }
+        while (this.segments[0]?.state === "arrived") {
+            this.acked += this.segments[0].size;
+            this.segments.shift();
+        }
+    }
+
+    /** With no receipt to go by: the same judgement, of the oldest `size` bytes in doubt. */
+    expire(latestPacket: number, sentBeforeMs: number, size = SEGMENT_MAX): void {
+        for (const run of this.segments) {
+            if (size <= 0) {
+                break;
+            }
+            size -= run.state === "arrived" ? 0 : run.size;
+            if (isOverdue(run, latestPacket, sentBeforeMs)) {
+                this.setState(run, "lost");
+            }
+        }
+    }
+
+    get hasNew(): boolean {
+        return this.sent < Math.min(this.end, this.limit) && this.segments.length < SEGMENTS_MAX;
+    }
+
+    get hasLive(): boolean {
+        return this.sent < this.liveEnd && this.hasNew;
+    }
+
+    hasRepeat(rule: RepeatRule): boolean {
+        return this.segments.some((run) => deservesRepeat(run, rule));
+    }
+
+    /** This and the next two add what fits, and return its size. Paced bytes are not repeated unasked. */
+    addLost(draft: Draft, paced: boolean): number {
+        let size = 0;
+        for (const run of this.segments.filter(({ state }) => state === "lost")) {
+            if (!this.carry(draft, run, paced)) {
+                break;
+            }
+            run.rounds = 1;
+            size += run.size;
+        }
+        return size;
+    }
+
+    addNew(draft: Draft, paced: boolean): number {
+        const wanted = this.hasNew ? Math.min(this.end, this.limit) - this.sent : 0;
+        const size = Math.min(wanted, SEGMENT_MAX, draft.space(this, this.sent));
+        if (size > 0) {
+            const run: Segment = { offset: this.sent, size, sentMs: 0, packet: 0, rounds: 1, state: "flying" };
+            this.segments.push(run);
+            this.carry(draft, run, paced);
+            this.sent += size;
+        }
+        return size;
+    }
+
+    /** Newest first: those have had the fewest copies. */
+    addRepeats(draft: Draft, rule: RepeatRule): number {
+        let size = 0;
+        for (const run of this.segments.filter((each) => deservesRepeat(each, rule)).reverse()) {
+            if (!this.carry(draft, run, false)) {
+                break;
+            }
+            run.rounds += rule.counts ? 1 : 0;
+            size += run.size;
+        }
+        return size;
+    }
+
+    /** If the receiver's window is what holds the stream up, asks for a receipt. */
+    addProbe(draft: Draft): void {
+        if (this.sent < this.end && this.sent >= this.limit) {
+            draft.add(this, this.sent, 0);
+        }
+    }
+
+    private carry(draft: Draft, run: Segment, paced: boolean): boolean {
+        if (!draft.add(this, run.offset, run.size)) {
+            return false;
+        }
+        run.sentMs = draft.nowMs;
+        run.packet = draft.packet;
+        this.setState(run, paced ? "paced" : "flying");
+        return true;
+    }
+
+    private setState(run: Segment, state: SegmentState): void {
+        this.pacedInFlight += (Number(state === "paced") - Number(run.state === "paced")) * run.size;
+        this.lostCount += Number(state === "lost") - Number(run.state === "lost");
+        run.state = state;
+    }
+}
