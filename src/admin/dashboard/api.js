@@ -1,0 +1,154 @@
+// The admin API, and those of its fields that the page reads. openapi.yaml describes them.
+
+/**
+ * @typedef {object} Status
+ * @property {string} version
+ * @property {number} started_unix_s
+ * @property {number} uptime_s
+ * @property {boolean} healthy
+ * @property {boolean} draining
+ * @property {boolean} last_reload_failed
+ * @property {number} rooms
+ * @property {number} lobbies
+ * @property {number} members
+ * @property {number} spectators
+ * @property {Record<"inputs" | "sent_bytes" | "desyncs" | "stalls" | "unrecorded" | "kernel_drops", number>} totals
+ * @property {{name: string}[]} rules
+ */
+
+/**
+ * @typedef {object} Member
+ * @property {string} name
+ * @property {"player" | "spectator" | "referee"} role
+ * @property {number | null} seat
+ * @property {string} platform
+ * @property {boolean} joined
+ * @property {boolean} connected
+ * @property {boolean} ready
+ * @property {string | null} address
+ * @property {string | null} transport
+ * @property {number} round_trip_us
+ * @property {number} loss_up
+ * @property {number} loss_down
+ * @property {number} frames_behind
+ * @property {"in_step" | "suspected" | "diverged"} standing
+ * @property {number | null} differed_frame
+ */
+
+/**
+ * @typedef {object} Room
+ * @property {string} room
+ * @property {"empty" | "lobby" | "running" | "ended"} phase
+ * @property {string | null} match
+ * @property {number} tick_rate
+ * @property {number} seats
+ * @property {string} game_version
+ * @property {string} metadata
+ * @property {number} players
+ * @property {number} spectators
+ * @property {number} frames
+ * @property {number} played_ms
+ * @property {number} speed
+ * @property {boolean} paused
+ * @property {boolean} recorded
+ * @property {number} out_of_step
+ * @property {Member | null} worst
+ * @property {Member | null} desynced
+ */
+
+/** @typedef {Room & {members: Member[]}} RoomDetail */
+
+/**
+ * @typedef {object} Replay
+ * @property {string} name
+ * @property {string | null} room
+ * @property {number | null} started_unix_ms
+ * @property {number} bytes
+ * @property {string} state
+ * @property {string[]} players
+ * @property {number | null} frames
+ * @property {{cause: string, outcome: string, result: {data: string, text?: string} | null} | null} end
+ * @property {{status: string, failure: string | null, diverged: {name: string, frame: number | null}[]} | null} verdict
+ */
+
+const SECRET_KEY = "lockstepd.secret";
+const PATIENCE_MS = 15000;
+
+export class ApiError extends Error {
+  /** @param {string} code @param {string} message */
+  constructor(code, message) {
+    super(message);
+    this.code = code;
+  }
+}
+
+/** @param {unknown} error @param {string[]} codes */
+export function hasCode(error, ...codes) {
+  return error instanceof ApiError && codes.includes(error.code);
+}
+
+/** @param {unknown} error */
+export function sentenceOf(error) {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function hasSecret() {
+  return sessionStorage.getItem(SECRET_KEY) !== null;
+}
+
+/** @param {string | null} secret */
+export function keepSecret(secret) {
+  if (secret === null) sessionStorage.removeItem(SECRET_KEY);
+  else sessionStorage.setItem(SECRET_KEY, secret);
+}
+
+/** A header's characters are bytes. */
+function authorization() {
+  const bytes = new TextEncoder().encode(sessionStorage.getItem(SECRET_KEY) ?? "");
+  return `Bearer ${String.fromCharCode(...bytes)}`;
+}
+
+/** Paths are relative, so the page works under a proxy's prefix too. @param {string} path @param {RequestInit} options */
+async function request(path, options) {
+  const headers = { Authorization: authorization(), "Content-Type": "application/json" };
+  const response = await fetch(`v1/${path}`, { headers, cache: "no-store", ...options }).catch(() => {
+    throw new ApiError("unreachable", "The relay does not answer.");
+  });
+  if (response.ok) return response;
+  /** @type {{code?: string, message?: string, mistakes?: string[]}} */
+  const failure = await response.json().catch(() => ({}));
+  const lines = [failure.message ?? `The answer was HTTP ${response.status}.`, ...(failure.mistakes ?? [])];
+  throw new ApiError(failure.code ?? "unreachable", lines.join("\n"));
+}
+
+/** @template T @param {string} path @param {Record<string, string | null>} query @returns {Promise<T>} */
+export async function get(path, query = {}) {
+  const pairs = Object.entries(query).flatMap(([key, value]) =>
+    value ? [`${key}=${encodeURIComponent(value)}`] : [],
+  );
+  const response = await request(`${path}?${pairs.join("&")}`, { signal: AbortSignal.timeout(PATIENCE_MS) });
+  return response.json();
+}
+
+/** @template T @param {string} path @param {object} body @returns {Promise<T>} */
+export async function post(path, body = {}) {
+  const options = { method: "POST", body: JSON.stringify(body), signal: AbortSignal.timeout(PATIENCE_MS) };
+  return (await request(path, options)).json();
+}
+
+// The room goes into the query, since a browser would take the names . and .. out of a path.
+
+/** @param {string} room @returns {Promise<RoomDetail>} */
+export function getRoom(room) {
+  return get("rooms/-", { room });
+}
+
+/** For the match on the screen alone, should another have taken its room. @param {Room} room @param {string} verb */
+export function command(room, verb, body = {}) {
+  return post(`rooms/-/${verb}?room=${encodeURIComponent(room.room)}`, { match: room.match, ...body });
+}
+
+/** @param {string} name */
+export async function getReplayFile(name) {
+  return (await request(`replays/${encodeURIComponent(name)}/download`, {})).blob();
+}
