@@ -88,6 +88,17 @@ static int take_keys(td_session *session, td_tile cursors[TD_SIDES]) {
     return 0;
 }
 
+/* Datagrams are answered as they come, or the ping would include the wait for the next render. */
+static void wait_until(td_session *session, uint64_t due_ns) {
+    for (uint64_t now_ns; (now_ns = lockstep_now_ns()) < due_ns; td_session_poll(session)) {
+        if (session->socket && !session->closed) {
+            lockstep_socket_wait(session->socket, due_ns - now_ns);
+        } else {
+            nanosleep(&(struct timespec){.tv_nsec = (long)(due_ns - now_ns)}, NULL);
+        }
+    }
+}
+
 static int run(td_session *session) {
     td_tile cursors[TD_SIDES] = {{5, 3}, {13, 5}};
     td_picture picture;
@@ -107,7 +118,7 @@ static int run(td_session *session) {
         td_draw(&picture, session, cursors[session->side == 1]);
         td_terminal_show(&picture);
         last_ns = now_ns;
-        nanosleep(&(struct timespec){.tv_nsec = RENDER_PERIOD_NS}, NULL);
+        wait_until(session, now_ns + RENDER_PERIOD_NS);
     }
     td_terminal_close();
 

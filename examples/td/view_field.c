@@ -20,11 +20,11 @@ enum {
 const uint8_t td_side_colours[TD_SIDES] = {81, 209};
 
 typedef const char *const sprite[TILE_ROWS];
-static sprite TOWERS[TD_KINDS] = {{" ▟▙ ", " ▐▌ "}, {" ▄▄▖", "▐██ "}, {" ▞▚ ", " ▚▞ "}};
+static sprite TOWERS[TD_KINDS] = {{"▗▟▙▖", " ██ "}, {" ▄▄▄", "▟█▙ "}, {" ▟▙ ", " ▜▛ "}};
 static sprite CASTLE = {"▙▟▙▟", "█▛▜█"};
 static sprite RUIN = {"  ▗ ", "▙▖▟▄"};
 static sprite CAMP = {"▐▀▘ ", "▐   "};
-static const char *const SOLDIERS[TD_KINDS] = {"▸", "●", "◆"};
+static const char *const SOLDIERS[TD_KINDS] = {"▴", "●", "◆"};
 static const char *const BULLETS[TD_KINDS] = {"·", "•", "*"};
 static const uint8_t TOWER_COLOURS[TD_KINDS] = {222, 250, ICE};
 

@@ -1,0 +1,105 @@
+#!/usr/bin/env bash
+# Starts a relay and a bot on free ports of this machine, and puts you in a game against the bot.
+set -euo pipefail
+
+if (($# < 1 || $# > 2)) || [[ ${2---web} != --web ]]; then
+    echo "Usage: demo.sh BUILD_FOLDER [--web]" >&2
+    exit 2
+fi
+BUILD=$(realpath -m "$1")
+WEB=${2:-}
+PAGE_SOURCE=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/../td-web
+GAME=$BUILD/bin/lockstep-td
+
+die() {
+    echo "demo: $*" >&2
+    exit 1
+}
+
+[[ -x $GAME && -x $BUILD/bin/lockstepd ]] || die "build lockstepd and lockstep-td in $BUILD first"
+[[ $WEB || (-t 0 && -t 1) ]] || die "the game needs a terminal; --web plays in a browser"
+
+WORK=$(mktemp -d -t lockstep-demo-XXXXXX)
+STARTED=() # the newest first, so that the players say goodbye before the relay goes
+
+clean_up() {
+    trap '' INT TERM HUP
+    local process replays
+    for process in "${STARTED[@]}"; do
+        kill "$process" 2>/dev/null || true
+        wait "$process" 2>/dev/null || true
+    done
+    replays=("$WORK"/state/replays/*.lsr)
+    if [[ -f ${replays[-1]} ]] && cp "${replays[-1]}" "$BUILD/demo.lsr"; then
+        printf 'Watch the last match again: %q replay %q\n' "$GAME" "$BUILD/demo.lsr" || true
+    fi
+    rm -rf "$WORK"
+}
+trap clean_up EXIT
+trap 'exit 130' INT
+trap 'exit 143' TERM HUP
+
+# start NAME COMMAND...: in the background, with its output in NAME.log.
+start() {
+    : >"$WORK/$1.log"
+    "${@:2}" >>"$WORK/$1.log" 2>&1 &
+    STARTED=($! "${STARTED[@]}")
+}
+
+# await NAME PATTERN: waits until the newest process has logged the pattern, and sets FOUND to its group.
+await() {
+    until [[ $(<"$WORK/$1.log") =~ $2 ]]; do
+        kill -0 "${STARTED[0]}" 2>/dev/null || die "the $1 did not start: $(<"$WORK/$1.log")"
+        sleep 0.05
+    done
+    FOUND=${BASH_REMATCH[1]}
+}
+
+# The page may ask for one match after another.
+keep_a_bot() {
+    trap 'kill $! 2>/dev/null; wait; exit' TERM
+    while :; do
+        "$GAME" bot "$1" --room demo --player Bot &
+        wait $! || sleep 1
+    done
+}
+
+if [[ $WEB ]]; then
+    "$PAGE_SOURCE/build.sh" "$WORK/page"
+    start page node "$PAGE_SOURCE/scripts/serve.js" "$WORK/page"
+    await page '(http://[0-9.:]+)/'
+    PAGE=$FOUND
+    echo "websocket: {listen: '127.0.0.1:0', origins: ['$PAGE']}" >"$WORK/lockstepd.yaml"
+fi
+cat >>"$WORK/lockstepd.yaml" <<END
+server: {listen: '127.0.0.1:0', state_dir: state, drain_timeout: 0s}
+admin: {listen: 'off'}
+rooms:
+  - name: demo
+    access: open
+    lobby_timeout: 24h
+    pauses: 100
+    pause_limit: 1h
+    result_grace: 1s
+    verifier: ['${GAME//\'/\'\'}', verify]
+END
+start relay "$BUILD/bin/lockstepd" --config "$WORK/lockstepd.yaml"
+await relay ' info (ready)'
+await relay ' listening address=([0-9.:]+)'
+ADDRESS=$FOUND
+
+if [[ $WEB ]]; then
+    await relay ' websocket_listening address=([0-9.:]+)'
+    RELAY=${STARTED[0]}
+    URL="$PAGE/?server=ws://$FOUND&room=demo"
+    start bot keep_a_bot "$ADDRESS"
+    printf '\nOpen this in a browser. Ctrl-C here ends the demo.\n\n  %s\n\n' "$URL"
+    wait "$RELAY" || die "the relay failed: $(tail -n 5 "$WORK/relay.log")"
+else
+    start bot "$GAME" bot "$ADDRESS" --room demo --player Bot
+    await bot '(joined)'
+    # In the background too, since a trap waits for a command in the foreground to end.
+    "$GAME" play "$ADDRESS" --room demo --player Guest <&0 &
+    STARTED=($! "${STARTED[@]}")
+    wait $!
+fi

@@ -1,0 +1,48 @@
+"""Bots against the real daemon."""
+import re
+import signal
+
+from support import LOCKSTEP_TD, GameTest, blitz
+
+
+class BotTest(GameTest):
+    def test_players_a_spectator_and_verify_agree_through_loss_and_a_return_from_a_snapshot(self):
+        daemon = self.start_daemon(blitz(snapshot_age="100ms", hash_interval=10))
+        ticket = self.make_folder() / "ticket"
+        ann = self.start_bot(daemon, "ann", "--loss", 10)
+        spectator = self.start_bot(daemon, "eve", "--spectate")
+        bob = self.start_bot(daemon, "bob", "--ticket-file", ticket)
+        clock = self.join(daemon.address, "td", "clock", "--spectate", "--game-version", "td 1")
+        clock.wait_for_frames(100)
+        clock.kill()
+        bob.signal(signal.SIGTERM)
+        self.assertEqual(bob.wait(), 1)
+        bob = self.start_bot(daemon, "bob", "--ticket-file", ticket)
+
+        end = self.last_word(ann)
+        self.assertRegex(end["result"], "^seat [01] wins$")
+        self.assertEqual([self.last_word(bob), self.last_word(spectator)], [end, end])
+        self.assertIn("took a snapshot of frame", bob.errors.text)
+        self.assertIn("outcome: agreed", ann.errors.text)
+        self.assertFalse(ticket.exists())
+        verifier = self.verify_recording(daemon)
+        self.assertEqual(verifier.states[-1], end)
+        self.assertNotIn("diverges", verifier.errors.text)
+
+    def test_a_cheat_is_noticed_live_and_named_by_verify(self):
+        daemon = self.start_daemon(blitz(desync="end"))
+        ann = self.start_bot(daemon, "ann")
+        bob = self.start_bot(daemon, "bob", "--cheat-at", 40)
+        honest, cheated = self.last_word(ann), self.last_word(bob)
+        self.assertIn("states differ at frame 60", ann.errors.text)
+        self.assertNotEqual(honest["hash"], cheated["hash"])
+        verifier = self.verify_recording(daemon)
+        self.assertEqual(verifier.states[-1], honest)
+        named = re.findall(r"seat (\d+) diverges at frame (\d+)", verifier.errors.text)
+        self.assertEqual(named, [("1", "60")])
+
+    def test_a_bot_that_cannot_join_says_why(self):
+        daemon = self.start_daemon(blitz(game_version="td 0"))
+        bot = self.run_program(LOCKSTEP_TD, "bot", daemon.address, "--room", "td", "--player", "ann")
+        self.assertEqual(bot.status, 1)
+        self.assertIn("version", bot.errors.text)
