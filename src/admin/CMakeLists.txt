@@ -1,1 +1,11 @@
-add_library(ls_admin INTERFACE)
+file(GLOB assets RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS
+  openapi.yaml dashboard/*.css dashboard/*.html dashboard/*.js dashboard/*.svg)
+add_custom_command(OUTPUT embedded.c
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=embedded.c "-DNAMES=${assets}" -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
+  DEPENDS embed.cmake ${assets} VERBATIM)
+
+add_library(ls_admin STATIC
+  admin.c assets.c calls.c create.c download.c fields.c http.c listener.c metrics.c problem.c
+  replay_shelf.c replays.c request.c room_json.c rooms.c routes.c status.c steer.c tokens.c
+  ${CMAKE_CURRENT_BINARY_DIR}/embedded.c)
+target_link_libraries(ls_admin PUBLIC ls_daemon ls_summary ls_token PkgConfig::MICROHTTPD)

@@ -1,15 +1,39 @@
 #include "ctl/command.h"
 
+#include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "config/config.h"
 #include "wire/datagram.h"
 
 #define FIRST_OPTION 256 /* past every short option's character */
 #define GO_ON (-1)
+
+enum {
+    ADMIN,
+    SECRET_FILE,
+    AS_JSON
+};
+
+static const ls_option api_options[] = {
+    [ADMIN] = {"admin", "ADDRESS", "HOST:PORT or a URL, in place of the config's admin.listen", false},
+    [SECRET_FILE] = {"secret-file", "FILE", "the admin secret, in place of the config's", false},
+    [AS_JSON] = {"json", NULL, "print JSON, for scripts", false},
+};
+
+/* The command's own come first. NULL past the last. */
+static const ls_option *option_at(const ls_command *command, size_t index) {
+    if (index < command->option_count) {
+        return &command->options[index];
+    }
+    index -= command->option_count;
+    return command->uses_api && index < LS_COUNT(api_options) ? &api_options[index] : NULL;
+}
 
 void ls_print_version(void) {
     printf("lockstepctl %s (protocol %d)\n", lockstep_version(), LS_PROTOCOL_VERSION);
@@ -36,17 +60,40 @@ bool ls_option_number(const ls_invocation *arguments, size_t option, uint64_t mi
     return true;
 }
 
+bool ls_option_seconds(const ls_invocation *arguments, size_t option, uint64_t *seconds) {
+    const char *text = arguments->values[option];
+    uint64_t duration_ns = 0;
+    if (text && (!ls_duration_parse(text, &duration_ns) || duration_ns == 0)) {
+        ls_say("--%s takes a duration with a unit, such as 90s, 15m or 2h, not \"%s\"",
+               arguments->command->options[option].name, text);
+        return false;
+    }
+    *seconds = text ? (duration_ns - 1) / LS_SECOND + 1 : *seconds;
+    return true;
+}
+
+int ls_finish_output(int status) {
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        ls_say("cannot write to standard output: %s", strerror(errno));
+        return EXIT_FAILURE;
+    }
+    return status;
+}
+
 static void print_help(const ls_command *command) {
     printf("Usage: lockstepctl %s%s%s", command->name, command->operand ? " " : "",
            command->operand ? command->operand : "");
+    if (command->second_operand) {
+        printf(" %s", command->second_operand);
+    }
     for (size_t i = 0; i < command->option_count; i++) {
         if (command->options[i].required) {
             printf(" --%s %s", command->options[i].name, command->options[i].placeholder);
         }
     }
     printf(" [OPTION]...\n\n%s\n\n", command->description);
-    for (size_t i = 0; i < command->option_count; i++) {
-        const ls_option *option = &command->options[i];
+    for (size_t i = 0; option_at(command, i); i++) {
+        const ls_option *option = option_at(command, i);
         char form[64];
         snprintf(form, sizeof form, "--%s %s", option->name, option->placeholder ? option->placeholder : "");
         printf("  %-22s %s\n", form, option->help);
@@ -59,8 +106,8 @@ static int read_options(ls_invocation *arguments, int argc, char **argv) {
     struct option table[LS_OPTIONS_MAX + 4] = {{"config", required_argument, NULL, 'c'},
                                                {"help", no_argument, NULL, 'h'},
                                                {"version", no_argument, NULL, 'V'}};
-    for (size_t i = 0; i < command->option_count; i++) {
-        const ls_option *option = &command->options[i];
+    for (size_t i = 0; option_at(command, i); i++) {
+        const ls_option *option = option_at(command, i);
         table[3 + i] = (struct option){option->name, option->placeholder ? required_argument : no_argument,
                                        NULL, FIRST_OPTION + (int)i};
     }
@@ -87,13 +134,22 @@ static int read_options(ls_invocation *arguments, int argc, char **argv) {
     return GO_ON;
 }
 
-static bool is_complete(ls_invocation *arguments, int argc, char **argv) {
-    const ls_command *command = arguments->command;
-    if (command->operand && optind == argc) {
-        ls_say("%s needs %s; try lockstepctl %s --help", command->name, command->operand, command->name);
+static bool take_operand(const ls_command *command, const char *placeholder, char **argv,
+                         const char **operand) {
+    if (placeholder && !argv[optind]) {
+        ls_say("%s needs %s; try lockstepctl %s --help", command->name, placeholder, command->name);
         return false;
     }
-    arguments->operand = command->operand ? argv[optind++] : NULL;
+    *operand = placeholder ? argv[optind++] : NULL;
+    return true;
+}
+
+static bool is_complete(ls_invocation *arguments, int argc, char **argv) {
+    const ls_command *command = arguments->command;
+    if (!take_operand(command, command->operand, argv, &arguments->operand) ||
+        !take_operand(command, command->second_operand, argv, &arguments->second_operand)) {
+        return false;
+    }
     if (optind < argc) {
         ls_say("unexpected argument \"%s\"; try lockstepctl %s --help", argv[optind], command->name);
         return false;
@@ -108,11 +164,17 @@ static bool is_complete(ls_invocation *arguments, int argc, char **argv) {
     return true;
 }
 
-int ls_command_run(const ls_command *command, const char *config_path, int argc, char **argv) {
-    ls_invocation arguments = {.command = command, .config_path = config_path};
+int ls_command_run(ls_invocation arguments, int argc, char **argv) {
+    const ls_command *command = arguments.command;
     int status = read_options(&arguments, argc, argv);
     if (status != GO_ON) {
         return status;
+    }
+    if (command->uses_api) {
+        const char *const *values = arguments.values + command->option_count;
+        arguments.admin = values[ADMIN] ? values[ADMIN] : arguments.admin;
+        arguments.secret_file = values[SECRET_FILE] ? values[SECRET_FILE] : arguments.secret_file;
+        arguments.as_json = values[AS_JSON] != NULL;
     }
     return is_complete(&arguments, argc, argv) ? command->run(&arguments) : LS_EXIT_USAGE;
 }

@@ -8,20 +8,27 @@
 #include "config/config.h"
 #include "ctl/command.h"
 
-static const ls_command *const commands[] = {&ls_connect_command, &ls_token_command, &ls_replay_info_command,
-                                             &ls_replay_dump_command, &ls_replay_verify_command};
+static const ls_command *const commands[] = {
+    &ls_connect_command,         &ls_token_command,       &ls_status_command,      &ls_health_command,
+    &ls_metrics_command,         &ls_openapi_command,     &ls_reload_command,      &ls_drain_command,
+    &ls_room_list_command,       &ls_room_show_command,   &ls_room_create_command, &ls_room_start_command,
+    &ls_room_pause_command,      &ls_room_resume_command, &ls_room_speed_command,  &ls_room_kick_command,
+    &ls_room_end_command,        &ls_room_input_command,  &ls_replay_list_command, &ls_replay_show_command,
+    &ls_replay_download_command, &ls_replay_info_command, &ls_replay_dump_command, &ls_replay_verify_command};
 
 static void print_usage(FILE *out) {
     fputs("Usage: lockstepctl [--config FILE] COMMAND [ARGUMENT]...\n\nCommands, each with its own --help:\n",
           out);
     for (size_t i = 0; i < LS_COUNT(commands); i++) {
-        fprintf(out, "  %-14s %s\n", commands[i]->name, commands[i]->summary);
+        fprintf(out, "  %-16s %s\n", commands[i]->name, commands[i]->summary);
     }
     fputs("\n"
-          "  -c, --config FILE  lockstepd's config, for the commands that need its secrets\n"
-          "                     (default: $LOCKSTEPD_CONFIG, or /etc/lockstepd/lockstepd.yaml)\n"
-          "  -h, --help         print this and exit\n"
-          "      --version      print the version and exit\n",
+          "  -c, --config FILE       lockstepd's config, which gives the admin address and the secrets\n"
+          "                          (default: $LOCKSTEPD_CONFIG, or /etc/lockstepd/lockstepd.yaml)\n"
+          "      --admin ADDRESS     the admin API, as HOST:PORT or a URL, in place of the config's\n"
+          "      --secret-file FILE  the admin secret, in place of the config's\n"
+          "  -h, --help              print this and exit\n"
+          "      --version           print the version and exit\n",
           out);
 }
 
@@ -42,14 +49,15 @@ static const char *after_word(const char *name, const char *word) {
     return matches ? name + length + (name[length] == ' ') : NULL;
 }
 
-static int dispatch(const char *config_path, int argc, char **argv) {
+static int dispatch(ls_invocation arguments, int argc, char **argv) {
     const char *second = argc > 1 ? argv[1] : "";
     bool is_group = false;
     for (size_t i = 0; i < LS_COUNT(commands); i++) {
         const char *rest = after_word(commands[i]->name, argv[0]);
         if (rest && (!rest[0] || strcmp(rest, second) == 0)) {
             int skipped = rest[0] != '\0';
-            return ls_command_run(commands[i], config_path, argc - skipped, argv + skipped);
+            arguments.command = commands[i];
+            return ls_command_run(arguments, argc - skipped, argv + skipped);
         }
         is_group |= rest != NULL;
     }
@@ -67,16 +75,22 @@ static int dispatch(const char *config_path, int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
-    static const struct option options[] = {{"config", required_argument, NULL, 'c'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {"version", no_argument, NULL, 'V'},
-                                            {0}};
-    const char *config_path = ls_config_default_path();
+    static const struct option options[] = {
+        {"config", required_argument, NULL, 'c'},      {"admin", required_argument, NULL, 'A'},
+        {"secret-file", required_argument, NULL, 'S'}, {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'},           {0}};
+    ls_invocation arguments = {.config_path = ls_config_default_path()};
     reserve_standard_streams();
     for (int option = 0; (option = getopt_long(argc, argv, "+c:h", options, NULL)) != -1;) {
         switch (option) {
         case 'c':
-            config_path = optarg;
+            arguments.config_path = optarg;
+            break;
+        case 'A':
+            arguments.admin = optarg;
+            break;
+        case 'S':
+            arguments.secret_file = optarg;
             break;
         case 'h':
             print_usage(stdout);
@@ -93,5 +107,5 @@ int main(int argc, char **argv) {
         print_usage(stderr);
         return LS_EXIT_USAGE;
     }
-    return dispatch(config_path, argc - optind, argv + optind);
+    return dispatch(arguments, argc - optind, argv + optind);
 }

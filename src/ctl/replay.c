@@ -54,11 +54,7 @@ static int with_replay(const ls_invocation *arguments, reading read_all) {
     }
     int status = read_all(&reader, arguments);
     ls_replay_close(&reader);
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        ls_say("cannot write to standard output: %s", strerror(errno));
-        return EXIT_FAILURE;
-    }
-    return status;
+    return ls_finish_output(status);
 }
 
 static int print_json(const ls_summary *summary, const ls_replay_reader *reader) {

@@ -6,7 +6,8 @@
 #include <time.h>
 
 #include "config/secrets.h"
-#include "ctl/command.h"
+#include "ctl/api.h"
+#include "ctl/table.h"
 #include "token/token.h"
 
 enum {
@@ -16,7 +17,8 @@ enum {
     TTL,
     SEAT,
     TEAM,
-    DATA
+    DATA,
+    MATCH
 };
 
 static const ls_option options[] = {
@@ -27,6 +29,7 @@ static const ls_option options[] = {
     [SEAT] = {"seat", "N", "the seat to take, from 0 (default: the lowest that is free)", false},
     [TEAM] = {"team", "N", "a number for the roster", false},
     [DATA] = {"data", "TEXT", "text for the roster, such as a loadout", false},
+    [MATCH] = {"match", "ID", "the one match that it admits to", false},
 };
 
 static bool read_names(const ls_invocation *arguments, ls_claims *claims) {
@@ -47,18 +50,23 @@ static bool read_names(const ls_invocation *arguments, ls_claims *claims) {
 }
 
 static bool read_claims(const ls_invocation *arguments, ls_claims *claims) {
-    const char *ttl = arguments->values[TTL];
+    const char *match = arguments->values[MATCH];
     const char *data = arguments->values[DATA] ? arguments->values[DATA] : "";
-    uint64_t ttl_ns = LS_HOUR;
+    uint64_t ttl_s = LS_HOUR / LS_SECOND;
     uint64_t seat = 0;
     uint64_t team = 0;
     if (!read_names(arguments, claims) ||
         !ls_option_number(arguments, SEAT, 0, LOCKSTEP_SEATS_MAX - 1, &seat) ||
-        !ls_option_number(arguments, TEAM, 0, UINT32_MAX, &team)) {
+        !ls_option_number(arguments, TEAM, 0, UINT32_MAX, &team) ||
+        !ls_option_seconds(arguments, TTL, &ttl_s)) {
         return false;
     }
-    if (ttl && (!ls_duration_parse(ttl, &ttl_ns) || ttl_ns == 0)) {
-        ls_say("--ttl takes a duration with a unit, such as 90s, 15m or 2h, not \"%s\"", ttl);
+    size_t id_size = 0;
+    claims->has_match = match != NULL;
+    if (match && (sodium_hex2bin(claims->match_id, sizeof claims->match_id, match, strlen(match), NULL,
+                                 &id_size, NULL) != 0 ||
+                  id_size != sizeof claims->match_id)) {
+        ls_say("--match takes a match's id, which has 32 hex digits, not \"%s\"", match);
         return false;
     }
     claims->data_size = strlen(data);
@@ -68,14 +76,32 @@ static bool read_claims(const ls_invocation *arguments, ls_claims *claims) {
     }
     memcpy(claims->data, data, claims->data_size);
     claims->issued_s = (uint64_t)time(NULL);
-    claims->expires_s = claims->issued_s + (ttl_ns - 1) / LS_SECOND + 1;
+    claims->expires_s = claims->issued_s + ttl_s;
     claims->has_seat = arguments->values[SEAT] != NULL;
     claims->seat = (uint32_t)seat;
     claims->team = (uint32_t)team;
     return true;
 }
 
-static int print_token(const ls_config *config, const ls_claims *claims) {
+static void print_token(const ls_invocation *arguments, json_t *answer) {
+    (void)arguments;
+    ls_print_line("%s", ls_text_at(answer, "token"));
+}
+
+static json_t *seat_json(const ls_claims *claims) {
+    return claims->has_seat ? json_integer(claims->seat) : json_null();
+}
+
+static int mint_remotely(const ls_invocation *arguments, const ls_claims *claims) {
+    const char *data = arguments->values[DATA];
+    json_t *body = json_pack(
+        "{s:s, s:s, s:s, s:o, s:I, s:s*, s:s*, s:I}", "room", claims->room, "player", claims->player, "role",
+        ls_role_name(claims->role), "seat", seat_json(claims), "team", (json_int_t)claims->team, "data", data,
+        "match", arguments->values[MATCH], "ttl_s", (json_int_t)(claims->expires_s - claims->issued_s));
+    return ls_api_post(arguments, "/v1/tokens", body, print_token);
+}
+
+static int mint(const ls_invocation *arguments, const ls_config *config, const ls_claims *claims) {
     ls_config_error error;
     ls_secret secret;
     if (!ls_secrets_read_signing(config, &secret, &error)) {
@@ -92,11 +118,10 @@ static int print_token(const ls_config *config, const ls_claims *claims) {
     if (!ls_settings_find_room(&config->relay, claims->room)) {
         ls_say("note: no room in the config fits \"%s\"", claims->room);
     }
-    if (puts(token) < 0 || fflush(stdout) != 0) {
-        perror("lockstepctl: standard output");
-        return EXIT_FAILURE;
-    }
-    return EXIT_SUCCESS;
+    return ls_api_print(arguments,
+                        json_pack("{s:s, s:o, s:s, s:I}", "player", claims->player, "seat", seat_json(claims),
+                                  "token", token, "expires_unix_s", (json_int_t)claims->expires_s),
+                        print_token);
 }
 
 static int run(const ls_invocation *arguments) {
@@ -106,11 +131,14 @@ static int run(const ls_invocation *arguments) {
     if (!read_claims(arguments, &claims)) {
         return LS_EXIT_USAGE;
     }
+    if (arguments->admin || arguments->secret_file) {
+        return mint_remotely(arguments, &claims);
+    }
     if (!ls_config_load(arguments->config_path, &config, &error)) {
         fprintf(stderr, "%s\n", error.text);
         return EXIT_FAILURE;
     }
-    int status = print_token(&config, &claims);
+    int status = mint(arguments, &config, &claims);
     ls_config_free(&config);
     return status;
 }
@@ -119,7 +147,8 @@ const ls_command ls_token_command = {
     .name = "token",
     .summary = "print a join token",
     .description = "Prints a JWT that admits one player to one room, signed with the secret that the config\n"
-                   "(--config FILE) names.",
+                   "(--config FILE) names. With --admin or --secret-file, the server signs it instead.",
+    .uses_api = true,
     .options = options,
     .option_count = LS_COUNT(options),
     .run = run,

@@ -13,6 +13,7 @@
 /* In the order of opening. */
 static const ls_part *const parts[] = {
     &ls_systemd_part,
+    &ls_admin_part,
     NULL,
 };
 _Static_assert(LS_COUNT(parts) <= LS_PARTS_MAX, "raise LS_PARTS_MAX");

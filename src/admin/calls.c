@@ -1,0 +1,99 @@
+#include "admin/calls.h"
+
+#include <string.h>
+
+#include "admin/room_json.h"
+
+#define PAGE_DEFAULT 100
+
+static const ls_fault faults[LS_COMMAND_STATUS_COUNT] = {
+    [LS_COMMAND_UNKNOWN_ROOM] = LS_FAULT_UNKNOWN_ROOM,
+    [LS_COMMAND_NO_MATCH] = LS_FAULT_NO_MATCH,
+    [LS_COMMAND_UNKNOWN_MEMBER] = LS_FAULT_UNKNOWN_MEMBER,
+    [LS_COMMAND_ROOM_EXISTS] = LS_FAULT_ROOM_EXISTS,
+    [LS_COMMAND_WRONG_PHASE] = LS_FAULT_WRONG_PHASE,
+    [LS_COMMAND_INVALID] = LS_FAULT_INVALID,
+    [LS_COMMAND_DRAINING] = LS_FAULT_DRAINING,
+    [LS_COMMAND_SERVER_FULL] = LS_FAULT_SERVER_FULL,
+    [LS_COMMAND_TRY_LATER] = LS_FAULT_TRY_LATER,
+    [LS_COMMAND_OUT_OF_MEMORY] = LS_FAULT_INTERNAL,
+};
+
+static bool is_kept(ls_call *call, const ls_relay *relay) {
+    return ls_relay_has_kept(relay, &LS_OWNER(call, ls_errand, call)->answer);
+}
+
+static void on_done(ls_call *call) {
+    ls_errand *errand = LS_OWNER(call, ls_errand, call);
+    ls_request *request = errand->request;
+    if (call->was_cancelled) {
+        ls_problem_set(&request->problem, LS_FAULT_UNAVAILABLE,
+                       "the server is stopping, and this may or may not have been done");
+    } else if (faults[errand->answer.status] != LS_FAULT_NONE) {
+        ls_problem_set(&request->problem, faults[errand->answer.status], "%s", errand->answer.text);
+    } else {
+        errand->finish(request);
+    }
+    if (!request->is_answered) {
+        ls_answer_problem(request);
+    }
+}
+
+bool ls_require_workers(ls_request *request) {
+    ls_condition condition = ls_daemon_condition(request->admin->daemon);
+    if (!condition.is_serving) {
+        return ls_problem_set(&request->problem, LS_FAULT_UNAVAILABLE, "the server is starting or stopping");
+    }
+    return condition.is_advancing ||
+           ls_problem_set(&request->problem, LS_FAULT_STALLED, "a worker does not answer");
+}
+
+void ls_errand_send(ls_errand *errand, ls_request *request,
+                    void (*run)(ls_call *call, ls_relay *relay, ls_instant now),
+                    void (*finish)(ls_request *request)) {
+    if (request->problem.fault != LS_FAULT_NONE || !ls_require_workers(request)) {
+        return;
+    }
+    bool is_command = request->subject[0] && strcmp(request->route->method, "POST") == 0;
+    errand->call = (ls_call){.run = run, .is_over = is_command ? is_kept : NULL, .done = on_done};
+    errand->request = request;
+    errand->finish = finish;
+    if (request->subject[0]) {
+        ls_daemon_call(request->admin->daemon, request->subject, &errand->call);
+    } else {
+        ls_daemon_call_all(request->admin->daemon, &errand->call);
+    }
+}
+
+bool ls_query_room(ls_request *request) {
+    if (ls_field(&request->query, "room")) {
+        return strcmp(request->subject, "-") == 0
+                   ? ls_field_name(&request->query, "room", request->subject)
+                   : ls_field_refuse(&request->query, "room", "needs - in place of the path's room");
+    }
+    return ls_name_valid(request->subject, strlen(request->subject)) ||
+           ls_field_refuse(&request->query, "room",
+                           "must be 1 to %d bytes of UTF-8 without control characters", LOCKSTEP_NAME_MAX);
+}
+
+const ls_room_settings *ls_require_rule(ls_request *request) {
+    const ls_room_settings *rule =
+        ls_settings_find_room(&ls_daemon_config(request->admin->daemon)->relay, request->subject);
+    if (!rule) {
+        ls_problem_set(&request->problem, LS_FAULT_UNKNOWN_ROOM,
+                       "no room or pattern of the config fits \"%s\"", request->subject);
+    }
+    return rule;
+}
+
+size_t ls_query_limit(ls_request *request) {
+    uint32_t limit = PAGE_DEFAULT;
+    ls_field_whole(&request->query, "limit", 1, LS_PAGE_MAX, &limit);
+    return limit;
+}
+
+json_t *ls_errand_json(const ls_errand *errand) {
+    return json_pack("{s:s, s:o, s:b}", "room", errand->request->subject, "match",
+                     ls_match_id_json(errand->answer.match_id), "repeated",
+                     errand->answer.status == LS_COMMAND_REPEATED);
+}

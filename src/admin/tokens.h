@@ -1,0 +1,13 @@
+/* Join tokens, minted for a request. */
+#ifndef LS_ADMIN_TOKENS_H
+#define LS_ADMIN_TOKENS_H
+
+#include "admin/request.h"
+#include "token/token.h"
+
+uint32_t ls_body_ttl_s(ls_request *request);
+
+/* Sets the claims' room and times. NULL, with a problem set, on failure. */
+json_t *ls_mint_json(ls_request *request, ls_claims *claims, uint32_t ttl_s);
+
+#endif

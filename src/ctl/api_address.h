@@ -1,0 +1,12 @@
+/* Where the admin API is and what its secret is, from the command line and the config. */
+#ifndef LS_CTL_API_ADDRESS_H
+#define LS_CTL_API_ADDRESS_H
+
+#include "ctl/api.h"
+#include "relay/settings.h"
+
+/* `base` becomes a URL without a final slash. `secret` may be NULL. The config is read only if it is needed.
+ * False, having said why, on failure. */
+bool ls_api_locate(const ls_invocation *arguments, char base[LS_TARGET_SIZE], ls_secret *secret);
+
+#endif

@@ -1,0 +1,129 @@
+/* lockstepctl room list and show. */
+#include "ctl/room.h"
+
+#include <string.h>
+
+#include "ctl/table.h"
+
+void ls_room_target(char target[LS_TARGET_SIZE], const char *room, const char *verb) {
+    bool fits_a_path = room[strspn(room, ".")] != '\0'; /* a gateway may take dots out */
+    snprintf(target, LS_TARGET_SIZE, "/v1/rooms");
+    ls_target_add_segment(target, fits_a_path ? room : "-");
+    if (verb) {
+        ls_target_add_segment(target, verb);
+    }
+    ls_target_add_parameter(target, "room", fits_a_path ? NULL : room);
+}
+
+static void add_phase(ls_table *table, const json_t *room) {
+    bool is_paused = ls_is_true_at(room, "paused") && strcmp(ls_text_at(room, "phase"), "running") == 0;
+    ls_table_cell(table, "%s", is_paused ? "paused" : ls_text_at(room, "phase"));
+}
+
+static void print_rooms(const ls_invocation *arguments, json_t *answer) {
+    (void)arguments;
+    const json_t *rooms = json_object_get(answer, "rooms");
+    ls_table table = ls_table_headed("ROOM PHASE PLAYERS CONNECTED WATCHING PLAYED SPEED BEHIND DESYNCED");
+    for (size_t i = 0; i < json_array_size(rooms); i++) {
+        const json_t *room = json_array_get(rooms, i);
+        const json_t *worst = json_object_get(room, "worst");
+        ls_table_value(&table, json_object_get(room, "room"));
+        add_phase(&table, room);
+        ls_table_cell(&table, "%lld/%lld", ls_whole_at(room, "players"), ls_whole_at(room, "seats"));
+        ls_table_value(&table, json_object_get(room, "connected"));
+        ls_table_value(&table, json_object_get(room, "spectators"));
+        ls_table_duration(&table, ls_whole_at(room, "played_ms") / 1000);
+        ls_table_value(&table, json_object_get(room, "speed"));
+        if (ls_whole_at(worst, "frames_behind") > 0) {
+            ls_table_cell(&table, "%lld (%s)", ls_whole_at(worst, "frames_behind"),
+                          ls_text_at(worst, "name"));
+        } else {
+            ls_table_value(&table, NULL);
+        }
+        ls_table_value(&table, json_object_get(json_object_get(room, "desynced"), "name"));
+    }
+    ls_table_print(&table);
+}
+
+static int run_list(const ls_invocation *arguments) {
+    return ls_api_list(arguments, "/v1/rooms", "rooms", UINT64_MAX, print_rooms);
+}
+
+const ls_command ls_room_list_command = {
+    .name = "room list",
+    .summary = "list the rooms",
+    .description =
+        "Lists every lobby, running match and standing room, with the player who is the most frames\n"
+        "behind and the first who desynced.",
+    .uses_api = true,
+    .run = run_list,
+};
+
+static const char *presence_of(const json_t *member) {
+    if (!ls_is_true_at(member, "joined")) {
+        return "expected";
+    }
+    if (!ls_is_true_at(member, "connected")) {
+        return "disconnected";
+    }
+    return ls_is_true_at(member, "ready") || strcmp(ls_text_at(member, "role"), "player") != 0 ? "connected"
+                                                                                               : "loading";
+}
+
+static void add_member(ls_table *table, const json_t *member) {
+    const json_t *seat = json_object_get(member, "seat");
+    ls_table_value(table, json_is_integer(seat) ? seat : json_object_get(member, "role"));
+    ls_table_value(table, json_object_get(member, "name"));
+    ls_table_value(table, json_object_get(member, "team"));
+    ls_table_cell(table, "%s", presence_of(member));
+    ls_table_cell(table, "%.1fms", ls_number_at(member, "round_trip_us") / 1000);
+    ls_table_cell(table, "%.1f%%", 100 * ls_number_at(member, "loss_up"));
+    ls_table_cell(table, "%.1f%%", 100 * ls_number_at(member, "loss_down"));
+    ls_table_value(table, json_object_get(member, "frames_behind"));
+    ls_table_value(table, json_object_get(member, "inputs"));
+    if (json_is_integer(json_object_get(member, "differed_frame"))) {
+        ls_table_cell(table, "%s at %lld", ls_text_at(member, "standing"),
+                      ls_whole_at(member, "differed_frame"));
+    } else {
+        ls_table_value(table, NULL);
+    }
+    ls_table_value(table, json_object_get(member, "address"));
+}
+
+static void print_room(const ls_invocation *arguments, json_t *room) {
+    (void)arguments;
+    ls_table table = {.columns = 2};
+    ls_table_fields(&table, room, "room rule");
+    ls_table_cell(&table, "phase");
+    add_phase(&table, room);
+    ls_table_fields(&table, room, "match access seed tick_rate speed seats game_version metadata frames");
+    ls_table_cell(&table, "played");
+    ls_table_duration(&table, ls_whole_at(room, "played_ms") / 1000);
+    ls_table_fields(&table, room, "recorded replay");
+    ls_table_print(&table);
+    const json_t *members = json_object_get(room, "members");
+    if (json_array_size(members) > 0) {
+        putchar('\n');
+        table =
+            ls_table_headed("SEAT NAME TEAM STATE ROUND-TRIP LOSS-UP LOSS-DOWN BEHIND INPUTS DESYNC ADDRESS");
+        for (size_t i = 0; i < json_array_size(members); i++) {
+            add_member(&table, json_array_get(members, i));
+        }
+        ls_table_print(&table);
+    }
+}
+
+static int run_show(const ls_invocation *arguments) {
+    char target[LS_TARGET_SIZE];
+    ls_room_target(target, arguments->operand, NULL);
+    return ls_api_get(arguments, target, print_room);
+}
+
+const ls_command ls_room_show_command = {
+    .name = "room show",
+    .operand = "ROOM",
+    .summary = "show a room and its members",
+    .description = "Prints a room's match, and each member's round trip, loss and frames behind.",
+    .uses_api = true,
+    .run = run_show,
+};

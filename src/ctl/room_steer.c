@@ -1,0 +1,161 @@
+/* lockstepctl room start, pause, resume, speed, kick, end and input. */
+#include <string.h>
+
+#include "config/units.h"
+#include "ctl/room.h"
+#include "ctl/table.h"
+
+enum {
+    MATCH,
+    PLAYER,
+    SEAT
+};
+enum {
+    TEXT = MATCH + 1,
+    BASE64,
+    KEY
+};
+
+#define MATCH_OPTION [MATCH] = {"match", "ID", "do nothing unless the room holds this match", false}
+
+static const ls_option plain_options[] = {MATCH_OPTION};
+
+static const ls_option kick_options[] = {
+    MATCH_OPTION,
+    [PLAYER] = {"player", "NAME", "a member of any role", false},
+    [SEAT] = {"seat", "N", "whoever has this seat", false},
+};
+
+static const ls_option input_options[] = {
+    MATCH_OPTION,
+    [TEXT] = {"text", "TEXT", "the input, as UTF-8", false},
+    [BASE64] = {"base64", "DATA", "the input, as any bytes", false},
+    [KEY] = {"key", "KEY", "makes it safe to repeat: one input goes in for each key", false},
+};
+
+static void print_done(const ls_invocation *arguments, json_t *answer) {
+    const char *outcome = ls_is_true_at(answer, "repeated") ? "already done" : "done";
+    if (json_object_get(answer, "sequence")) {
+        ls_print_line("%s: input %lld of match %s", outcome, ls_whole_at(answer, "sequence"),
+                      ls_text_at(answer, "match"));
+    } else {
+        ls_print_line("%s: %s, match %s", outcome, strchr(arguments->command->name, ' ') + 1,
+                      ls_text_at(answer, "match"));
+    }
+}
+
+static int post(const ls_invocation *arguments, const char *verb, json_t *body) {
+    char target[LS_TARGET_SIZE];
+    const char *match = arguments->values[MATCH];
+    if (match && json_object_set_new(body, "match", json_string(match)) != 0) {
+        json_decref(body);
+        body = NULL;
+    }
+    ls_room_target(target, arguments->operand, verb);
+    return ls_api_post(arguments, target, body, print_done);
+}
+
+static bool has_one_of(const ls_invocation *arguments, size_t first, size_t second) {
+    const ls_command *command = arguments->command;
+    if (!arguments->values[first] == !arguments->values[second]) {
+        ls_say("%s needs either --%s or --%s", command->name, command->options[first].name,
+               command->options[second].name);
+        return false;
+    }
+    return true;
+}
+
+static int run_plain(const ls_invocation *arguments) {
+    return post(arguments, strchr(arguments->command->name, ' ') + 1, json_object());
+}
+
+static int run_speed(const ls_invocation *arguments) {
+    uint64_t thousandths = 0;
+    const char *mistake = ls_factor_read(arguments->second_operand, &thousandths);
+    if (mistake) {
+        ls_say("the speed \"%s\" %s", arguments->second_operand, mistake);
+        return LS_EXIT_USAGE;
+    }
+    return post(arguments, "speed", json_pack("{s:f}", "speed", (double)thousandths / LOCKSTEP_SPEED_NORMAL));
+}
+
+static int run_kick(const ls_invocation *arguments) {
+    uint64_t seat = 0;
+    const char *player = arguments->values[PLAYER];
+    if (!has_one_of(arguments, PLAYER, SEAT) ||
+        !ls_option_number(arguments, SEAT, 0, LOCKSTEP_SEATS_MAX - 1, &seat)) {
+        return LS_EXIT_USAGE;
+    }
+    return post(arguments, "kick",
+                player ? json_pack("{s:s}", "player", player) : json_pack("{s:i}", "seat", (int)seat));
+}
+
+static int run_input(const ls_invocation *arguments) {
+    const char *const *values = arguments->values;
+    if (!has_one_of(arguments, TEXT, BASE64)) {
+        return LS_EXIT_USAGE;
+    }
+    return post(
+        arguments, "inputs",
+        json_pack("{s:s?, s:s?, s:s?}", "text", values[TEXT], "data", values[BASE64], "key", values[KEY]));
+}
+
+#define ON_A_ROOM(table)                                                                                     \
+    .operand = "ROOM", .uses_api = true, .options = (table), .option_count = LS_COUNT(table)
+
+const ls_command ls_room_start_command = {
+    .name = "room start",
+    .summary = "start a match now",
+    .description = "Starts a lobby's match with the players who are there, ready or not.",
+    .run = run_plain,
+    ON_A_ROOM(plain_options),
+};
+
+const ls_command ls_room_pause_command = {
+    .name = "room pause",
+    .summary = "pause a match",
+    .description = "Pauses a match with no time limit. Its players cannot resume it.",
+    .run = run_plain,
+    ON_A_ROOM(plain_options),
+};
+
+const ls_command ls_room_resume_command = {
+    .name = "room resume",
+    .summary = "resume a match",
+    .description = "Resumes a match, whoever paused it.",
+    .run = run_plain,
+    ON_A_ROOM(plain_options),
+};
+
+const ls_command ls_room_speed_command = {
+    .name = "room speed",
+    .second_operand = "FACTOR",
+    .summary = "set a match's speed",
+    .description = "Sets a match's speed, from 0.25 to 8, whatever range its players have.",
+    .run = run_speed,
+    ON_A_ROOM(plain_options),
+};
+
+const ls_command ls_room_kick_command = {
+    .name = "room kick",
+    .summary = "remove a member",
+    .description = "Removes the member that --player or --seat names, and bars it from this match.",
+    .run = run_kick,
+    ON_A_ROOM(kick_options),
+};
+
+const ls_command ls_room_end_command = {
+    .name = "room end",
+    .summary = "end a match",
+    .description = "Ends a match, or closes a lobby.",
+    .run = run_plain,
+    ON_A_ROOM(plain_options),
+};
+
+const ls_command ls_room_input_command = {
+    .name = "room input",
+    .summary = "put the server's input into a match",
+    .description = "Puts --text or --base64 into the match's next frame, as an input of seat 255.",
+    .run = run_input,
+    ON_A_ROOM(input_options),
+};

@@ -1,0 +1,184 @@
+/* lockstepctl status, health, metrics, openapi, reload and drain. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "ctl/api.h"
+#include "ctl/table.h"
+
+#define DRAIN_POLL_US 100000
+
+static void print_status(const ls_invocation *arguments, json_t *status) {
+    (void)arguments;
+    ls_table table = {.columns = 2};
+    ls_table_fields(&table, status, "version");
+    ls_table_cell(&table, "uptime");
+    ls_table_duration(&table, ls_whole_at(status, "uptime_s"));
+    ls_table_fields(&table, status, "healthy ready draining workers");
+    ls_table_cell(&table, "rooms");
+    ls_table_cell(&table, "%lld of %lld, lobbies %lld", ls_whole_at(status, "rooms"),
+                  ls_whole_at(status, "max_rooms"), ls_whole_at(status, "lobbies"));
+    ls_table_cell(&table, "members");
+    ls_table_cell(&table, "%lld of %lld, spectators %lld", ls_whole_at(status, "members"),
+                  ls_whole_at(status, "max_members"), ls_whole_at(status, "spectators"));
+    ls_table_fields(
+        &table, json_object_get(status, "totals"),
+        "matches_started matches_ended frames inputs stalls desyncs unrecorded rejected_datagrams "
+        "kernel_drops");
+    ls_table_fields(&table, status, "reloads last_reload_failed");
+    ls_table_print(&table);
+}
+
+static int run_status(const ls_invocation *arguments) {
+    return ls_api_get(arguments, "/v1/status", print_status);
+}
+
+const ls_command ls_status_command = {
+    .name = "status",
+    .summary = "show the server's condition and counts",
+    .description =
+        "Prints the running server's condition, what it holds now, and its totals since it started.",
+    .uses_api = true,
+    .run = run_status,
+};
+
+static const ls_option health_options[] = {{"ready", NULL, "fail too while it takes no new matches", false}};
+
+static void print_health(const ls_invocation *arguments, json_t *answer) {
+    (void)arguments;
+    ls_print_line("%s", ls_text_at(answer, "status"));
+}
+
+static int run_health(const ls_invocation *arguments) {
+    return ls_api_get(arguments, arguments->values[0] ? "/readyz" : "/healthz", print_health);
+}
+
+const ls_command ls_health_command = {
+    .name = "health",
+    .summary = "exit 0 if the server is healthy",
+    .description =
+        "Exits 0 if the server answers and every worker advances, and otherwise 1. It needs no secret.",
+    .uses_api = true,
+    .options = health_options,
+    .option_count = LS_COUNT(health_options),
+    .run = run_health,
+};
+
+static int print_document(const ls_invocation *arguments, const char *target, bool needs_secret) {
+    ls_api api;
+    if (arguments->as_json) {
+        ls_say("%s has no JSON form", arguments->command->name);
+        return LS_EXIT_USAGE;
+    }
+    if (!ls_api_open(&api, arguments, needs_secret)) {
+        return EXIT_FAILURE;
+    }
+    bool is_fetched = ls_api_exchange(&api, target, NULL);
+    if (!is_fetched) {
+        ls_api_explain(&api);
+    } else if (api.body.size > 0) {
+        fwrite(api.body.data, 1, api.body.size, stdout);
+    }
+    ls_api_close(&api);
+    return ls_finish_output(is_fetched ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+static int run_metrics(const ls_invocation *arguments) {
+    return print_document(arguments, "/metrics", false);
+}
+
+const ls_command ls_metrics_command = {
+    .name = "metrics",
+    .summary = "print the metrics",
+    .description = "Prints what Prometheus would scrape. It needs no secret.",
+    .uses_api = true,
+    .run = run_metrics,
+};
+
+static int run_openapi(const ls_invocation *arguments) {
+    return print_document(arguments, "/v1/openapi.yaml", true);
+}
+
+const ls_command ls_openapi_command = {
+    .name = "openapi",
+    .summary = "print the admin API's description",
+    .description = "Prints the server's OpenAPI file, as YAML.",
+    .uses_api = true,
+    .run = run_openapi,
+};
+
+static void print_reload(const ls_invocation *arguments, json_t *answer) {
+    (void)arguments;
+    (void)answer;
+    ls_print_line("reloaded");
+}
+
+static int run_reload(const ls_invocation *arguments) {
+    int status = ls_api_post(arguments, "/v1/reload", json_object(), print_reload);
+    if (status != EXIT_SUCCESS) {
+        ls_say("not reloaded; if the admin address or secret has changed, give the old one with --admin or "
+               "--secret-file, or send SIGHUP");
+    }
+    return status;
+}
+
+const ls_command ls_reload_command = {
+    .name = "reload",
+    .summary = "apply the config and the secrets again",
+    .description =
+        "Has the server read its config and its secrets again, and apply all or nothing. Matches keep\n"
+        "their settings. Exits 1, with the reasons, if the old config stays.",
+    .uses_api = true,
+    .run = run_reload,
+};
+
+static const ls_option drain_options[] = {{"wait", NULL, "return once the server has stopped", false}};
+
+static void print_drain(const ls_invocation *arguments, json_t *answer) {
+    (void)arguments;
+    ls_print_line("%s; rooms: %lld", ls_is_true_at(answer, "repeated") ? "draining already" : "draining",
+                  ls_whole_at(answer, "rooms"));
+}
+
+/* A drain cannot be undone, so a server that is ready is a successor. */
+static bool wait_for_stop(ls_api *api) {
+    while (!ls_api_exchange(api, "/readyz", NULL)) {
+        bool is_behind_gateway = api->result == CURLE_OK && api->status == 502;
+        if (api->result == CURLE_COULDNT_CONNECT || is_behind_gateway) {
+            break;
+        }
+        bool is_cut = api->result == CURLE_GOT_NOTHING || api->result == CURLE_RECV_ERROR ||
+                      api->result == CURLE_SEND_ERROR || api->result == CURLE_PARTIAL_FILE;
+        if (!is_cut && (api->result != CURLE_OK || api->status != 503)) {
+            ls_api_explain(api);
+            return false;
+        }
+        usleep(DRAIN_POLL_US);
+    }
+    return true;
+}
+
+static int run_drain(const ls_invocation *arguments) {
+    ls_api api;
+    if (!ls_api_open(&api, arguments, true)) {
+        return EXIT_FAILURE;
+    }
+    json_t *body = json_object();
+    int status = ls_api_print(arguments, ls_api_call(&api, "/v1/drain", body), print_drain);
+    if (status == EXIT_SUCCESS && arguments->values[0] && !wait_for_stop(&api)) {
+        status = EXIT_FAILURE;
+    }
+    json_decref(body);
+    ls_api_close(&api);
+    return status;
+}
+
+const ls_command ls_drain_command = {
+    .name = "drain",
+    .summary = "stop the server after its last match",
+    .description =
+        "Has the server open no more matches, and exit once the last has ended. It cannot be undone.",
+    .uses_api = true,
+    .options = drain_options,
+    .option_count = LS_COUNT(drain_options),
+    .run = run_drain,
+};

@@ -1,0 +1,146 @@
+#include "ctl/table.h"
+
+#include <locale.h>
+#include <stdarg.h>
+#include <string.h>
+#include <time.h>
+#include <wchar.h>
+
+#include "base/text.h"
+
+#define TEXT_MAX 8192
+#define GAP 2
+
+static void format_printable(char out[TEXT_MAX], const char *format, va_list arguments) LS_PRINTF(2, 0);
+
+static void format_printable(char out[TEXT_MAX], const char *format, va_list arguments) {
+    char text[TEXT_MAX];
+    vsnprintf(text, sizeof text, format, arguments);
+    ls_text_printable(out, TEXT_MAX, text);
+}
+
+void ls_print_line(const char *format, ...) {
+    char text[TEXT_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    format_printable(text, format, arguments);
+    va_end(arguments);
+    puts(text);
+}
+
+/* In a terminal's cells, of well-formed UTF-8. */
+static size_t width_of(const char *text) {
+    static bool has_locale;
+    if (!has_locale) {
+        has_locale = true;
+        setlocale(LC_CTYPE, "C.UTF-8");
+    }
+    size_t width = 0;
+    uint32_t code_point = 0;
+    for (size_t size = 0; *text && (size = ls_utf8_decode(text, strnlen(text, 4), &code_point)) > 0;
+         text += size) {
+        int cells = wcwidth((wchar_t)code_point);
+        width += cells < 0 ? 1 : (size_t)cells;
+    }
+    return width;
+}
+
+void ls_table_cell(ls_table *table, const char *format, ...) {
+    char text[TEXT_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    format_printable(text, format, arguments);
+    va_end(arguments);
+    if (ls_buffer_append(&table->cells, text, strlen(text) + 1)) {
+        size_t *width = &table->widths[table->count++ % table->columns];
+        *width = (size_t)ls_max(*width, width_of(text));
+    }
+}
+
+ls_table ls_table_headed(const char *headings) {
+    ls_table table = {.columns = 1};
+    for (const char *at = headings; *at; at++) {
+        table.columns += *at == ' ';
+    }
+    for (size_t i = 0; i < table.columns; i++) {
+        size_t size = strcspn(headings, " ");
+        ls_table_cell(&table, "%.*s", (int)size, headings);
+        headings += size + 1;
+    }
+    return table;
+}
+
+void ls_table_value(ls_table *table, const json_t *value) {
+    if (json_is_integer(value)) {
+        ls_table_cell(table, "%lld", (long long)json_integer_value(value));
+    } else if (json_is_real(value)) {
+        ls_table_cell(table, "%g", json_real_value(value));
+    } else if (json_is_boolean(value)) {
+        ls_table_cell(table, "%s", json_is_true(value) ? "yes" : "no");
+    } else {
+        ls_table_cell(table, "%s", ls_text_of(value)[0] ? ls_text_of(value) : "-");
+    }
+}
+
+void ls_table_duration(ls_table *table, long long seconds) {
+    ls_table_cell(table, "%lld:%02lld:%02lld", seconds / 3600, seconds / 60 % 60, seconds % 60);
+}
+
+void ls_table_time(ls_table *table, const json_t *unix_ms) {
+    time_t seconds = (time_t)(json_integer_value(unix_ms) / 1000);
+    struct tm parts;
+    char text[64] = "-";
+    if (json_is_integer(unix_ms) && gmtime_r(&seconds, &parts)) {
+        strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", &parts);
+    }
+    ls_table_cell(table, "%s", text);
+}
+
+void ls_table_fields(ls_table *table, const json_t *object, const char *keys) {
+    while (*keys) {
+        char key[64];
+        size_t size = strcspn(keys, " ");
+        snprintf(key, sizeof key, "%.*s", (int)size, keys);
+        keys += size + (keys[size] == ' ');
+        const json_t *value = json_object_get(object, key);
+        for (char *at = key; (at = strchr(at, '_'));) {
+            *at = ' ';
+        }
+        ls_table_cell(table, "%s", key);
+        ls_table_value(table, value);
+    }
+}
+
+void ls_table_print(ls_table *table) {
+    const char *cell = (const char *)table->cells.data;
+    for (size_t i = 0; i < table->count; i++, cell += strlen(cell) + 1) {
+        size_t column = i % table->columns;
+        if (column + 1 == table->columns) {
+            puts(cell);
+        } else {
+            printf("%s%*s", cell, (int)(table->widths[column] - width_of(cell) + GAP), "");
+        }
+    }
+    ls_buffer_free(&table->cells);
+}
+
+const char *ls_text_of(const json_t *value) {
+    return json_is_string(value) ? json_string_value(value) : "";
+}
+
+const char *ls_text_at(const json_t *object, const char *key) {
+    return ls_text_of(json_object_get(object, key));
+}
+
+long long ls_whole_at(const json_t *object, const char *key) {
+    return json_integer_value(json_object_get(object, key));
+}
+
+double ls_number_at(const json_t *object, const char *key) {
+    return json_number_value(json_object_get(object, key));
+}
+
+bool ls_is_true_at(const json_t *object, const char *key) {
+    const json_t *value = json_object_get(object, key);
+    return json_is_true(value);
+}
