@@ -11,16 +11,19 @@ static ls_sender *sender_of(ls_member *member) {
     return &member->link.senders[LS_STREAM_GAME];
 }
 
+static bool is_open(const ls_member *member) {
+    return member->cursor.state == LS_CURSOR_IN_TAIL || member->cursor.state == LS_CURSOR_RECALLING;
+}
+
 uint32_t ls_cursor_frames_acknowledged(const ls_member *member) {
-    if (member->cursor.state == LS_CURSOR_HELD) {
+    if (!is_open(member)) {
         return member->acked_frames;
     }
     return ls_ruler_frames_before(&member->match->ruler, member->link.senders[LS_STREAM_GAME].acked);
 }
 
 bool ls_cursor_has_all(const ls_member *member) {
-    return member->cursor.state != LS_CURSOR_HELD &&
-           member->link.senders[LS_STREAM_GAME].acked >= member->match->journal.log.end;
+    return is_open(member) && member->link.senders[LS_STREAM_GAME].acked >= member->match->journal.log.end;
 }
 
 void ls_cursor_close(ls_member *member) {

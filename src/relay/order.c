@@ -165,6 +165,10 @@ static ls_answer open_lobby(ls_relay *relay, const ls_room_order *given, ls_orde
         return ls_answer_failure(LS_COMMAND_SERVER_FULL, "The server has as many rooms as max_rooms allows.");
     }
     ls_room_settings settings = settings_for(rule, given);
+    if (settings.players > relay->settings->max_members) {
+        return ls_answer_failure(LS_COMMAND_INVALID, "%u players can never gather while max_members is %u.",
+                                 settings.players, relay->settings->max_members);
+    }
     ls_match *match = ls_match_create(relay, &settings, given->room, settings.game_version, NULL);
     if (!match) {
         return ls_answer_out_of_memory();

@@ -76,6 +76,10 @@ void ls_phases_close_lobby(ls_match *match, lockstep_reason reason) {
     ls_match_notify(match, (ls_notice){.type = LS_NOTICE_MATCH_FAILED, .reason = reason});
     match->closed_with = reason;
     enter_ended(match);
+    /* Its tokens must not open another, which would lack the order's roster. */
+    if (reason != LOCKSTEP_REASON_DRAINING) {
+        ls_spent_note(match);
+    }
     ls_match_review(match);
 }
 
@@ -257,6 +261,10 @@ static void release_to_spectators(ls_match *match) {
 void ls_phases_run(ls_match *match) {
     ls_timers *timers = &match->relay->timers;
     ls_journal_watch(match);
+    if (match->phase == LS_LOBBY && match->order && lobby_expiry(match) <= now_ns(match) &&
+        start_due(match) > now_ns(match)) {
+        ls_phases_close_lobby(match, LOCKSTEP_REASON_LOBBY_EXPIRED);
+    }
     bool is_healthy =
         match->phase == LS_RUNNING
             ? play(match)

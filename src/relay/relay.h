@@ -71,7 +71,7 @@ typedef struct ls_notice {
     const ls_room_settings *settings; /* the match's own */
     ls_bytes start;                   /* its whole Start record, once it has one */
     ls_bytes end;                     /* when settled, its whole End record; empty if it was restored so */
-    bool is_recorded;                 /* `replay` holds all of it so far */
+    bool is_recorded;                 /* `replay` holds all of it so far, but for what a power cut took */
 } ls_notice;
 
 /* None may call the relay, or keep a pointer. */

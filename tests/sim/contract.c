@@ -55,22 +55,28 @@ static sim_history *find_history(sim_world *world, const lockstep_match *match, 
             return known;
         }
     }
-    const ls_room_settings *settings = ls_settings_find_room(&world->settings, match->room);
+    const sim_ledger *ledger = sim_ledger_of(world, match->id);
+    SIM_CHECK(world, ledger);
+    const ls_room_settings *settings = &ledger->settings;
     sim_history *history = calloc(1, sizeof *history);
     SIM_CHECK(world, history && ls_buffer_append(&world->histories, &history, sizeof(sim_history *)));
-    SIM_CHECK(world,
-              settings && match->tick_rate == settings->tick_rate && match->seats == settings->players);
-    *history = (sim_history){.seed = match->seed, .start_hash = start_hash, .settings = *settings};
+    SIM_CHECK(world, match->tick_rate == settings->tick_rate && match->seats == settings->players);
+    *history =
+        (sim_history){.seed = match->seed, .start_hash = start_hash, .settings = *settings, .ledger = ledger};
     memcpy(history->id, match->id, sizeof history->id);
     history->speed = LOCKSTEP_SPEED_NORMAL;
     history->connected = match->player_count;
     history->recording = settings->record ? sim_find_recording(world, match->id) : NULL;
     SIM_CHECK(world, history->recording || !settings->record);
-    SIM_CHECK(world, match->player_count >= (settings->min_players ? settings->min_players : match->seats));
+    size_t expected = ledger->roster.size ? LS_ITEM_COUNT(&ledger->roster, ls_reservation) : match->seats;
+    size_t fewest = settings->min_players ? ls_min(settings->min_players, expected) : expected;
+    SIM_CHECK(world, match->player_count >= (ledger->done[LS_COMMAND_START] ? 1 : fewest));
+    SIM_CHECK(world, !settings->seed.fixed || match->seed == settings->seed.value);
     SIM_CHECK(world, match->hash_interval == settings->hash_interval);
     SIM_CHECK(world, strcmp(match->metadata, settings->metadata) == 0);
     for (uint32_t i = 0; i < match->player_count; i++) {
         history->seat_states[match->players[i].seat] = CONNECTED;
+        sim_check_roster(world, ledger, &match->players[i]);
     }
     return history;
 }
@@ -120,6 +126,7 @@ static void check_seat_event(sim_world *world, sim_history *history, const locks
                   *state == VACANT && history->settings.late_join && event->player->seat == event->seat);
         *state = CONNECTED;
         history->pauses_used[event->seat] = 0;
+        sim_check_roster(world, history->ledger, event->player);
         break;
     case LOCKSTEP_FRAME_DISCONNECTED:
         SIM_CHECK(world, *state == CONNECTED);
@@ -140,18 +147,21 @@ static void check_seat_event(sim_world *world, sim_history *history, const locks
 static void check_pace_event(sim_world *world, sim_history *history, const lockstep_frame_event *event) {
     const ls_room_settings *settings = &history->settings;
     bool by_player = event->seat < settings->players;
-    SIM_CHECK(world, by_player || event->seat == LOCKSTEP_SEAT_REFEREE ||
-                         (event->seat == LOCKSTEP_SEAT_SERVER && event->type == LOCKSTEP_FRAME_RESUMED));
+    bool by_server = event->seat == LOCKSTEP_SEAT_SERVER;
+    SIM_CHECK(world, by_player || by_server || event->seat == LOCKSTEP_SEAT_REFEREE);
     if (event->type == LOCKSTEP_FRAME_PAUSED) {
-        SIM_CHECK(world, !history->paused);
+        SIM_CHECK(world, !history->paused && (!by_server || history->ledger->done[LS_COMMAND_PAUSE]));
         SIM_CHECK(world, !by_player || history->pauses_used[event->seat]++ < settings->pauses);
         history->paused = true;
         history->paused_by = event->seat;
     } else if (event->type == LOCKSTEP_FRAME_RESUMED) {
         SIM_CHECK(world, history->paused && (!by_player || event->seat == history->paused_by));
+        SIM_CHECK(world, by_server || history->paused_by != LOCKSTEP_SEAT_SERVER);
         history->paused = false;
     } else {
-        SIM_CHECK(world, event->value >= settings->min_speed && event->value <= settings->max_speed);
+        SIM_CHECK(world, by_server
+                             ? history->ledger->done[LS_COMMAND_SPEED] > 0
+                             : event->value >= settings->min_speed && event->value <= settings->max_speed);
         history->speed = event->value;
     }
 }
@@ -203,11 +213,17 @@ static void check_inputs(sim_world *world, sim_history *history, const lockstep_
         const lockstep_input *input = &frame->inputs[i];
         bool same_seat = i > 0 && input->seat == frame->inputs[i - 1].seat;
         SIM_CHECK(world, i == 0 || input->seat >= frame->inputs[i - 1].seat);
-        SIM_CHECK(world, input->seat < settings->players && history->seat_states[input->seat] != VACANT);
         count = same_seat ? count + 1 : 1;
         size = (same_seat ? size : 0) + input->size;
-        SIM_CHECK(world, count <= settings->frame_budget_inputs);
-        SIM_CHECK(world, count == 1 || size <= settings->frame_budget_size);
+        bool is_within_budget =
+            count <= settings->frame_budget_inputs && (count == 1 || size <= settings->frame_budget_size);
+        if (input->seat == LOCKSTEP_SEAT_SERVER) {
+            sim_check_server_input(world, history, input);
+            history->had_last_frame |= !is_within_budget;
+            continue;
+        }
+        SIM_CHECK(world, input->seat < settings->players && history->seat_states[input->seat] != VACANT);
+        SIM_CHECK(world, is_within_budget);
         if (input->size == SIM_STEER_SIZE) {
             check_steer(world, frame->number, input);
             seen->floor_ns = ls_max(seen->floor_ns, ls_get_be(input->data + 4, 8));
@@ -235,7 +251,8 @@ static void check_events(sim_world *world, sim_history *history, const lockstep_
 static void check_new_frame(sim_world *world, sim_history *history, const lockstep_frame *frame) {
     const sim_recording *recording = history->recording;
     sim_seen seen = frame->number > 0 ? *sim_seen_at(history, frame->number - 1) : (sim_seen){0};
-    SIM_CHECK(world, !sim_is_whole(history) && frame->number == sim_seen_count(history));
+    SIM_CHECK(world,
+              !sim_is_whole(history) && !history->had_last_frame && frame->number == sim_seen_count(history));
     seen.hash = sim_frame_hash(frame);
     seen.state = sim_mix(seen.state, seen.hash);
     if (recording && sim_recording_is_whole(recording)) {
@@ -306,8 +323,10 @@ void sim_check_all_accounted_for(sim_world *world) {
         SIM_CHECK(world, input->fate != LOCKSTEP_FATE_APPLIED || input->applied || !history_is_whole);
     }
     for (size_t i = 0; i < LS_ITEM_COUNT(&world->histories, sim_history *); i++) {
-        sim_check_verdicts(world, LS_ITEMS(&world->histories, sim_history *)[i]);
-        sim_check_replay(world, LS_ITEMS(&world->histories, sim_history *)[i]);
+        const sim_history *history = LS_ITEMS(&world->histories, sim_history *)[i];
+        SIM_CHECK(world, !sim_is_whole(history) || history->server_inputs >= history->ledger->inputs_known);
+        sim_check_verdicts(world, history);
+        sim_check_replay(world, history);
     }
 }
 

@@ -36,6 +36,7 @@ typedef struct sim_history {
     uint64_t seed;
     uint64_t start_hash;
     ls_room_settings settings;
+    const struct sim_ledger *ledger;
     const sim_recording *recording; /* NULL in a room that does not record */
     ls_buffer frames;               /* sim_seen */
     ls_buffer events;               /* sim_event */
@@ -49,6 +50,8 @@ typedef struct sim_history {
     uint32_t speed;
     bool paused;
     uint32_t paused_by;
+    uint64_t server_inputs;
+    bool had_last_frame; /* one that holds more of those than a budget */
 
     bool ended;
     uint32_t end_frames;

@@ -217,6 +217,7 @@ bool sim_disk_store(sim_world *world, const ls_job *job) {
         queued->floor_ns = recording->committed_ns;
         recording->committed_ns = world->now_ns;
     } else if (revokes || job->type == LS_JOB_RELEASE) {
+        sim_check_state_may_go(world, job);
         recording->closed = true;
     }
     disk->jobs[job->type]++;

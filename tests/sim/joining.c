@@ -83,6 +83,11 @@ sim_player *sim_watch(sim_world *world, const char *room, const char *name) {
     return join_by_habit(world, options);
 }
 
+sim_player *sim_joined(sim_player *player) {
+    SIM_RUN_UNTIL(player->world, player->joined, LS_SECOND)
+    return player;
+}
+
 void sim_fill(sim_world *world, const ls_room_settings *room, uint64_t delay_ns, sim_player **players) {
     for (uint32_t i = 0; i < room->players; i++) {
         char name[16];

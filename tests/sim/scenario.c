@@ -1,6 +1,7 @@
 #include "sim/scenario.h"
 
 #include <stdio.h>
+#include <string.h>
 
 /* On every other seed the links are fair, so that matches get far enough for their features to meet. */
 static bool is_calm(const sim_world *world) {
@@ -48,17 +49,17 @@ static sim_player *launch(sim_world *world, lockstep_client_options options) {
 }
 
 /* Tokens let a second process take a place over, by the same name. */
-static void launch_newcomer(sim_world *world, const ls_room_settings *room, uint64_t name_number,
-                            ls_role role) {
+void scenario_launch_newcomer(sim_world *world, const char *room, uint64_t name_number, ls_role role) {
+    bool needs_token = ls_settings_find_room(&world->settings, room)->access == LS_ACCESS_TOKEN;
     char name[24];
     char token[LOCKSTEP_TOKEN_MAX + 1];
     snprintf(name, sizeof name, "%c%u", role == LS_ROLE(REFEREE) ? 'r' : 'p', (unsigned)name_number);
-    ls_claims claims = sim_claims(world, room->name, name);
+    ls_claims claims = sim_claims(world, room, name);
     claims.role = role;
+    claims.issued_s = sim_instant(world).unix_ns / LS_SECOND;
     claims.team = (uint32_t)name_number % 2;
-    lockstep_client_options options = sim_options(room->name, name);
-    options.token =
-        room->access == LS_ACCESS_TOKEN || role == LS_ROLE(REFEREE) ? sim_mint(world, &claims, token) : NULL;
+    lockstep_client_options options = sim_options(room, name);
+    options.token = needs_token || role == LS_ROLE(REFEREE) ? sim_mint(world, &claims, token) : NULL;
     options.spectate = role == LS_ROLE(SPECTATOR);
     launch(world, options);
 }
@@ -94,10 +95,10 @@ static void shake_features(sim_world *world, ls_room_settings *room) {
     }
 }
 
-void scenario_add_room(sim_world *world, const char *name) {
+void scenario_shake_room(sim_world *world, ls_room_settings *room) {
     static const uint32_t rates[] = {1, 5, 15, 30, 30, 60, 144, 240};
-    ls_room_settings *room =
-        sim_add_room(world, name, 1 + (uint32_t)below(world, 5), rates[below(world, LS_COUNT(rates))]);
+    room->players = 1 + (uint32_t)below(world, 5);
+    room->tick_rate = rates[below(world, LS_COUNT(rates))];
     room->access = chance(world, 0.5) ? LS_ACCESS_OPEN : LS_ACCESS_TOKEN;
     room->late_join = chance(world, 0.5);
     room->frame_budget_inputs = 64 / (uint32_t)ls_min(room->tick_rate, 32) + (uint32_t)skewed(world, 190);
@@ -110,11 +111,20 @@ void scenario_add_room(sim_world *world, const char *name) {
         room->max_duration_ns = LS_SECOND + below(world, 30 * LS_SECOND);
     }
     shake_features(world, room);
+}
+
+void scenario_add_room(sim_world *world, const char *name) {
+    ls_room_settings *room = sim_add_room(world, name, 1, 1);
+    scenario_shake_room(world, room);
+    room->api_only = strchr(name, '*') != NULL;
+    if (room->api_only) {
+        return;
+    }
     for (uint32_t i = room->players > 1 && room->min_players && chance(world, 0.5); i < room->players; i++) {
-        launch_newcomer(world, room, i, LS_ROLE(PLAYER));
+        scenario_launch_newcomer(world, name, i, LS_ROLE(PLAYER));
     }
     if (chance(world, 0.3)) {
-        launch_newcomer(world, room, 0, LS_ROLE(REFEREE));
+        scenario_launch_newcomer(world, name, 0, LS_ROLE(REFEREE));
     }
 }
 
@@ -271,6 +281,13 @@ static sim_player *pick_player(sim_world *world) {
 }
 
 void scenario_disturb(sim_world *world) {
+    if (is_operated(world) && chance(world, 0.25)) {
+        scenario_operate(world);
+        if (chance(world, 0.15)) {
+            restart_server(world);
+        }
+        return;
+    }
     sim_player *player = pick_player(world);
     uint64_t kind = below(world, 100);
     if (kind < 2) {
@@ -281,8 +298,7 @@ void scenario_disturb(sim_world *world) {
         disturb_disk(world);
     } else if (kind < 22) {
         ls_role role = kind == 11 ? LS_ROLE(REFEREE) : kind < 16 ? LS_ROLE(SPECTATOR) : LS_ROLE(PLAYER);
-        launch_newcomer(world, &world->rooms[below(world, world->settings.room_count)], below(world, 6),
-                        role);
+        scenario_launch_newcomer(world, player->room, below(world, 6), role);
     } else if (!player->client || player->closed) {
         if (kind < 35) {
             launch_successor(player);

@@ -21,10 +21,28 @@ static inline double share(sim_world *world, double probability, double most) {
     return chance(world, probability) ? (double)below(world, 1001) / 1000 * most : 0;
 }
 
-/* A room with random settings, and its first members. */
+/* Two seeds in three have an operator. */
+static inline bool is_operated(const sim_world *world) {
+    return world->seed % 3 != 0;
+}
+
+/* A room with random settings, and its first members; a pattern is left to the operator's orders. */
 void scenario_add_room(sim_world *world, const char *name);
 
-/* One fault, or one thing that a member does. */
+/* Random settings in place of its present ones. */
+void scenario_shake_room(sim_world *world, ls_room_settings *room);
+
+void scenario_launch_newcomer(sim_world *world, const char *room, uint64_t name_number, ls_role role);
+
+/* One fault, or one thing that a member or the operator does. */
 void scenario_disturb(sim_world *world);
+
+/* ---- scenario_operator.c ---- */
+
+/* A few orders, commands, reloads or a drain. */
+void scenario_operate(sim_world *world);
+
+/* One command for each lobby and running match. */
+void scenario_steer_all(sim_world *world, ls_command_type type);
 
 #endif

@@ -178,12 +178,66 @@ static void each_allocation_of_a_resync_or_a_restore_may_fail(void **state) {
     assert_in_range(from, 100, 1000);
 }
 
+/* An order, each command and two restarts. Returns whether any allocation failed. */
+static bool operate_short_of_memory(size_t from) {
+    static const ls_reservation roster[] = {
+        {.player = "a"}, {.player = "b", .seat = 1}, {.player = "c", .seat = 2}};
+    static const ls_command commands[] = {
+        {.type = LS_COMMAND_INPUT, .input = {(const uint8_t *)"gift", 4}, .key = "first"},
+        {.type = LS_COMMAND_START},
+        {.type = LS_COMMAND_KICK, .player = "b"},
+        {.type = LS_COMMAND_SPEED, .speed = 2000},
+        {.type = LS_COMMAND_PAUSE},
+        {.type = LS_COMMAND_INPUT, .input = {(const uint8_t *)"bomb", 4}, .key = "second"},
+        {.type = LS_COMMAND_END},
+    };
+    sim_world *world = sim_create(1);
+    sim_add_room(world, "room", 2, 10);
+    watched = world;
+    allocations = 0;
+    failing_from = from;
+    failing_count = 1;
+    ls_room_order order = {.room = "room", .roster = roster, .roster_count = LS_COUNT(roster)};
+    SIM_CHECK(world, sim_create_room(world, order).status == LS_COMMAND_DONE ||
+                         sim_create_room(world, order).status == LS_COMMAND_DONE);
+    sim_player *player = sim_join(world, "room", "a");
+    sim_join(world, "room", "b");
+    for (size_t i = 0; i < LS_COUNT(commands); i++) {
+        ls_command command = commands[i];
+        command.room = "room";
+        sim_run(world, 300 * LS_MS);
+        SIM_CHECK(world, sim_command(world, command).status == LS_COMMAND_DONE || allocations > from);
+        if (command.type == LS_COMMAND_INPUT) {
+            sim_run(world, LS_MS);
+            sim_restart_server(world);
+            sim_run(world, LS_SECOND);
+        }
+        sim_check_views(world);
+    }
+    sim_run(world, LS_SECOND);
+    watched = NULL;
+    failing_from = SIZE_MAX;
+    SIM_CHECK(world, allocations > from || (player->end && player->history->server_inputs == 2));
+    sim_destroy(world);
+    return allocations > from;
+}
+
+static void each_allocation_of_an_order_or_a_command_may_fail(void **state) {
+    (void)state;
+    size_t from = 0;
+    while (operate_short_of_memory(from)) {
+        from++;
+    }
+    assert_in_range(from, 100, 1000);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_recorded_match_holds_no_more_after_2_hours_than_after_12_minutes),
         cmocka_unit_test(a_running_match_allocates_pages_of_its_log_and_nothing_per_packet),
         cmocka_unit_test(each_allocation_may_fail_without_breaking_the_contract),
         cmocka_unit_test(each_allocation_of_a_resync_or_a_restore_may_fail),
+        cmocka_unit_test(each_allocation_of_an_order_or_a_command_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

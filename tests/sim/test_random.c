@@ -31,6 +31,7 @@ static bool is_settled(const sim_player *player) {
     uint64_t lag_ns = 100 * LS_MS + (sim_is_spectator(player) ? history->settings.spectator_delay_ns : 0);
     uint64_t lag_frames = 1 + lag_ns * history->settings.tick_rate * history->speed / 1000 / LS_SECOND;
     return !player->reconnecting && !history->ended && !history->paused &&
+           history->server_inputs >= history->ledger->inputs_known &&
            sim_stats(player)->inputs_waiting == 0 && player->steer_applied_ns == player->steered_ns &&
            sim_seen_count(history) - sim_frames(player) <= lag_frames;
 }
@@ -51,7 +52,8 @@ static void check_reason(const sim_world *world, const sim_player *player) {
     SIM_CHECK(world, player->reason != LOCKSTEP_REASON_HISTORY_MISMATCH);
     SIM_CHECK(world, player->reason != LOCKSTEP_REASON_SERVER_STOPPED || !is_whole);
     SIM_CHECK(world, player->reason != LOCKSTEP_REASON_MATCH_INTERRUPTED || !is_whole);
-    SIM_CHECK(world, player->reason != LOCKSTEP_REASON_MATCH_GONE || !is_whole || recording->released);
+    SIM_CHECK(world, player->reason != LOCKSTEP_REASON_MATCH_GONE || !is_whole || recording->released ||
+                         player->history->ledger->settlings > 0);
 }
 
 /* What the scenarios reached, so that they cannot fall silent unnoticed. */
@@ -69,12 +71,18 @@ enum reached {
     SPEEDS,
     KICKS,
     RESULTS,
+    ROSTERS,
+    SERVER_INPUTS,
+    OPERATOR_ENDS,
+    SETTLED_AGAIN,
+    DRAINS,
     REACHED_COUNT
 };
 
 static const char *const reached_names[REACHED_COUNT] = {
-    "frames",    "inputs",   "restores", "unrecorded", "reads", "evidence", "desyncs",
-    "snapshots", "messages", "pauses",   "speeds",     "kicks", "results"};
+    "frames",  "inputs",    "restores",      "unrecorded",      "reads",         "evidence",
+    "desyncs", "snapshots", "messages",      "pauses",          "speeds",        "kicks",
+    "results", "rosters",   "server inputs", "operator's ends", "settled again", "drains"};
 
 static void count_reached(const sim_world *world, uint64_t *totals) {
     totals[RESTORES] += world->disk.restores[LS_RESTORED];
@@ -92,6 +100,10 @@ static void count_reached(const sim_world *world, uint64_t *totals) {
     for (size_t i = 0; i < LS_ITEM_COUNT(&world->histories, sim_history *); i++) {
         const sim_history *history = LS_ITEMS(&world->histories, sim_history *)[i];
         totals[FRAMES] += sim_seen_count(history);
+        totals[ROSTERS] += history->ledger->roster.size > 0;
+        totals[SERVER_INPUTS] += history->server_inputs;
+        totals[OPERATOR_ENDS] += history->end_cause == LOCKSTEP_END_OPERATOR;
+        totals[SETTLED_AGAIN] += history->ledger->settlings > 1;
         totals[RESULTS] += history->end_cause == LOCKSTEP_END_RESULT;
         for (size_t at = 0; at < LS_ITEM_COUNT(&history->events, sim_event); at++) {
             uint32_t type = LS_ITEMS(&history->events, sim_event)[at].type;
@@ -102,12 +114,28 @@ static void count_reached(const sim_world *world, uint64_t *totals) {
     }
 }
 
+/* Once it is drained the server may go, and nobody who is in a match is left short of its end. */
+static void drain(sim_world *world) {
+    sim_drain_server(world);
+    scenario_steer_all(world, LS_COMMAND_END);
+    SIM_RUN_UNTIL(world, ls_relay_is_drained(world->relay), LS_MINUTE)
+    sim_stop_server(world);
+    sim_run(world, LS_SECOND);
+    for (uint32_t i = 0; i < world->player_count; i++) {
+        const sim_player *player = world->players[i];
+        SIM_CHECK(world, !player->client || player->closed || !player->history || player->end);
+    }
+}
+
 static void run_scenario(uint64_t seed, uint64_t *totals) {
     sim_world *world = sim_create(seed);
     world->disk.latency_ns = skewed(world, 20 * LS_MS);
     scenario_add_room(world, "one");
     if (chance(world, 0.3)) {
         scenario_add_room(world, "二");
+    }
+    if (is_operated(world)) {
+        scenario_add_room(world, "made-*");
     }
     sim_run(world, below(world, 10 * LS_SECOND));
     for (uint64_t faults = below(world, 80); faults > 0; faults--) {
@@ -117,6 +145,9 @@ static void run_scenario(uint64_t seed, uint64_t *totals) {
     heal_disk(&world->disk);
     for (uint32_t i = 0; i < world->player_count; i++) {
         heal(world->players[i]);
+    }
+    if (is_operated(world)) {
+        scenario_steer_all(world, LS_COMMAND_RESUME);
     }
     sim_run(world, 13 * LS_SECOND); /* past the longest freeze */
     uint64_t healed_ns = world->now_ns;
@@ -128,6 +159,11 @@ static void run_scenario(uint64_t seed, uint64_t *totals) {
         check_still_playing(world, player);
         check_reason(world, player);
         SIM_CHECK(world, player->reason != LOCKSTEP_REASON_TIMED_OUT || player->closed_ns < healed_ns);
+    }
+    sim_check_views(world);
+    if (is_operated(world) && chance(world, 0.5)) {
+        drain(world);
+        totals[DRAINS]++;
     }
     count_reached(world, totals);
     sim_destroy(world);

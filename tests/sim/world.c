@@ -105,6 +105,7 @@ static void run_relay(ls_timer *timer) {
         ls_relay_run(world->relay, sim_instant(world));
         world->in_product = false;
         SIM_CHECK(world, ls_relay_deadline(world->relay) > world->now_ns);
+        sim_collect_answers(world);
     }
     sim_wake_server(world);
 }
@@ -200,6 +201,7 @@ static void on_notice(void *context, const ls_notice *notice) {
     }
     snprintf(world->notice_details[notice->type], sizeof world->notice_details[0], "%s",
              notice->detail ? notice->detail : "");
+    sim_check_notice(world, notice);
     if (notice->type == LS_NOTICE_UNRECORDED) {
         sim_recording_of(world, notice->match_id)->given_up = true;
     }
@@ -222,6 +224,7 @@ void sim_start_server(sim_world *world) {
     SIM_CHECK(world, world->relay);
     sim_trace(world, "the server starts");
     sim_files_restore(world);
+    sim_check_promises(world);
     sim_wake_server(world);
 }
 
@@ -230,11 +233,17 @@ void sim_kill_server(sim_world *world) {
     ls_relay_destroy(world->relay);
     world->in_product = false;
     sim_disk_abandon_jobs(world);
+    sim_forget_answers(world);
     sim_trace(world, "the server is gone");
     world->relay = NULL;
     world->stalled_until_ns = 0;
     ls_buffer_clear(&world->relay_inbox);
     sim_wake_server(world);
+}
+
+void sim_restart_server(sim_world *world) {
+    sim_kill_server(world);
+    sim_start_server(world);
 }
 
 void sim_cut_power(sim_world *world) {
@@ -297,6 +306,7 @@ void sim_destroy(sim_world *world) {
         sim_history_free(LS_ITEMS(&world->histories, sim_history *)[i]);
     }
     sim_disk_free(world);
+    sim_ledgers_free(world);
     ls_buffer_free(&world->spare_flights);
     ls_buffer_free(&world->relay_inbox);
     ls_buffer_free(&world->inputs);
@@ -316,11 +326,15 @@ ls_room_settings *sim_add_room(sim_world *world, const char *name, uint32_t play
     return room;
 }
 
+void sim_step(sim_world *world) {
+    world->now_ns = ls_max(world->now_ns, ls_timers_next(&world->timers));
+    ls_timers_fire_one(&world->timers, world->now_ns);
+}
+
 void sim_run(sim_world *world, uint64_t duration_ns) {
     uint64_t until_ns = world->now_ns + duration_ns;
     while (ls_timers_next(&world->timers) <= until_ns) {
-        world->now_ns = ls_max(world->now_ns, ls_timers_next(&world->timers));
-        ls_timers_fire_one(&world->timers, world->now_ns);
+        sim_step(world);
     }
     world->now_ns = until_ns;
 }

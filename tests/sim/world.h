@@ -9,6 +9,7 @@
 #include "sim/contract.h"
 #include "sim/disk.h"
 #include "sim/game.h"
+#include "sim/operator.h"
 #include "sim/pipe.h"
 #include "testing.h"
 #include "token/token.h"
@@ -118,6 +119,9 @@ struct sim_world {
     uint32_t websockets; /* opened so far */
     ls_buffer inputs;    /* sim_input */
     ls_buffer histories; /* sim_history * */
+    ls_buffer ledgers;   /* sim_ledger * */
+    ls_buffer promises;  /* contract_operator.c's */
+    bool is_draining;
 };
 
 /* ---- world.c ---- */
@@ -137,6 +141,9 @@ ls_room_settings *sim_add_room(sim_world *world, const char *name, uint32_t play
 
 void sim_run(sim_world *world, uint64_t duration_ns);
 
+/* Fires the next timer, of which there must be one. */
+void sim_step(sim_world *world);
+
 /* Runs in small steps until the condition holds, and fails if that takes too long. */
 #define SIM_RUN_UNTIL(world, condition, limit_ns)                                                            \
     for (uint64_t until_ns = (world)->now_ns + (limit_ns); !(condition); sim_run(world, LS_MS)) {            \
@@ -152,6 +159,9 @@ void sim_kill_server(sim_world *world);
 void sim_cut_power(sim_world *world);
 void sim_stop_server(sim_world *world);
 void sim_start_server(sim_world *world);
+
+/* A kill, and a start at once. */
+void sim_restart_server(sim_world *world);
 
 /* After a direct call on the relay, or when the disk has news for it. */
 void sim_wake_server(sim_world *world);
@@ -185,6 +195,9 @@ lockstep_client_options sim_options(const char *room, const char *name);
 sim_player *sim_join_by_token(sim_world *world, ls_claims claims);
 sim_player *sim_referee(sim_world *world, const char *room);
 sim_player *sim_return(const sim_player *earlier);
+
+/* Runs until it has joined. Returns it. */
+sim_player *sim_joined(sim_player *player);
 
 /* Fills the room with players named p0, p1 and so on, in seat order, and runs until all have the start. */
 void sim_fill(sim_world *world, const ls_room_settings *room, uint64_t delay_ns, sim_player **players);

@@ -1,0 +1,271 @@
+/* The contract on commands: what was answered for is never undone, and a match keeps its settings. */
+#include "sim/world.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "replay/block.h"
+
+/* An answer that is held back. */
+typedef struct promise {
+    ls_answer answer;
+    ls_command_type type;
+    sim_ledger *ledger;
+    uint32_t pace_commands; /* a later pause or resume outdates it */
+} promise;
+
+static size_t ledger_count(const sim_world *world) {
+    return LS_ITEM_COUNT(&world->ledgers, sim_ledger *);
+}
+
+static sim_ledger *ledger_at(const sim_world *world, size_t index) {
+    return LS_ITEMS(&world->ledgers, sim_ledger *)[index];
+}
+
+sim_ledger *sim_ledger_of(const sim_world *world, const uint8_t *match_id) {
+    for (size_t i = ledger_count(world); i-- > 0;) {
+        if (memcmp(ledger_at(world, i)->id, match_id, LOCKSTEP_MATCH_ID_SIZE) == 0) {
+            return ledger_at(world, i);
+        }
+    }
+    return NULL;
+}
+
+static sim_ledger *open_ledger(sim_world *world, const char *room, const uint8_t *match_id) {
+    const ls_room_settings *rule = ls_settings_find_room(&world->settings, room);
+    sim_ledger *ledger = calloc(1, sizeof *ledger);
+    SIM_CHECK(world, ledger && ls_buffer_append(&world->ledgers, &ledger, sizeof(sim_ledger *)));
+    SIM_CHECK(world, rule && !world->is_draining);
+    memcpy(ledger->id, match_id, sizeof ledger->id);
+    ls_label_copy(ledger->room, room);
+    ledger->settings = *rule;
+    return ledger;
+}
+
+void sim_ledgers_free(sim_world *world) {
+    for (size_t i = 0; i < ledger_count(world); i++) {
+        ls_buffer_free(&ledger_at(world, i)->roster);
+        ls_buffer_free(&ledger_at(world, i)->inputs);
+        free(ledger_at(world, i));
+    }
+    ls_buffer_free(&world->ledgers);
+    ls_buffer_free(&world->promises);
+}
+
+/* ---- Orders ---- */
+
+void sim_check_order(sim_world *world, const ls_room_order *order, const ls_answer *answer) {
+    if (answer->status != LS_COMMAND_DONE) {
+        SIM_CHECK(world, answer->status != LS_COMMAND_REPEATED || sim_ledger_of(world, answer->match_id));
+        return;
+    }
+    sim_ledger *ledger = open_ledger(world, order->room, answer->match_id);
+    ls_room_settings *settings = &ledger->settings;
+    settings->players = order->seats ? order->seats : order->roster_count ? 0 : settings->players;
+    for (size_t i = 0; i < order->roster_count; i++) {
+        SIM_CHECK(world, ls_buffer_append(&ledger->roster, &order->roster[i], sizeof(ls_reservation)));
+        settings->players = (uint32_t)ls_max(settings->players, order->roster[i].seat + 1);
+    }
+    settings->seed = order->seed.fixed ? order->seed : settings->seed;
+    if (order->metadata) {
+        memcpy(settings->metadata, order->metadata, strlen(order->metadata) + 1);
+    }
+}
+
+void sim_check_roster(const sim_world *world, const sim_ledger *ledger, const lockstep_player *player) {
+    bool may_play = ledger->roster.size == 0;
+    for (size_t i = 0; i < LS_ITEM_COUNT(&ledger->roster, ls_reservation); i++) {
+        const ls_reservation *kept = &LS_ITEMS(&ledger->roster, ls_reservation)[i];
+        may_play |= strcmp(kept->player, player->name) == 0 && kept->seat == player->seat &&
+                    kept->team == player->team &&
+                    sim_mix_bytes(0, kept->data, kept->data_size) ==
+                        sim_mix_bytes(0, player->data, player->data_size);
+    }
+    SIM_CHECK(world, may_play);
+}
+
+/* ---- The server's inputs ---- */
+
+static const sim_server_input *input_at(const sim_world *world, const sim_ledger *ledger, uint64_t sequence) {
+    SIM_CHECK(world, sequence >= 1 && sequence <= LS_ITEM_COUNT(&ledger->inputs, sim_server_input));
+    return &LS_ITEMS(&ledger->inputs, sim_server_input)[sequence - 1];
+}
+
+static void note_input(sim_world *world, sim_ledger *ledger, const ls_command *command,
+                       const ls_answer *answer) {
+    sim_server_input input = {.hash = sim_mix_bytes(0, command->input.data, command->input.size)};
+    ls_label_copy(input.key, command->key);
+    if (answer->status == LS_COMMAND_REPEATED) {
+        const sim_server_input *first = input_at(world, ledger, answer->sequence);
+        SIM_CHECK(world, input.key[0] && strcmp(first->key, input.key) == 0 && first->hash == input.hash);
+        return;
+    }
+    /* Only a crash before its answer frees an input's number. */
+    SIM_CHECK(world, answer->sequence > ledger->inputs_known &&
+                         answer->sequence <= LS_ITEM_COUNT(&ledger->inputs, sim_server_input) + 1);
+    size_t keys = 0;
+    for (uint64_t earlier = answer->sequence - 1; earlier > 0 && keys < LS_INPUT_KEYS_MAX; earlier--) {
+        const char *key = input_at(world, ledger, earlier)->key;
+        SIM_CHECK(world, !key[0] || strcmp(key, input.key) != 0);
+        keys += key[0] != '\0';
+    }
+    ledger->inputs.size = (answer->sequence - 1) * sizeof input;
+    ledger->inputs_known = answer->sequence;
+    SIM_CHECK(world, ls_buffer_append(&ledger->inputs, &input, sizeof input));
+}
+
+void sim_check_server_input(const sim_world *world, sim_history *history, const lockstep_input *input) {
+    SIM_CHECK(world, input->sequence == ++history->server_inputs);
+    SIM_CHECK(world, input_at(world, history->ledger, input->sequence)->hash ==
+                         sim_mix_bytes(0, input->data, input->size));
+    SIM_CHECK(world, input->client_frame <= sim_seen_count(history));
+}
+
+/* ---- Answers ---- */
+
+void sim_check_command(sim_world *world, const ls_command *command, const ls_answer *answer) {
+    if (answer->status > LS_COMMAND_REPEATED) {
+        return;
+    }
+    sim_ledger *ledger = sim_ledger_of(world, answer->match_id);
+    SIM_CHECK(world, ledger && strcmp(ledger->room, command->room) == 0);
+    SIM_CHECK(world, !command->match_id || memcmp(command->match_id, ledger->id, sizeof ledger->id) == 0);
+    ledger->done[command->type] += answer->status == LS_COMMAND_DONE;
+    if (command->type == LS_COMMAND_INPUT) {
+        note_input(world, ledger, command, answer);
+    } else if (command->type == LS_COMMAND_PAUSE || command->type == LS_COMMAND_RESUME) {
+        ledger->pace_commands++;
+        ledger->is_pause_kept = false;
+    }
+    promise made = {*answer, command->type, ledger, ledger->pace_commands};
+    SIM_CHECK(world, ls_buffer_append(&world->promises, &made, sizeof made));
+    sim_collect_answers(world);
+}
+
+void sim_collect_answers(sim_world *world) {
+    promise *promises = LS_ITEMS(&world->promises, promise);
+    size_t left = 0;
+    for (size_t i = 0; i < LS_ITEM_COUNT(&world->promises, promise); i++) {
+        sim_ledger *ledger = promises[i].ledger;
+        if (!ls_relay_has_kept(world->relay, &promises[i].answer)) {
+            promises[left++] = promises[i];
+            continue;
+        }
+        ledger->inputs_kept = ls_max(ledger->inputs_kept, promises[i].answer.sequence);
+        ledger->is_end_kept |= promises[i].type == LS_COMMAND_END;
+        ledger->is_pause_kept |=
+            promises[i].type == LS_COMMAND_PAUSE && promises[i].pace_commands == ledger->pace_commands;
+    }
+    world->promises.size = left * sizeof(promise);
+}
+
+void sim_forget_answers(sim_world *world) {
+    ls_buffer_clear(&world->promises);
+    world->is_draining = false;
+    for (size_t i = 0; i < ledger_count(world); i++) {
+        sim_ledger *ledger = ledger_at(world, i);
+        ledger->inputs_known = ledger->inputs_kept;
+        ledger->awaits_settling = false;
+        ledger->settled_ns = 0;
+    }
+}
+
+void sim_check_promises(const sim_world *world) {
+    for (size_t i = 0; i < ledger_count(world); i++) {
+        const sim_ledger *ledger = ledger_at(world, i);
+        ls_room_view view;
+        size_t count = 0;
+        if (ls_relay_inspect(world->relay, ledger->room, &view, NULL, &count) && view.phase != LS_ENDED &&
+            memcmp(view.match_id, ledger->id, sizeof ledger->id) == 0) {
+            SIM_CHECK(world, !ledger->is_end_kept && ledger->settlings == 0);
+            SIM_CHECK(world, view.paused || !ledger->is_pause_kept);
+            SIM_CHECK(world,
+                      view.seats == ledger->settings.players && view.tick_rate == ledger->settings.tick_rate);
+        }
+    }
+}
+
+/* ---- Settling ---- */
+
+static bool replay_has_end(const sim_recording *recording) {
+    ls_bytes rest = sim_file_bytes(&recording->replay);
+    rest = (ls_bytes){rest.data + LS_FILE_HEADER_SIZE, rest.size - LS_FILE_HEADER_SIZE};
+    for (ls_bytes records; ls_block_next(&rest, &records) == LS_PARSED;) {
+        for (ls_record record; ls_record_next(&records, &record);) {
+            if (record.kind == LS_RECORD(END)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static bool is_one_record(ls_bytes bytes, ls_record_kind kind) {
+    ls_record record;
+    return ls_record_next(&bytes, &record) && record.kind == kind && bytes.size == 0;
+}
+
+static void check_settling(sim_world *world, sim_ledger *ledger, const ls_notice *notice) {
+    const sim_recording *recording = sim_find_recording(world, ledger->id);
+    SIM_CHECK(world, !ledger->settled_ns && notice->cause && is_one_record(notice->start, LS_RECORD(START)));
+    SIM_CHECK(world,
+              ledger->awaits_settling ? is_one_record(notice->end, LS_RECORD(END)) : notice->end.size == 0);
+    SIM_CHECK(world, notice->settings->tick_rate == ledger->settings.tick_rate);
+    SIM_CHECK(world, !notice->is_recorded || (recording->state.bytes.size > 0 &&
+                                              (recording->lost_power || replay_has_end(recording))));
+    SIM_CHECK(world, notice->is_recorded || !recording || !sim_recording_is_whole(recording));
+    SIM_CHECK(world, ledger->settlings == 0 || (recording && recording->lost_power) ||
+                         (notice->cause == ledger->cause && notice->outcome == ledger->outcome));
+    ledger->awaits_settling = false;
+    ledger->settled_ns = world->now_ns;
+    ledger->settlings++;
+    ledger->cause = notice->cause;
+    ledger->outcome = notice->outcome;
+    ledger->was_recorded = notice->is_recorded;
+    ledger->had_end = notice->end.size > 0;
+    ledger->verifier = notice->settings->verifier;
+}
+
+void sim_check_notice(sim_world *world, const ls_notice *notice) {
+    sim_ledger *ledger = notice->match_id ? sim_ledger_of(world, notice->match_id) : NULL;
+    if (notice->type == LS_NOTICE_JOINED && !ledger) {
+        SIM_CHECK(world, !open_ledger(world, notice->room, notice->match_id)->settings.api_only);
+    } else if (notice->type == LS_NOTICE_MATCH_ENDED && ledger) {
+        ledger->awaits_settling = true;
+    } else if (notice->type == LS_NOTICE_MATCH_SETTLED && ledger) {
+        check_settling(world, ledger, notice);
+    }
+}
+
+void sim_check_state_may_go(const sim_world *world, const ls_job *job) {
+    const sim_ledger *ledger = sim_ledger_of(world, job->match_id);
+    if (ledger) {
+        SIM_CHECK(world, !ledger->awaits_settling || job->type == LS_JOB_REVOKE);
+        SIM_CHECK(world, !ledger->settled_ns || world->now_ns >= ledger->settled_ns + LS_SETTLED_HOLD_NS);
+    }
+}
+
+/* ---- Views ---- */
+
+void sim_check_views(const sim_world *world) {
+    ls_relay_counters counters = sim_counters(world);
+    ls_room_view view;
+    ls_name last = "";
+    uint64_t rooms = 0;
+    uint64_t lobbies = 0;
+    for (;; rooms++) {
+        ls_room_page page = {.after = last, .rooms = &view, .capacity = 1};
+        ls_relay_list(world->relay, &page);
+        if (page.count == 0) {
+            break;
+        }
+        SIM_CHECK(world, strcmp(view.room, last) > 0 && view.phase != LS_ENDED);
+        SIM_CHECK(world,
+                  memcmp(sim_view(world, view.room).match_id, view.match_id, sizeof view.match_id) == 0);
+        SIM_CHECK(world, view.connected <= view.players && view.worst.frames_behind <= view.frames);
+        lobbies += view.phase == LS_LOBBY;
+        memcpy(last, view.room, sizeof last);
+    }
+    SIM_CHECK(world, counters.rooms == rooms && counters.lobbies == lobbies);
+    SIM_CHECK(world, counters.spectators <= counters.members);
+}
