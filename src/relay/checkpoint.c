@@ -132,7 +132,7 @@ static void add_places(const ls_match *match, ls_pb_checkpoint *checkpoint, part
     }
 }
 
-/* What the server was told to do, and has no frame yet. A member's request is its client's to repeat. */
+/* What the server was told to do, and has no frame yet. A member's request may be lost. */
 static void add_commands(const ls_match *match, ls_pb_checkpoint *checkpoint, parts *storage) {
     const ls_change changes[] = {match->pace.resuming, match->pace.speeding, match->pace.pausing};
     const lockstep_frame_event_type types[] = {LOCKSTEP_FRAME_RESUMED, LOCKSTEP_FRAME_SPEED,
