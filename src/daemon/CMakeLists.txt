@@ -3,8 +3,8 @@ add_library(ls_store STATIC
 target_link_libraries(ls_store PUBLIC ls_config PkgConfig::UV PRIVATE PkgConfig::JANSSON)
 
 add_library(ls_daemon STATIC
-  beat.c calls.c daemon.c ferry.c listen.c mailbox.c report.c restore.c serve.c setup.c systemd.c udp.c worker.c
-  workers.c)
+  beat.c calls.c daemon.c ferry.c listen.c mailbox.c report.c restore.c serve.c setup.c systemd.c
+  tcp_listener.c udp.c worker.c workers.c)
 target_link_libraries(ls_daemon PUBLIC ls_relay ls_store)
 
 add_executable(lockstepd main.c)

@@ -14,6 +14,7 @@
 static const ls_part *const parts[] = {
     &ls_systemd_part,
     &ls_admin_part,
+    &ls_websocket_part,
     NULL,
 };
 _Static_assert(LS_COUNT(parts) <= LS_PARTS_MAX, "raise LS_PARTS_MAX");

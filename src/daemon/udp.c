@@ -66,6 +66,12 @@ static ls_path path_from(const socket_address *remote) {
     return path;
 }
 
+ls_path ls_path_from(const struct sockaddr_storage *remote) {
+    socket_address address;
+    memcpy(&address, remote, sizeof address);
+    return path_from(&address);
+}
+
 ls_host_port ls_path_remote(const ls_path *path) {
     ls_host_port address = {.port = path->remote_port};
     bool is_mapped = memcmp(path->remote, mapped_prefix, IPV4_AT) == 0;

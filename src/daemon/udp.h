@@ -40,6 +40,8 @@ void ls_udp_send(ls_udp *udp, const ls_path *path, ls_bytes datagram);
 /* False if some must wait until the socket is writable. One that the kernel refuses is skipped. */
 bool ls_udp_flush(ls_udp *udp);
 
+/* A path with only its remote end. */
+ls_path ls_path_from(const struct sockaddr_storage *remote);
 ls_host_port ls_path_remote(const ls_path *path);
 
 #endif
