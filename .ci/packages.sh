@@ -66,3 +66,8 @@ need() {
     as_root "${apt[@]}" install --yes --no-remove --no-install-recommends "${missing[@]}" </dev/null >&2 ||
         die "could not install: ${missing[*]}"
 }
+
+# Debian's Node is new enough, but must not push aside one that the developer has.
+need_node() {
+    command -v npm >/dev/null || need nodejs npm
+}

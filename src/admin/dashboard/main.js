@@ -55,7 +55,7 @@ function showSignIn(failure) {
   find("#app").hidden = failure !== null;
   find("#sign-in").hidden = failure === null;
   find("#sign-in .failure").textContent = failure;
-  if (failure !== null) find("#sign-in input").focus();
+  if (failure !== null) find("[name=secret]").focus();
 }
 
 async function refreshAll() {
@@ -122,7 +122,7 @@ document.addEventListener("click", ({ target }) => {
 });
 find("#sign-in").addEventListener("submit", (event) => {
   event.preventDefault();
-  const input = /** @type {HTMLInputElement} */ (find("#sign-in input"));
+  const input = /** @type {HTMLInputElement} */ (find("[name=secret]"));
   keepSecret(input.value.trimEnd());
   input.value = "";
   refreshNow();
