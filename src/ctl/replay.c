@@ -1,6 +1,8 @@
 /* lockstepctl replay info, dump and verify. Each reads the file once, so it may be a pipe. */
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -68,6 +70,15 @@ static int print_json(const ls_summary *summary, const ls_replay_reader *reader)
     return EXIT_SUCCESS;
 }
 
+static void load_verdict(ls_summary *summary, const char *path) {
+    char name[PATH_MAX];
+    const char *suffix = strrchr(path, '.');
+    if (suffix && strcmp(suffix, ".lsr") == 0) {
+        snprintf(name, sizeof name, "%.*s", (int)(suffix - path), path);
+        ls_summary_load_verdict(summary, AT_FDCWD, name);
+    }
+}
+
 static int describe(ls_replay_reader *reader, const ls_invocation *arguments) {
     ls_summary summary = {0};
     ls_entry entry;
@@ -76,6 +87,7 @@ static int describe(ls_replay_reader *reader, const ls_invocation *arguments) {
         added = ls_summary_add(&summary, &entry);
     }
     int status = added ? explain_stop(reader, arguments->operand) : out_of_memory();
+    load_verdict(&summary, arguments->operand);
     if (status == EXIT_SUCCESS && arguments->values[AS_JSON]) {
         status = print_json(&summary, reader);
     } else if (status == EXIT_SUCCESS) {
@@ -138,8 +150,8 @@ const ls_command ls_replay_info_command = {
     .operand = "FILE",
     .summary = "describe a recorded match",
     .description =
-        "Prints a replay's settings, roster, links, desyncs and outcome. Of a cut or damaged file it\n"
-        "describes the good part, says so, and exits 0.",
+        "Prints a replay's settings, roster, links, desyncs and outcome, and the verdict if one is beside\n"
+        "it. Of a cut or damaged file it describes the good part, says so, and exits 0.",
     .options = info_options,
     .option_count = LS_COUNT(info_options),
     .run = run_info,

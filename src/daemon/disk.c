@@ -18,8 +18,10 @@
 #define FAILURE_BURST_NS (20 * LS_SECOND)
 #define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
 
-static const char *const folder_names[] = {
-    [LS_FOLDER_ROOT] = "", [LS_FOLDER_REPLAYS] = "replays/", [LS_FOLDER_RUNNING] = "running/"};
+static const char *const folder_names[] = {[LS_FOLDER_ROOT] = "",
+                                           [LS_FOLDER_REPLAYS] = "replays/",
+                                           [LS_FOLDER_RUNNING] = "running/",
+                                           [LS_FOLDER_OUTBOX] = "outbox/"};
 
 struct ls_disk {
     char path[LS_PATH_SIZE];

@@ -9,7 +9,8 @@
 
 #define LS_REPLAY_SUFFIX ".lsr"
 #define LS_STATE_SUFFIX ".state"
-#define LS_DRAFT_SUFFIX ".new" /* a file that is not yet whole */
+#define LS_DRAFT_SUFFIX ".new"       /* a file that is not yet whole */
+#define LS_PENDING_SUFFIX ".pending" /* in the outbox: the match's verdict or webhook is still to be made */
 #define LS_SPENT_ROOMS_FILE "spent-rooms"
 #define LS_FILE_NAME_SIZE 256
 
@@ -19,6 +20,7 @@ typedef enum ls_folder {
     LS_FOLDER_ROOT,
     LS_FOLDER_REPLAYS,
     LS_FOLDER_RUNNING,
+    LS_FOLDER_OUTBOX,
     LS_FOLDER_COUNT
 } ls_folder;
 

@@ -66,14 +66,19 @@ static int compare_ages(const void *a, const void *b) {
     return strcmp(first->file->name, second->file->name);
 }
 
+static bool may_exist(ls_disk *disk, const ls_file *file) {
+    struct stat status;
+    return find_status(disk, file, &status) || errno != ENOENT;
+}
+
 /* The state is looked for first: a restored match is known to the veto by the time that it loses its state.
  */
 static bool must_stay(ls_disk *disk, const replay *old, ls_retention_veto *veto, void *context) {
     char name[LS_JOB_NAME_SIZE];
     ls_file_stem(old->file, LS_REPLAY_SUFFIX, name);
     ls_file state = ls_state_file(name);
-    struct stat status;
-    return find_status(disk, &state, &status) || errno != ENOENT || veto(context, name);
+    ls_file pending = ls_file_in(LS_FOLDER_OUTBOX, name, LS_PENDING_SUFFIX);
+    return may_exist(disk, &state) || veto(context, name) || may_exist(disk, &pending);
 }
 
 /* The replay goes last, so that a crash leaves no evidence that belongs to nothing. */

@@ -33,6 +33,10 @@ const char *ls_label_seat(ls_seat_label *out, uint32_t seat) {
     return seat == LOCKSTEP_SEAT_REFEREE ? "the referee" : out->text;
 }
 
+const char *ls_label_id(ls_id_label *out, const uint8_t id[LOCKSTEP_MATCH_ID_SIZE]) {
+    return sodium_bin2hex(out->text, sizeof out->text, id, LOCKSTEP_MATCH_ID_SIZE);
+}
+
 const char *ls_label_desync(ls_desync_label *out, const lockstep_desync *desync) {
     char *at = out->text;
     at += sprintf(at, "frame %u: seat%s", desync->frame, desync->seat_count == 1 ? "" : "s");
@@ -42,6 +46,11 @@ const char *ls_label_desync(ls_desync_label *out, const lockstep_desync *desync)
     const char *decided = desync->by_referee ? " diverged, by the referee" : " diverged, by majority";
     stpcpy(at, desync->undecided ? " differed, undecided" : decided);
     return out->text;
+}
+
+const char *ls_text_in(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
 }
 
 json_t *ls_json_base64(ls_bytes bytes) {
@@ -63,4 +72,14 @@ json_t *ls_json_text(const char *text) {
 json_t *ls_json_opaque(ls_bytes bytes) {
     json_t *text = json_stringn(bytes.size > 0 ? (const char *)bytes.data : "", bytes.size);
     return json_pack("{s:o, s:o*}", "data", ls_json_base64(bytes), "text", text);
+}
+
+json_t *ls_json_merge(json_t *object, json_t *more) {
+    bool is_merged = json_object_update(object, more) == 0;
+    json_decref(more);
+    if (!is_merged) {
+        json_decref(object);
+        return NULL;
+    }
+    return object;
 }

@@ -27,12 +27,25 @@ typedef struct ls_desync_label {
     char text[96 + 5 * LOCKSTEP_SEATS_MAX];
 } ls_desync_label;
 
+typedef struct ls_id_label {
+    char text[2 * LOCKSTEP_MATCH_ID_SIZE + 1];
+} ls_id_label;
+
+/* A match's id, in hex. */
+const char *ls_label_id(ls_id_label *out, const uint8_t id[LOCKSTEP_MATCH_ID_SIZE]);
+
 /* Such as "frame 60: seat 2 diverged, by majority". */
 const char *ls_label_desync(ls_desync_label *out, const lockstep_desync *desync);
+
+/* Empty if the key is missing or holds no string. */
+const char *ls_text_in(const json_t *object, const char *key);
 
 /* Each gives NULL if out of memory. */
 json_t *ls_json_base64(ls_bytes bytes);
 json_t *ls_json_text(const char *text); /* escaped as for a terminal only if it is not UTF-8 */
 json_t *ls_json_opaque(ls_bytes bytes); /* {"data": base64}, and "text" too if the bytes are UTF-8 */
+
+/* Gives the first object with the keys of the second. Consumes both, and gives NULL if either is. */
+json_t *ls_json_merge(json_t *object, json_t *more);
 
 #endif

@@ -3,6 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "summary/outcome.h"
+#include "summary/show.h"
+
 static void *copy(const ProtobufCMessage *message) {
     size_t size = protobuf_c_message_get_packed_size(message);
     uint8_t *packed = malloc(size + 1);
@@ -105,7 +108,19 @@ bool ls_summary_add(ls_summary *summary, const ls_entry *entry) {
     }
 }
 
+void ls_summary_load_verdict(ls_summary *summary, int folder, const char *replay_name) {
+    ls_id_label id;
+    json_t *outcome = ls_outcome_read(folder, replay_name);
+    json_t *verdict = json_object_get(outcome, "verdict");
+    if (summary->start && json_is_object(verdict) &&
+        strcmp(ls_text_in(outcome, "match"), ls_label_id(&id, summary->start->match_id.data)) == 0) {
+        summary->verdict = json_incref(verdict);
+    }
+    json_decref(outcome);
+}
+
 void ls_summary_free(ls_summary *summary) {
+    json_decref(summary->verdict);
     release(summary->recording);
     release(summary->start);
     release(summary->end);

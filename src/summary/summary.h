@@ -27,6 +27,7 @@ typedef struct ls_summary {
     uint64_t inputs;
     uint64_t hashes;
     uint64_t desync_count;
+    json_t *verdict; /* or NULL */
 } ls_summary;
 
 typedef struct ls_summary_link {
@@ -35,14 +36,22 @@ typedef struct ls_summary_link {
 
 /* False if out of memory. */
 bool ls_summary_add(ls_summary *summary, const ls_entry *entry);
+
+/* Takes the verdict from the outcome beside the replay, if there is one and it is of this match. The last
+ * two arguments are those of ls_outcome_read(). */
+void ls_summary_load_verdict(ls_summary *summary, int folder, const char *replay_name);
+
 void ls_summary_free(ls_summary *summary);
 
 /* ---- summary_text.c and summary_json.c ---- */
 
 void ls_summary_print(const ls_summary *summary, const ls_replay_reader *reader);
 
-/* NULL if out of memory. */
+/* Each gives NULL if out of memory. The first two need a start. */
+json_t *ls_summary_start_json(const ls_summary *summary);   /* the match's id, settings and players */
+json_t *ls_summary_outcome_json(const ls_summary *summary); /* that, with its frames, desyncs and end */
 json_t *ls_summary_json(const ls_summary *summary, const ls_replay_reader *reader);
+json_t *ls_desync_json(const lockstep_desync *desync);
 
 /* A share of datagrams as a file gives it, made a number from 0 to 1. */
 static inline double ls_share(float value) {

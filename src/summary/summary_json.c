@@ -1,6 +1,5 @@
-/* lockstepctl replay info --json. json_pack() fails on a NULL part, so one check at the top is enough. */
+/* lockstepctl replay info --json, and outcomes. json_pack() fails on a NULL part, so one check is enough. */
 #include <inttypes.h>
-#include <sodium.h>
 
 #include "base/numbers.h"
 #include "summary/show.h"
@@ -47,11 +46,14 @@ static json_t *list_json(const uint8_t *items, size_t size, size_t item_size,
 
 #define LIST_JSON(buffer, type, convert) list_json((buffer).data, (buffer).size, sizeof(type), convert)
 
-static json_t *desync_json(const void *item) {
-    const lockstep_desync *desync = item;
+json_t *ls_desync_json(const lockstep_desync *desync) {
     return json_pack("{s:I, s:o, s:b, s:b}", "frame", (json_int_t)desync->frame, "seats",
                      list_json(desync->seats, desync->seat_count, 1, seat_json), "undecided",
                      desync->undecided, "by_referee", desync->by_referee);
+}
+
+static json_t *desync_json(const void *item) {
+    return ls_desync_json(item);
 }
 
 static json_t *end_json(const ls_pb_end *end) {
@@ -67,18 +69,37 @@ static json_t *end_json(const ls_pb_end *end) {
                      reports);
 }
 
-/* The seed is a string, since many readers of JSON round a number beyond 2^53. */
+/* A string, since many readers of JSON round a number beyond 2^53. */
+static json_t *seed_json(const ls_pb_start *start) {
+    return json_sprintf("%" PRIu64, start->seed);
+}
+
 static json_t *match_json(const ls_pb_start *start, const ls_pb_recording *recording) {
-    char id[2 * LOCKSTEP_MATCH_ID_SIZE + 1];
-    char seed[24];
-    snprintf(seed, sizeof seed, "%" PRIu64, start->seed);
-    return json_pack("{s:s, s:s, s:I, s:o, s:s, s:I, s:I, s:I, s:s, s:o}", "room", start->room, "id",
-                     sodium_bin2hex(id, sizeof id, start->match_id.data, start->match_id.len),
-                     "started_unix_ms", (json_int_t)ls_min(recording->started_unix_ms, INT64_MAX), "recorder",
-                     ls_json_text(recording->recorder), "seed", seed, "tick_rate",
+    ls_id_label id;
+    return json_pack("{s:s, s:s, s:I, s:o, s:o, s:I, s:I, s:I, s:s, s:o}", "room", start->room, "id",
+                     ls_label_id(&id, start->match_id.data), "started_unix_ms",
+                     (json_int_t)ls_min(recording->started_unix_ms, INT64_MAX), "recorder",
+                     ls_json_text(recording->recorder), "seed", seed_json(start), "tick_rate",
                      (json_int_t)start->tick_rate, "seats", (json_int_t)start->seats, "hash_interval",
                      (json_int_t)start->hash_interval, "game_version", start->game_version, "metadata",
                      ls_json_text(start->metadata));
+}
+
+json_t *ls_summary_start_json(const ls_summary *summary) {
+    const ls_pb_start *start = summary->start;
+    ls_id_label id;
+    return json_pack("{s:s, s:s, s:o, s:I, s:I, s:s, s:o, s:o}", "match",
+                     ls_label_id(&id, start->match_id.data), "room", start->room, "seed", seed_json(start),
+                     "tick_rate", (json_int_t)start->tick_rate, "seats", (json_int_t)start->seats,
+                     "game_version", start->game_version, "metadata", ls_json_text(start->metadata),
+                     "players", LIST_JSON(summary->players, ls_summary_player, player_json));
+}
+
+json_t *ls_summary_outcome_json(const ls_summary *summary) {
+    json_t *play = json_pack("{s:I, s:o, s:o}", "frames", (json_int_t)summary->frames, "desyncs",
+                             LIST_JSON(summary->desyncs, lockstep_desync, desync_json), "end",
+                             summary->end ? end_json(summary->end) : json_null());
+    return ls_json_merge(ls_summary_start_json(summary), play);
 }
 
 static json_t *file_json(const ls_replay_reader *reader) {
@@ -87,12 +108,13 @@ static json_t *file_json(const ls_replay_reader *reader) {
 }
 
 json_t *ls_summary_json(const ls_summary *summary, const ls_replay_reader *reader) {
-    return json_pack("{s:o, s:o, s:o, s:I, s:I, s:I, s:I, s:o, s:o, s:o}", "match",
+    return json_pack("{s:o, s:o, s:o, s:I, s:I, s:I, s:I, s:o, s:o, s:O?, s:o}", "match",
                      summary->start ? match_json(summary->start, summary->recording) : json_null(), "players",
                      LIST_JSON(summary->players, ls_summary_player, player_json), "links",
                      LIST_JSON(summary->links, ls_summary_link, link_json), "frames",
                      (json_int_t)summary->frames, "inputs", (json_int_t)summary->inputs, "hashes",
                      (json_int_t)summary->hashes, "desync_count", (json_int_t)summary->desync_count,
                      "desyncs", LIST_JSON(summary->desyncs, lockstep_desync, desync_json), "end",
-                     summary->end ? end_json(summary->end) : json_null(), "file", file_json(reader));
+                     summary->end ? end_json(summary->end) : json_null(), "verdict", summary->verdict, "file",
+                     file_json(reader));
 }

@@ -1,8 +1,8 @@
 /* lockstepctl replay info, for people. */
 #include <inttypes.h>
-#include <sodium.h>
 #include <time.h>
 
+#include "summary/outcome.h"
 #include "summary/show.h"
 #include "summary/summary.h"
 
@@ -32,9 +32,9 @@ static void print_recording(const ls_pb_recording *recording) {
 }
 
 static void print_start(const ls_pb_start *start) {
-    char id[2 * LOCKSTEP_MATCH_ID_SIZE + 1];
+    ls_id_label id;
     print_text("room", start->room);
-    printf(HEADING "%s\n", "match", sodium_bin2hex(id, sizeof id, start->match_id.data, start->match_id.len));
+    printf(HEADING "%s\n", "match", ls_label_id(&id, start->match_id.data));
     printf(HEADING "%" PRIu64 "\n", "seed", start->seed);
     printf(HEADING "%u Hz\n", "tick rate", start->tick_rate);
     print_text("game version", start->game_version);
@@ -107,6 +107,10 @@ void ls_summary_print(const ls_summary *summary, const ls_replay_reader *reader)
     print_play(summary);
     if (summary->end) {
         print_end(summary->end);
+    }
+    if (summary->verdict) {
+        ls_verdict_label label;
+        printf(HEADING "%s\n", "verdict", ls_label_verdict(&label, summary->verdict));
     }
     printf(HEADING "%s", "file", ls_replay_state_name(reader->state));
     if (reader->problem) {
