@@ -1,0 +1,21 @@
+/* Makes a match's JSON from a relay's notice or from a replay. Each gives NULL if out of memory. */
+#ifndef LS_HOOKS_OUTCOME_SOURCE_H
+#define LS_HOOKS_OUTCOME_SOURCE_H
+
+#include <jansson.h>
+
+#include "relay/relay.h"
+#include "replay/reader.h"
+
+/* The notice must have a start. */
+json_t *ls_start_from_notice(const ls_notice *notice);
+json_t *ls_desync_from_notice(const ls_notice *notice);
+
+/* All that the notice tells, and no verdict. Without an End record, the end is that of an interruption. */
+json_t *ls_outcome_from_notice(const ls_notice *notice);
+
+/* Blocks. Adds what the replay tells, as far as it can be read, and returns its state: a replay that is
+ * missing, or of another match, counts as unreadable. */
+ls_replay_state ls_outcome_add_replay(json_t *outcome, const char *path);
+
+#endif

@@ -1,0 +1,424 @@
+#include "hooks/webhooks.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "base/budget.h"
+#include "hooks/events.h"
+#include "hooks/fetch.h"
+#include "hooks/outbox.h"
+#include "summary/show.h"
+
+#define SENDING_MAX 8
+#define ATTEMPTS_MAX 12 /* after which an event makes way; one that is stored comes back */
+#define BATCH_MAX 256   /* events loaded at once */
+#define WARNING_COST_NS LS_SECOND
+#define WARNING_BURST_NS (20 * LS_SECOND)
+
+typedef enum stage {
+    WAITING,
+    SENDING,
+    REMOVING /* its file; still listed, so that a load under way cannot bring it back */
+} stage;
+
+typedef struct event {
+    ls_list node;
+    ls_errand removal;
+    ls_webhooks *owner;
+    stage stage;
+    uint32_t attempts;
+    uint64_t due_ms;
+    bool is_stored;
+    char id[LS_EVENT_ID_SIZE];
+    char name[LS_JOB_NAME_SIZE]; /* empty unless it is a match's end */
+    char *body;
+} event;
+
+/* A pass goes through the outbox in the order of the names, a batch at a time. */
+typedef struct backlog {
+    ls_errand errand;
+    bool needs_pass; /* the outbox may hold what the queue and the present pass do not */
+    bool is_passing;
+    bool is_loading; /* all below is then the errand's */
+    char after[LS_JOB_NAME_SIZE];
+    size_t room;
+    json_t *batch; /* events by name */
+    bool has_more;
+    bool has_failed;
+} backlog;
+
+struct ls_webhooks {
+    ls_daemon *daemon;
+    ls_errands *errands;
+    ls_fetcher *http; /* NULL once closed */
+    uv_timer_t timer;
+    ls_list events; /* oldest first */
+    size_t count;
+    event *sending[SENDING_MAX];
+    backlog backlog;
+    ls_budget warnings;
+    uint64_t delivered;
+    uint64_t failed; /* attempts */
+    uint64_t dropped;
+};
+
+static const ls_webhook_settings *settings_of(const ls_webhooks *self) {
+    return &ls_daemon_config(self->daemon)->webhook;
+}
+
+bool ls_webhooks_are_on(const ls_webhooks *self) {
+    return settings_of(self)->url[0] != '\0';
+}
+
+static bool has_backlog(const ls_webhooks *self) {
+    return self->backlog.needs_pass || self->backlog.is_passing;
+}
+
+static event *event_at(const ls_webhooks *self, const ls_list *node) {
+    return node == &self->events ? NULL : LS_OWNER(node, event, node);
+}
+
+/* The URL stays out of the log: it may hold a password. */
+static void warn(ls_webhooks *self, const char *what, const char *id, const char *detail) {
+    if (ls_budget_take(&self->warnings, uv_hrtime(), WARNING_COST_NS, WARNING_BURST_NS)) {
+        ls_log_line line;
+        ls_log_start(&line, LS_LOG_WARNING, what);
+        ls_log_text(&line, "id", id);
+        ls_log_text(&line, "detail", detail);
+        ls_log_write(ls_daemon_log(self->daemon), &line);
+    }
+}
+
+/* ---- The queue ---- */
+
+static void forget(event *gone) {
+    gone->owner->count--;
+    ls_list_remove(&gone->node);
+    free(gone->body);
+    free(gone);
+}
+
+static void turn_away(ls_webhooks *self, const char *id, bool is_stored, const char *why) {
+    if (is_stored) {
+        self->backlog.needs_pass = true;
+    } else {
+        self->dropped++;
+        warn(self, "webhook_dropped", id, why);
+    }
+}
+
+static void evict(event *gone, const char *why) {
+    turn_away(gone->owner, gone->id, gone->is_stored, why);
+    forget(gone);
+}
+
+/* The oldest start or desync makes way for anything; a stored end only for an end that has no file. */
+static bool make_room(ls_webhooks *self, bool is_only_copy_of_end) {
+    if (self->count < settings_of(self)->max_queued) {
+        return true;
+    }
+    for (event *old = event_at(self, self->events.next); old; old = event_at(self, old->node.next)) {
+        if (old->stage == WAITING && (!old->name[0] || (old->is_stored && is_only_copy_of_end))) {
+            evict(old, "the queue holds webhook.max_queued events");
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_queued(const ls_webhooks *self, const char *id) {
+    const event *other = event_at(self, self->events.next);
+    while (other && strcmp(other->id, id) != 0) {
+        other = event_at(self, other->node.next);
+    }
+    return other != NULL;
+}
+
+static void add(ls_webhooks *self, const json_t *document, const char *name, bool is_stored) {
+    const char *id = ls_text_in(document, "id");
+    if (is_queued(self, id)) {
+        return;
+    }
+    if (!make_room(self, name && !is_stored)) {
+        turn_away(self, id, is_stored, "the queue holds webhook.max_queued events");
+        return;
+    }
+    event *added = malloc(sizeof *added);
+    char *body = json_dumps(document, JSON_COMPACT);
+    if (!added || !body) {
+        free(added);
+        free(body);
+        turn_away(self, id, is_stored, "out of memory");
+        return;
+    }
+    *added = (event){.owner = self, .is_stored = is_stored, .body = body};
+    snprintf(added->id, sizeof added->id, "%s", id);
+    snprintf(added->name, sizeof added->name, "%s", name ? name : "");
+    ls_list_append(&self->events, &added->node);
+    self->count++;
+}
+
+void ls_webhooks_post(ls_webhooks *self, const json_t *document, const char *name, bool is_stored) {
+    if (ls_webhooks_are_on(self)) {
+        add(self, document, name, is_stored);
+        ls_webhooks_run(self);
+    }
+}
+
+/* ---- The outbox ---- */
+
+static void load_one(ls_disk *disk, backlog *load, const ls_file *file) {
+    json_t *document = ls_document_read(disk, file);
+    if (json_object_get(document, "id")) {
+        load->has_failed |= json_object_set_nocheck(load->batch, load->after, document) != 0;
+    }
+    json_decref(document);
+}
+
+static void run_load(ls_errand *errand) {
+    ls_webhooks *self = LS_OWNER(errand, ls_webhooks, backlog.errand);
+    backlog *load = &self->backlog;
+    ls_disk *disk = ls_daemon_disk(self->daemon);
+    ls_file last = ls_webhook_file(load->after);
+    ls_buffer files = {0};
+    load->batch = json_object();
+    load->has_failed = !ls_disk_list(disk, LS_FOLDER_OUTBOX, &files);
+    load->has_more = false;
+    for (size_t i = 0; i < LS_ITEM_COUNT(&files, ls_file) && !load->has_more; i++) {
+        const ls_file *file = &LS_ITEMS(&files, ls_file)[i];
+        if (strcmp(file->name, last.name) > 0 && ls_file_stem(file, LS_WEBHOOK_SUFFIX, load->after)) {
+            load_one(disk, load, file);
+            load->has_more = json_object_size(load->batch) == load->room;
+        }
+    }
+    ls_buffer_free(&files);
+}
+
+static void finish_load(ls_errand *errand) {
+    ls_webhooks *self = LS_OWNER(errand, ls_webhooks, backlog.errand);
+    backlog *load = &self->backlog;
+    const char *name;
+    json_t *document;
+    load->is_loading = false;
+    load->is_passing = load->has_more;
+    load->needs_pass |= load->has_failed;
+    json_object_foreach(load->batch, name, document) {
+        if (ls_webhooks_are_on(self)) {
+            add(self, document, name, true);
+        }
+    }
+    json_decref(load->batch);
+    if (!load->has_failed) { /* otherwise the next beat tries again */
+        ls_webhooks_run(self);
+    }
+}
+
+static void load_backlog(ls_webhooks *self) {
+    backlog *load = &self->backlog;
+    size_t room = (size_t)ls_excess(settings_of(self)->max_queued, self->count);
+    if (load->is_loading || room == 0 || !has_backlog(self)) {
+        return;
+    }
+    if (!load->is_passing) {
+        *load = (backlog){.is_passing = true, .errand = {.run = run_load, .done = finish_load}};
+    }
+    load->is_loading = true;
+    load->room = (size_t)ls_min(room, BATCH_MAX);
+    ls_errands_add(self->errands, LS_QUEUE_OUTBOX, &load->errand);
+}
+
+/* If the event could not be stored, the pending file stood in for it. */
+static void run_removal(ls_errand *errand) {
+    const event *delivered = LS_OWNER(errand, event, removal);
+    ls_disk *disk = ls_daemon_disk(delivered->owner->daemon);
+    ls_file files[] = {ls_pending_file(delivered->name), ls_webhook_file(delivered->name)};
+    for (size_t i = 0; i < LS_COUNT(files); i++) {
+        ls_disk_remove(disk, &files[i]);
+    }
+}
+
+static void finish_removal(ls_errand *errand) {
+    event *delivered = LS_OWNER(errand, event, removal);
+    ls_webhooks *self = delivered->owner;
+    forget(delivered);
+    ls_webhooks_run(self);
+}
+
+/* ---- Sending ---- */
+
+static void note_delivery(ls_webhooks *self, event *sent) {
+    ls_log_line line;
+    ls_log_start(&line, LS_LOG_DEBUG, "webhook_delivered");
+    ls_log_text(&line, "id", sent->id);
+    ls_log_number(&line, "attempts", sent->attempts);
+    ls_log_write(ls_daemon_log(self->daemon), &line);
+    self->delivered++;
+    if (!sent->name[0]) {
+        forget(sent);
+        return;
+    }
+    sent->stage = REMOVING;
+    sent->removal = (ls_errand){.run = run_removal, .done = finish_removal};
+    ls_errands_add(self->errands, LS_QUEUE_OUTBOX, &sent->removal);
+}
+
+/* An end that the receiver keeps refusing must not shut out those that wait behind it on the disk. */
+static void note_failure(ls_webhooks *self, event *sent, const char *problem) {
+    self->failed++;
+    warn(self, "webhook_failed", sent->id, problem);
+    sent->stage = WAITING;
+    sent->due_ms =
+        uv_now(self->timer.loop) + ls_event_wait_ms(settings_of(self)->first_retry_ns, sent->attempts);
+    bool makes_way = !sent->name[0] || (sent->is_stored && has_backlog(self));
+    if (sent->attempts >= ATTEMPTS_MAX && makes_way) {
+        evict(sent, "every attempt failed");
+    } else if (!ls_webhooks_are_on(self)) {
+        evict(sent, "there is no webhook.url any more");
+    }
+}
+
+static event **slot_of(ls_webhooks *self, const event *held) {
+    for (size_t i = 0; i < SENDING_MAX; i++) {
+        if (self->sending[i] == held) {
+            return &self->sending[i];
+        }
+    }
+    return NULL;
+}
+
+static void on_reply(void *context, const ls_fetch_reply *reply) {
+    event *sent = context;
+    ls_webhooks *self = sent->owner;
+    *slot_of(self, sent) = NULL;
+    if (reply->problem) {
+        note_failure(self, sent, reply->problem);
+    } else {
+        note_delivery(self, sent);
+    }
+    ls_webhooks_run(self);
+}
+
+static void attempt(ls_webhooks *self, event *due, event **slot) {
+    const ls_webhook_settings *settings = settings_of(self);
+    ls_event_headers headers =
+        ls_event_sign(&ls_daemon_secrets(self->daemon)->webhook, due->id, (uint64_t)time(NULL), due->body);
+    const char *const lines[] = {headers.id, headers.timestamp, headers.signature, NULL};
+    ls_fetch_request request = {.method = "POST",
+                                .url = settings->url,
+                                .body = due->body,
+                                .headers = lines,
+                                .ca_file = settings->ca_file,
+                                .timeout_ns = settings->timeout_ns};
+    due->attempts++;
+    due->stage = SENDING;
+    if (ls_fetch(self->http, &request, on_reply, due)) {
+        *slot = due;
+    } else {
+        note_failure(self, due, "out of memory");
+    }
+}
+
+/* One at a time for each match, so that its events arrive in order unless one fails. An id starts with the
+ * match's. */
+static bool waits_for_its_match(const ls_webhooks *self, const event *due) {
+    bool waits = false;
+    for (size_t i = 0; i < SENDING_MAX; i++) {
+        waits |= self->sending[i] && strncmp(self->sending[i]->id, due->id, 2 * LOCKSTEP_MATCH_ID_SIZE) == 0;
+    }
+    return waits;
+}
+
+static void on_timer(uv_timer_t *timer) {
+    ls_webhooks_run(timer->data);
+}
+
+void ls_webhooks_run(ls_webhooks *self) {
+    if (!self->http || !ls_webhooks_are_on(self)) {
+        return;
+    }
+    uint64_t now_ms = uv_now(self->timer.loop);
+    uint64_t next_ms = LS_NEVER;
+    event **slot = slot_of(self, NULL);
+    for (event *next = event_at(self, self->events.next); next && slot;) {
+        event *each = next;
+        next = event_at(self, each->node.next);
+        if (each->stage == WAITING && each->due_ms > now_ms) {
+            next_ms = ls_min(next_ms, each->due_ms);
+        } else if (each->stage == WAITING && !waits_for_its_match(self, each)) {
+            attempt(self, each, slot);
+            slot = slot_of(self, NULL);
+        }
+    }
+    if (next_ms != LS_NEVER) {
+        uv_timer_start(&self->timer, on_timer, next_ms - now_ms, 0);
+    }
+    if (slot) {
+        load_backlog(self);
+    }
+}
+
+/* ---- The part's calls ---- */
+
+void ls_webhooks_reload(ls_webhooks *self) {
+    for (event *next = event_at(self, self->events.next); next;) {
+        event *each = next;
+        next = event_at(self, each->node.next);
+        each->due_ms = 0;
+        if (each->stage == WAITING && !ls_webhooks_are_on(self)) {
+            evict(each, "there is no webhook.url any more");
+        }
+    }
+    self->backlog.needs_pass = true;
+    ls_webhooks_run(self);
+}
+
+bool ls_webhooks_are_busy(const ls_webhooks *self) {
+    return ls_webhooks_are_on(self) && (self->count > 0 || has_backlog(self));
+}
+
+void ls_webhooks_measure(const ls_webhooks *self, ls_metric_sink *sink, void *context) {
+    static const char total[] = "lockstepd_webhooks_total";
+    static const char help[] = "Webhooks delivered, attempts that failed, and events given up.";
+    const ls_metric metrics[] = {
+        {total, LS_METRIC_COUNTER, help, "result", "delivered", self->delivered},
+        {total, LS_METRIC_COUNTER, help, "result", "failed", self->failed},
+        {total, LS_METRIC_COUNTER, help, "result", "dropped", self->dropped},
+        {"lockstepd_webhooks_queued", LS_METRIC_GAUGE, "Events in memory that are not yet delivered.", NULL,
+         NULL, self->count},
+    };
+    for (size_t i = 0; i < LS_COUNT(metrics); i++) {
+        sink(context, &metrics[i]);
+    }
+}
+
+ls_webhooks *ls_webhooks_open(ls_daemon *daemon, ls_errands *errands) {
+    ls_webhooks *self = malloc(sizeof *self);
+    ls_fetcher *http = self ? ls_fetcher_open(ls_daemon_loop(daemon)) : NULL;
+    if (!http) {
+        free(self);
+        return NULL;
+    }
+    *self = (ls_webhooks){.daemon = daemon, .errands = errands, .http = http, .backlog.needs_pass = true};
+    ls_list_init(&self->events);
+    uv_timer_init(ls_daemon_loop(daemon), &self->timer);
+    self->timer.data = self;
+    return self;
+}
+
+void ls_webhooks_close(ls_webhooks *self) {
+    if (self) {
+        ls_fetcher_close(self->http);
+        self->http = NULL;
+        uv_close((uv_handle_t *)&self->timer, NULL);
+    }
+}
+
+void ls_webhooks_free(ls_webhooks *self) {
+    for (event *next = self ? event_at(self, self->events.next) : NULL; next;) {
+        event *each = next;
+        next = event_at(self, each->node.next);
+        forget(each);
+    }
+    free(self);
+}

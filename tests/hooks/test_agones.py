@@ -1,0 +1,67 @@
+"""The real daemon beside a stand-in for the Agones sidecar. test_agones_plan.c has the finer cases."""
+import signal
+
+from harness import LOCKSTEPD, room
+from sidecar import Sidecar
+from stand_ins import HookTest, Receiver
+
+
+class AgonesTest(HookTest):
+    def serve(self, sidecar, env=None, **settings):
+        config = self.write_config(room("solo-*", players=1), **settings)
+        daemon = self.launch_daemon(config, env={"AGONES_SDK_HTTP_PORT": str(sidecar.port), **(env or {})})
+        daemon.wait_until_ready()
+        return daemon
+
+    def test_from_a_late_sidecar_to_a_shutdown_after_the_last_webhook(self):
+        sidecar = Sidecar(self, capacity=3)
+        sidecar.refusals = {"/shutdown": 1}
+        receiver = Receiver(self, lambda event: 200 if sidecar.state != "Shutdown" else 500).start()
+        daemon = self.serve(sidecar, sections={"webhook": {"url": receiver.url}})
+        daemon.wait_for_event("agones_failed")
+        sidecar.start()
+        daemon.wait_for_event("agones_ready")
+        self.assertEqual(sidecar.state, "Ready")
+
+        sidecar.allocate()
+        first, second = (self.join(daemon.address, f"solo-{name}", name, "--commands") for name in "ab")
+        daemon.wait_for(lambda: sidecar.count == 2, "a count of 2, though only one was allocated")
+        daemon.signal(signal.SIGUSR1)
+        daemon.wait_for_event("draining")
+        first.type(b"/result won")
+        daemon.wait_for(lambda: (sidecar.count, sidecar.capacity) == (1, 1), "one room, and no place to spare")
+        self.assertNotIn("/shutdown", sidecar.calls)
+        second.type(b"/result won")
+        self.assertEqual(daemon.wait(), 0)
+        daemon.wait_for(lambda: sidecar.state == "Shutdown", "the shutdown")
+        self.assertEqual(len(receiver.events("ended")), 2)
+        self.assertEqual(sidecar.calls.count("/ready"), 1)
+        self.assertIn("/health", sidecar.calls)
+
+    def test_an_allocation_that_no_room_follows_is_given_back(self):
+        sidecar = Sidecar(self, hold="100ms").start()
+        sidecar.allocate()
+        daemon = self.serve(sidecar)
+        daemon.wait_for(lambda: (sidecar.state, sidecar.count) == ("Ready", 0), "Ready and empty")
+
+    def test_without_a_counter_or_a_proxy_and_no_shutdown_without_a_drain(self):
+        sidecar, proxy = Sidecar(self, capacity=None).start(), Receiver(self)
+        daemon = self.serve(sidecar, env={"http_proxy": proxy.url, "no_proxy": "", "NO_PROXY": ""})
+        daemon.wait_for_event("agones_ready")
+        self.join(daemon.address, "solo-a", "ann")
+        daemon.wait_for_event("agones_allocated")
+        daemon.stop()
+        self.assertEqual(sidecar.state, "Allocated")
+        self.assertEqual(len(daemon.events("agones_no_counter")), 1)
+
+    def test_a_sidecar_that_never_answers_does_not_keep_a_drain_from_ending(self):
+        daemon = self.serve(Receiver(self))
+        daemon.signal(signal.SIGUSR1)
+        self.assertEqual(daemon.wait(), 0)
+
+    def test_a_port_that_is_none_is_a_mistake(self):
+        config = self.write_config(room("solo"))
+        for port in ("0", "65536", "80/path"):
+            program = self.run_program(LOCKSTEPD, "--config", config, env={"AGONES_SDK_HTTP_PORT": port})
+            self.assertEqual(program.status, 1)
+            self.assertIn(f'AGONES_SDK_HTTP_PORT: "{port}" is not a port', program.errors.text)
