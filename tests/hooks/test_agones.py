@@ -25,11 +25,11 @@ class AgonesTest(HookTest):
 
         sidecar.allocate()
         first, second = (self.join(daemon.address, f"solo-{name}", name, "--commands") for name in "ab")
-        daemon.wait_for(lambda: sidecar.count == 2, "a count of 2, though only one was allocated")
+        daemon.wait_for(lambda: sidecar.count == 2, "a count of 2, after one allocation")
         daemon.signal(signal.SIGUSR1)
         daemon.wait_for_event("draining")
         first.type(b"/result won")
-        daemon.wait_for(lambda: (sidecar.count, sidecar.capacity) == (1, 1), "one room, and no place to spare")
+        daemon.wait_for(lambda: (sidecar.count, sidecar.capacity) == (1, 1), "one room, and no spare place")
         self.assertNotIn("/shutdown", sidecar.calls)
         second.type(b"/result won")
         self.assertEqual(daemon.wait(), 0)
