@@ -8,6 +8,7 @@
 #include "websocket/peer.h"
 
 #define ACCEPT_BATCH 16
+#define GREETING_TURN_NS (LS_MS / 2)
 #define LISTENER_REST_NS (100 * LS_MS)
 
 typedef struct change {
@@ -63,7 +64,9 @@ static bool make_room(ls_ws_server *server) {
 static void on_listener(uv_poll_t *watch, int status, int events) {
     (void)status, (void)events;
     ls_ws_server *server = LS_OWNER(watch, ls_ws_server, listener_watch);
-    for (int i = 0; i < ACCEPT_BATCH; i++) {
+    /* In a rush, as after a restart, the rest wait in the kernel, where their time limit has not begun. */
+    int batch = ls_list_empty(&server->greeting) ? ACCEPT_BATCH : 1;
+    for (int i = 0; i < batch; i++) {
         struct sockaddr_storage address = {0};
         socklen_t size = sizeof address;
         int descriptor =
@@ -105,6 +108,16 @@ static void flush_all(ls_ws_server *server) {
     }
 }
 
+/* A TLS handshake takes a millisecond or more, and players wait meanwhile. */
+static void greet_some(ls_ws_server *server) {
+    uint64_t until_ns = uv_hrtime() + GREETING_TURN_NS;
+    for (bool has_time = true; has_time && !ls_list_empty(&server->greeting);
+         has_time = uv_hrtime() < until_ns) {
+        ls_ws_peer_greet(LS_OWNER(server->greeting.next, ls_ws_peer, greeting));
+        flush_all(server);
+    }
+}
+
 static void set_alarm(ls_ws_server *server) {
     uint64_t due_ns = ls_min(ls_timers_next(&server->timers), server->listener_rests_until_ns);
     uint64_t wait_ns = ls_list_empty(&server->greeting) ? ls_excess(due_ns, uv_hrtime()) : 0;
@@ -117,11 +130,7 @@ static void before_sleep(uv_prepare_t *handle) {
     while (ls_timers_fire_one(&server->timers, now_ns)) {
     }
     flush_all(server);
-    /* One a turn, since a TLS handshake takes a millisecond or more, and players wait meanwhile. */
-    if (!ls_list_empty(&server->greeting)) {
-        ls_ws_peer_greet(LS_OWNER(server->greeting.next, ls_ws_peer, greeting));
-        flush_all(server);
-    }
+    greet_some(server);
     if (now_ns >= server->listener_rests_until_ns) {
         server->listener_rests_until_ns = LS_NEVER;
         uv_poll_start(&server->listener_watch, UV_READABLE, on_listener);

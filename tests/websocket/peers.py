@@ -8,8 +8,8 @@ from bridge import Bridge
 from harness import PATIENCE_S, ProgramTest, room
 
 CONTINUATION, TEXT, BINARY, CLOSE, PING, PONG = 0, 1, 2, 8, 9, 10
-HEADERS = {"Host": "localhost", "Upgrade": "websocket", "Connection": "Upgrade", "Sec-WebSocket-Version": "13",
-           "Sec-WebSocket-Key": "dGhlIHNhbXBsZSBub25jZQ=="}  # RFC 6455's example
+HEADERS = {"Host": "localhost", "Upgrade": "websocket", "Connection": "Upgrade",
+           "Sec-WebSocket-Version": "13", "Sec-WebSocket-Key": "dGhlIHNhbXBsZSBub25jZQ=="}  # from RFC 6455
 
 
 def request(line="GET / HTTP/1.1", **changes):
@@ -119,7 +119,8 @@ class WebSocketTest(ProgramTest):
         return peer
 
     def bridge(self, **options):
-        return Bridge(self, f"{'wss' if 'ssl' in options else 'ws'}://localhost:{self.port}/", self.port, **options)
+        scheme = "wss" if "ssl" in options else "ws"
+        return Bridge(self, f"{scheme}://localhost:{self.port}/", self.port, **options)
 
     def metric(self, name):
         """`name` lacks the prefix lockstepd_websocket_, and has its labels."""

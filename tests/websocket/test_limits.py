@@ -40,8 +40,9 @@ class CountTest(WebSocketTest):
     def test_behind_a_proxy_the_last_forwarded_address_counts(self):
         self.serve(max_per_address=1, behind_proxy=True)
         for forwarded, status in (("192.0.2.1", 101), ("192.0.2.9, 192.0.2.1", 429), ("192.0.2.1:4000", 429),
-                                  ("192.0.2.1,192.0.2.2", 101), ("2001:db8::1", 101), ("[2001:db8::2]:80", 429),
-                                  ("2001:db8:0:1::1", 101), (None, 101), ("unknown", 429)):
+                                  ("192.0.2.1,192.0.2.2", 101), ("2001:db8::1", 101),
+                                  ("[2001:db8::2]:80", 429), ("2001:db8:0:1::1", 101), (None, 101),
+                                  ("unknown", 429)):
             self.assertEqual(self.status(request(X_Forwarded_For=forwarded)), status, forwarded)
 
     def test_the_relay_knows_a_player_by_the_forwarded_address(self):
@@ -50,7 +51,8 @@ class CountTest(WebSocketTest):
         self.assertRegex(self.daemon.wait_for_event("joined", player="web")["address"], r"^192\.0\.2\.7:")
 
     def test_few_descriptors_lower_the_limit_and_leave_enough_to_record(self):
-        self.launch(self.websocket_config(), preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (200, 200)))
+        self.launch(self.websocket_config(),
+                    preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (200, 200)))
         self.assertIn("allows 36 WebSockets", self.daemon.wait_for_event("websocket_limited")["detail"])
         self.assertEqual([self.status() for _ in range(250)], [101] * 36 + [503] * 214)
         players = [self.join(self.daemon.address, "duel", name) for name in "ab"]
@@ -71,7 +73,7 @@ class TimeTest(WebSocketTest):
         self.serve(timeout="100ms")
 
     def wait_for_ending(self, reason, behave):
-        """A busy machine can make a peer miss an earlier limit than the one under test. Another then tries."""
+        """A busy machine can make a peer miss a limit before the one under test. Another then tries."""
         def attempt():
             peer = self.peer()
             with contextlib.suppress(ConnectionError):

@@ -10,7 +10,8 @@ from peers import BINARY, TEXT, WebSocketTest, frame, knock, request
 class TlsTest(WebSocketTest):
     def setUp(self):
         self.folder = self.make_folder()
-        self.files = {"certificate_file": str(self.folder / "own.crt"), "key_file": str(self.folder / "own.key")}
+        self.files = {"certificate_file": str(self.folder / "own.crt"),
+                      "key_file": str(self.folder / "own.key")}
         self.trust = self.make_certificate("own")
 
     def make_certificate(self, name):
@@ -38,7 +39,8 @@ class TlsTest(WebSocketTest):
         self.serve(**self.files)
         for version in (ssl.TLSVersion.TLSv1_3, ssl.TLSVersion.TLSv1_2):
             self.trust.maximum_version = version
-            peer, knocks = self.open(request(Cookie="c" * 10000), tls=self.trust), [knock() for _ in range(300)]
+            peer = self.open(request(Cookie="c" * 10000), tls=self.trust)
+            knocks = [knock() for _ in range(300)]
             peer.send(*(frame(BINARY, asked) for asked in knocks))
             for asked in knocks:
                 peer.expect_cookie(asked)

@@ -15,18 +15,22 @@ class UpgradeTest(WebSocketTest):
             address = "127.0.0.1:%d" % taken.getsockname()[1]
             daemon = self.run_program(LOCKSTEPD, "--config", self.websocket_config(listen=address))
         self.assertEqual(daemon.status, 1)
-        self.assertIn(f"websocket.listen: cannot listen on TCP {address}: Address already in use", daemon.errors.text)
+        self.assertIn(f"websocket.listen: cannot listen on TCP {address}: Address already in use",
+                      daemon.errors.text)
 
     def test_the_answer_proves_the_key_and_selects_nothing(self):
         self.serve()
-        answer = self.peer().ask(request(Sec_WebSocket_Protocol="chat", Sec_WebSocket_Extensions="permessage-deflate"))
+        answer = self.peer().ask(request(Sec_WebSocket_Protocol="chat",
+                                         Sec_WebSocket_Extensions="permessage-deflate"))
         self.assertEqual((answer.status, dict(answer.headers)), (101, {
-            "Upgrade": "websocket", "Connection": "Upgrade", "Sec-WebSocket-Accept": "s3pPLMBiTxaQ9kYGzzhZRbK+xOo="}))
+            "Upgrade": "websocket", "Connection": "Upgrade",
+            "Sec-WebSocket-Accept": "s3pPLMBiTxaQ9kYGzzhZRbK+xOo="}))
 
     def test_requests_as_browsers_and_proxies_write_them_are_served(self):
         self.serve()
         for head in (request(Connection="keep-alive, Upgrade"), request(Upgrade=None, upgrade="WebSocket"),
-                     request(Connection="keep-alive", connection="upgrade"), request("GET /?room=duel HTTP/1.1"),
+                     request(Connection="keep-alive", connection="upgrade"),
+                     request("GET /?room=duel HTTP/1.1"),
                      request(Cookie="a=" + "b" * 15000), request(Content_Length="0"),
                      request().replace(b"\r\n", b"\n")):
             with self.subTest(head=head[:300]):
@@ -85,7 +89,7 @@ class UpgradeTest(WebSocketTest):
         first = self.open(request(Origin="https://game.example"))
         self.open(request(Origin="http://LOCALHOST:8080"))
         self.open()
-        for origin in ("https://game.example.other.example", "http://game.example", "https://game.example:8443",
+        for origin in ("https://game.example.test", "http://game.example", "https://game.example:8443",
                        "null", 'x"\x1b[2J'):
             self.assertEqual(self.peer().ask(request(Origin=origin)).status, 403, origin)
         self.daemon.wait_for_event("websocket_refused", reason="origin", origin='x\\"\\x1b[2J')
