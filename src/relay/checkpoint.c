@@ -118,6 +118,7 @@ static void add_places(const ls_match *match, ls_pb_checkpoint *checkpoint, part
         saved->has_result = seat->has_result;
         saved->result = ls_pb_bytes(seat->result.data, seat->has_result ? seat->result.size : 0);
         saved->standing = seat->standing;
+        saved->parted_frame = seat->parted_frame;
         if (seat->member) {
             add_member(seat->member, checkpoint, storage);
         }

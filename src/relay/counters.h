@@ -31,8 +31,9 @@ typedef struct ls_relay_counters {
     /* The rest are present counts. */
     uint64_t rooms; /* lobbies and running matches */
     uint64_t lobbies;
-    uint64_t members;
+    uint64_t members;    /* of those */
     uint64_t spectators; /* of the members */
+    uint64_t places;     /* members of ended matches too: what max_members limits */
     uint64_t connections;
 } ls_relay_counters;
 

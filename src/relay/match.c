@@ -40,7 +40,13 @@ void ls_match_leave_room(ls_match *match) {
 }
 
 void ls_match_set_phase(ls_match *match, ls_phase phase) {
-    match->relay->counters.lobbies -= match->phase == LS_LOBBY && phase != LS_LOBBY;
+    ls_relay_counters *counters = &match->relay->counters;
+    counters->lobbies -= match->phase == LS_LOBBY && phase != LS_LOBBY;
+    if (match->phase != LS_ENDED && phase == LS_ENDED) {
+        bool has_referee = ls_match_seat(match, LOCKSTEP_SEAT_REFEREE)->member != NULL;
+        counters->members -= match->player_count + has_referee + match->spectator_count;
+        counters->spectators -= match->spectator_count;
+    }
     match->phase = phase;
 }
 

@@ -24,7 +24,8 @@ typedef struct ls_seat {
     uint32_t pauses_used;
     ls_budget speed_budget;
     ls_standing standing;
-    uint32_t differed_frame;
+    uint32_t differed_frame; /* the latest */
+    uint32_t parted_frame;   /* the first since it was last in step */
     bool has_result;
     ls_buffer result;
 } ls_seat;

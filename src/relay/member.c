@@ -146,6 +146,15 @@ static void on_timer(ls_timer *timer) {
 
 /* ---- The place ---- */
 
+static void count_place(const ls_member *member, int change) {
+    ls_relay_counters *counters = &member->match->relay->counters;
+    counters->places += (uint64_t)change;
+    if (member->match->phase != LS_ENDED) {
+        counters->members += (uint64_t)change;
+        counters->spectators += member->role == LS_ROLE(SPECTATOR) ? (uint64_t)change : 0;
+    }
+}
+
 ls_member *ls_member_create(ls_match *match, const ls_applicant *applicant, uint32_t seat, uint32_t number) {
     const ls_claims *claims = &applicant->claims;
     ls_member *member = calloc(1, sizeof *member);
@@ -163,9 +172,8 @@ ls_member *ls_member_create(ls_match *match, const ls_applicant *applicant, uint
     memcpy(member->name, claims->player, sizeof member->name);
     memcpy(member->data, claims->data, claims->data_size);
     ls_list_append(&match->members, &member->in_match);
-    match->relay->counters.members++;
+    count_place(member, 1);
     if (member->role == LS_ROLE(SPECTATOR)) {
-        match->relay->counters.spectators++;
         match->spectator_count++;
         return member;
     }
@@ -198,9 +206,8 @@ void ls_member_destroy(ls_member *member, lockstep_reason reason) {
     ls_member_release(member, reason);
     ls_timers_remove(&match->relay->timers, &member->timer);
     ls_list_remove(&member->in_match);
-    match->relay->counters.members--;
+    count_place(member, -1);
     if (member->role == LS_ROLE(SPECTATOR)) {
-        match->relay->counters.spectators--;
         match->spectator_count--;
     } else {
         vacate_seat(member);

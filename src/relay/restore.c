@@ -194,6 +194,7 @@ static bool restore_seat(ls_seat *seat, const ls_pb_saved_seat *saved) {
     seat->pauses_used = saved->pauses_used;
     seat->has_result = saved->has_result;
     seat->standing = (ls_standing)ls_min(saved->standing, LS_DIVERGED);
+    seat->parted_frame = seat->differed_frame = saved->parted_frame;
     if (seat->member) {
         ls_member_await(seat->member, seat->logged_connected || seat->logged_member != seat->member->number);
     }

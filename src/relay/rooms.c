@@ -102,7 +102,7 @@ static bool is_attended(const ls_match *match) {
 
 bool ls_rooms_make_space(ls_relay *relay, const ls_match *spared) {
     ls_list *node = relay->ended.next;
-    while (relay->counters.members >= relay->settings->max_members && node != &relay->ended) {
+    while (relay->counters.places >= relay->settings->max_members && node != &relay->ended) {
         ls_match *match = LS_OWNER(node, ls_match, in_ended);
         node = node->next;
         if (match != spared && match->is_settled && ls_match_first(match) && !is_attended(match) &&
@@ -110,5 +110,5 @@ bool ls_rooms_make_space(ls_relay *relay, const ls_match *spared) {
             ls_match_destroy(match, LOCKSTEP_REASON_MATCH_GONE);
         }
     }
-    return relay->counters.members < relay->settings->max_members;
+    return relay->counters.places < relay->settings->max_members;
 }

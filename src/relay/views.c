@@ -34,7 +34,7 @@ static ls_member_view view_member(const ls_member *member) {
         const ls_seat *seat = ls_match_seat(member->match, member->seat);
         view.seat = member->seat;
         view.standing = seat->standing;
-        view.differed_frame = seat->standing == LS_IN_STEP ? 0 : seat->differed_frame;
+        view.differed_frame = seat->standing == LS_IN_STEP ? 0 : seat->parted_frame;
         view.has_result = seat->has_result;
     }
     return view;

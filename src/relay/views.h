@@ -37,7 +37,7 @@ typedef struct ls_member_view {
     uint32_t disconnects;
     uint64_t inputs;
     ls_standing standing;
-    uint32_t differed_frame; /* unless in step */
+    uint32_t differed_frame; /* unless in step: the first since it last was */
     bool has_result;
 } ls_member_view;
 

@@ -200,6 +200,7 @@ static bool count_ballot(ls_match *match, ballot *box) {
         if (box->votes[index].hash != box->reference) {
             /* Each is named once, however long it stays apart, and however often a ballot is counted. */
             if (seat->standing < charge && box->votes[index].charge < charge) {
+                seat->parted_frame = seat->standing == LS_IN_STEP ? box->frame : seat->parted_frame;
                 seat->standing = charge;
                 desync.seats[desync.seat_count++] = (uint8_t)index;
             }

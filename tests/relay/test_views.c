@@ -136,6 +136,10 @@ static void a_view_shows_who_lags_and_who_desynced(void **state) {
     assert_in_range(member_at(world, 2).inputs, 990, 1001);
     assert_true(view.out_of_step == 1 && view.desynced.seat == 3 && view.desynced.standing == LS_DIVERGED);
     assert_in_range(view.played_ns, 31 * LS_SECOND, 33 * LS_SECOND);
+    assert_int_equal(view.desynced.differed_frame, sim_desync_at(players[0], 0)->frame);
+    sim_restart_server(world);
+    sim_run(world, 5 * LS_SECOND);
+    assert_int_equal(member_at(world, 3).differed_frame, view.desynced.differed_frame);
     sim_destroy(world);
 }
 
@@ -206,9 +210,12 @@ static void the_counters_follow_a_room_from_its_lobby_to_its_end(void **state) {
     seen = sim_counters(world);
     assert_true(seen.rooms == 1 && seen.lobbies == 0 && seen.started == 1 && seen.inputs == 1);
     sim_steer(world, "room", LS_COMMAND_END);
+    seen = sim_counters(world);
+    assert_true(seen.members == 0 && seen.spectators == 0 && seen.places == 2);
     sim_run(world, 3 * LS_MINUTE);
     seen = sim_counters(world);
-    assert_int_equal(seen.rooms + seen.lobbies + seen.members + seen.spectators + seen.ended[0], 0);
+    assert_int_equal(seen.rooms + seen.lobbies + seen.members + seen.spectators + seen.places + seen.ended[0],
+                     0);
     assert_int_equal(seen.ended[LOCKSTEP_END_OPERATOR], 1);
     assert_true(seen.sent_bytes == bytes[0] && seen.received_bytes == bytes[1]);
     sim_destroy(world);

@@ -253,6 +253,8 @@ void sim_check_views(const sim_world *world) {
     ls_name last = "";
     uint64_t rooms = 0;
     uint64_t lobbies = 0;
+    uint64_t players = 0;
+    uint64_t spectators = 0;
     for (;; rooms++) {
         ls_room_page page = {.after = last, .rooms = &view, .capacity = 1};
         ls_relay_list(world->relay, &page);
@@ -264,8 +266,12 @@ void sim_check_views(const sim_world *world) {
                   memcmp(sim_view(world, view.room).match_id, view.match_id, sizeof view.match_id) == 0);
         SIM_CHECK(world, view.connected <= view.players && view.worst.frames_behind <= view.frames);
         lobbies += view.phase == LS_LOBBY;
+        players += view.players;
+        spectators += view.spectators;
         memcpy(last, view.room, sizeof last);
     }
     SIM_CHECK(world, counters.rooms == rooms && counters.lobbies == lobbies);
-    SIM_CHECK(world, counters.spectators <= counters.members);
+    uint64_t referees = counters.members - players - spectators;
+    SIM_CHECK(world,
+              counters.spectators == spectators && referees <= rooms && counters.members <= counters.places);
 }
