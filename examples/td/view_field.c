@@ -20,7 +20,7 @@ enum {
 const uint8_t td_side_colours[TD_SIDES] = {81, 209};
 
 typedef const char *const sprite[TILE_ROWS];
-static sprite TOWERS[TD_KINDS] = {{"▗▟▙▖", " ██ "}, {" ▄▄▄", "▟█▙ "}, {" ▟▙ ", " ▜▛ "}};
+static sprite TOWERS[TD_KINDS] = {{" ▙▟ ", "▗██▖"}, {" ▄▄▄", "▟█▙ "}, {" ▟▙ ", " ▜▛ "}};
 static sprite CASTLE = {"▙▟▙▟", "█▛▜█"};
 static sprite RUIN = {"  ▗ ", "▙▖▟▄"};
 static sprite CAMP = {"▐▀▘ ", "▐   "};
@@ -137,12 +137,13 @@ static void draw_bullets(td_picture *picture, const td_side *before, const td_si
 void td_draw_field(td_picture *picture, const td_session *session, float alpha, td_tile cursor) {
     draw_ground(picture, session, cursor);
     for (int32_t seat = 0; seat < TD_SIDES; seat++) {
-        draw_buildings(picture, session, seat);
-    }
-    for (int32_t seat = 0; seat < TD_SIDES; seat++) {
         draw_soldiers(picture, &session->previous.sides[seat], &session->current.sides[seat], seat, alpha);
     }
     for (int32_t seat = 0; seat < TD_SIDES; seat++) {
         draw_bullets(picture, &session->previous.sides[seat], &session->current.sides[seat], alpha);
+    }
+    /* Last, since a cell holds one glyph: whatever passed over a building would cut a hole in it. */
+    for (int32_t seat = 0; seat < TD_SIDES; seat++) {
+        draw_buildings(picture, session, seat);
     }
 }
