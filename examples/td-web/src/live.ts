@@ -1,0 +1,166 @@
+/** The lockstep loop: events in, frames through the rules, and hashes, snapshots and the result out. */
+import {
+    Client,
+    type ClientEvent,
+    type ClientOptions,
+    Clock,
+    type Closed,
+    connect,
+    type Frame,
+    type Snapshot,
+    type Socket,
+} from "lockstepd-client";
+import { result, start } from "./logic/game.ts";
+import { hashOf, load, save } from "./logic/snapshot.ts";
+import { isSide, SIDES, VERSION } from "./logic/state.ts";
+import { choose } from "./logic/strategy.ts";
+import { Session } from "./session.ts";
+
+const encoder = new TextEncoder();
+
+export class Live extends Session {
+    readonly client: Client;
+    readonly socket: Socket;
+    /** For watching it again. A snapshot leaves a gap, and so none. */
+    history: Frame[] | undefined = [];
+    closed: Closed | undefined;
+    isPaused = false;
+    isReconnecting = false;
+    #clock: Clock | undefined;
+
+    constructor(
+        server: string,
+        options: ClientOptions,
+        private readonly isBot: boolean,
+    ) {
+        super();
+        this.client = new Client({ ...options, gameVersion: VERSION, platform: "td-web", snapshots: true });
+        this.socket = connect(this.client, server);
+        this.client.setReady();
+        void this.#runUnseen();
+    }
+
+    get mode(): "player" | "spectator" {
+        return this.side === undefined ? "spectator" : "player";
+    }
+
+    get alpha(): number {
+        return this.#clock && !this.isBot ? this.#clock.alpha : 1;
+    }
+
+    get isOver(): boolean {
+        return this.closed !== undefined && this.client.framesReady === 0;
+    }
+
+    advance(elapsedMs: number): void {
+        this.#poll();
+        this.#step(this.#clock?.advance(elapsedMs, this.client.framesReady) ?? 0);
+    }
+
+    /** Only ever sends. The state changes when the command comes back in a frame. */
+    send(command: string): void {
+        const status = this.client.send(encoder.encode(command));
+        if (status === "try_later") {
+            this.onNotice("Too many commands are waiting");
+        }
+    }
+
+    /** A hidden tab gets no renders, and the room still wants its hashes and result. A bot waits for none. */
+    async #runUnseen(): Promise<void> {
+        while (!this.isOver) {
+            await this.socket.wait();
+            if (document.hidden || this.isBot) {
+                this.#poll();
+                this.#step(Infinity);
+            }
+        }
+    }
+
+    #poll(): void {
+        for (const event of this.client.events()) {
+            this.#handle(event);
+        }
+    }
+
+    #handle(event: ClientEvent): void {
+        switch (event.type) {
+            case "joined":
+                this.side = isSide(event.seat) ? event.seat : undefined;
+                break;
+            case "roster":
+                for (const seat of SIDES) {
+                    this.names[seat] = this.client.roster[seat]?.player.name ?? this.names[seat];
+                }
+                break;
+            case "started":
+                this.tickRate = event.match.tickRate;
+                this.#clock = new Clock({ tickRate: this.tickRate });
+                this.leap(start(event.match), -1);
+                break;
+            case "reconnecting":
+            case "reconnected":
+                this.isReconnecting = event.type === "reconnecting";
+                break;
+            case "snapshot":
+                this.#takeSnapshot(event.snapshot);
+                break;
+            case "desync":
+                this.onNotice(`The players' states differ at frame ${event.desync.frame}`);
+                break;
+            case "denied":
+                this.onNotice(event.detail);
+                break;
+            case "closed":
+                this.closed = event;
+                break;
+        }
+    }
+
+    /** The bytes are another player's, so they go into a spare state until the room's hash vouches for them. */
+    #takeSnapshot({ data, frame }: Snapshot): void {
+        const spare = load(data);
+        if (!spare) {
+            this.client.rejectSnapshot();
+        } else if (this.client.acceptSnapshot(hashOf(spare)) === "ok") {
+            this.history = undefined;
+            this.leap(spare, frame);
+        }
+    }
+
+    #step(count: number): void {
+        for (const frame of this.client.frames(count)) {
+            this.run(frame);
+            this.#report(frame);
+            this.history?.push(frame);
+            this.#clock?.setSpeed(frame.speed / 1000);
+            for (const { type } of frame.events) {
+                this.isPaused = type === "paused" || (this.isPaused && type !== "resumed");
+            }
+            if (this.isBot) {
+                this.#think();
+            }
+        }
+    }
+
+    #report({ number, hashDue, snapshotDue }: Frame): void {
+        const text = result(this.current);
+        if (hashDue) {
+            this.client.reportHash(number, hashOf(this.current));
+        }
+        if (snapshotDue) {
+            this.client.giveSnapshot(number, save(this.current));
+        }
+        if (text) {
+            this.client.reportResult(encoder.encode(text)); // the first report stands
+        }
+    }
+
+    /** Until its last command is in a frame, the state that a bot would judge by is out of date. */
+    #think(): void {
+        const { match, stats } = this.client;
+        const command = match && this.side !== undefined && choose(this.current, this.side, match.seed);
+        if (command && stats.inputsWaiting === 0) {
+            this.send(command);
+        }
+    }
+}

@@ -1,0 +1,156 @@
+/** The page: its address chooses a session, and one loop advances and draws it. docs/sample.md lists the parameters. */
+import { Live } from "./live.ts";
+import { result } from "./logic/game.ts";
+import { hashText } from "./logic/snapshot.ts";
+import { Orders } from "./orders.ts";
+import { Playback } from "./playback.ts";
+import type { Session } from "./session.ts";
+import { Showcase } from "./showcase.ts";
+import { Deck } from "./view/deck.ts";
+import { find, part, write } from "./view/dom.ts";
+import { notify, showHud } from "./view/hud.ts";
+import { Shop } from "./view/shop.ts";
+import { Stage } from "./view/stage.ts";
+
+/** For scripts that drive the page. */
+export interface Status {
+    readonly frame: number;
+    readonly hash: string;
+    readonly result: string | null;
+    readonly seat: number | null;
+    readonly started: boolean;
+    readonly over: boolean;
+    readonly reason: string | null;
+}
+
+declare global {
+    interface Window {
+        td: { status(): Status };
+    }
+}
+
+const query = new URLSearchParams(location.search);
+const stage = new Stage(find("#field", HTMLCanvasElement));
+let session: Session;
+let controls: Shop | Deck | undefined;
+let listening = new AbortController();
+
+function show(next: Session): void {
+    listening.abort();
+    listening = new AbortController();
+    session = next;
+    controls = next instanceof Playback ? new Deck(next, listening.signal) : undefined;
+    stage.effects.clear();
+    next.onNotice = notify;
+    next.onChange = (isLeap) => {
+        if (isLeap) {
+            stage.effects.clear();
+        } else {
+            stage.effects.observe(next.previous, next.current, next.frame);
+        }
+    };
+    write(part("#problem"), "");
+}
+
+/** A failure leaves the menu as it is, with the reason. */
+async function attempt(what: string, open: () => Session | Promise<Session>): Promise<void> {
+    try {
+        show(await open());
+    } catch (error) {
+        write(part("#problem"), `Cannot ${what}: ${error instanceof Error ? error.message : String(error)}`);
+    }
+}
+
+function join(): Live {
+    const options = {
+        room: query.get("room") ?? "",
+        player: query.get("player") ?? undefined,
+        token: query.get("token") ?? undefined,
+        spectate: query.has("spectate"),
+        storage: sessionStorage, // keeps the seat across a reload
+    };
+    const live = new Live(query.get("server") ?? "", options, query.has("bot"));
+    if (query.has("loss")) {
+        live.socket.impair({ loss: Number(query.get("loss")) / 100 });
+    }
+    return live;
+}
+
+async function watch(file: Blob | Promise<Response>): Promise<void> {
+    await attempt("open the replay", async () => {
+        const source = await file;
+        if (source instanceof Response && !source.ok) {
+            throw new Error(`its server answered ${source.status}`);
+        }
+        return Playback.open(new Uint8Array(await source.arrayBuffer()));
+    });
+}
+
+/** Gives up the seat, and goes back to the menu. */
+async function leave(): Promise<void> {
+    if (session instanceof Live) {
+        const live = session;
+        live.client.leave();
+        for (const endMs = performance.now() + 1000; !live.closed && performance.now() < endMs;) {
+            await live.socket.wait();
+        }
+    }
+    location.search = String(new URLSearchParams([...query].filter(([key]) => key === "server" || key === "room")));
+}
+
+function listen(): void {
+    const picker = find("#file", HTMLInputElement);
+    part("#browse").addEventListener("click", () => picker.click());
+    picker.addEventListener("change", () => {
+        const [file] = picker.files ?? [];
+        picker.value = "";
+        if (file) {
+            void watch(file);
+        }
+    });
+    part("#again").addEventListener("click", () => location.reload());
+    part("#leave").addEventListener("click", () => void leave());
+    part("#review").addEventListener("click", () => {
+        if (session instanceof Live && session.client.match && session.history) {
+            show(new Playback(session.client.match, session.history));
+        }
+    });
+}
+
+function render(nowMs: number, lastMs: number): void {
+    session.advance(nowMs - lastMs);
+    if (!controls && session instanceof Live && session.side !== undefined) {
+        controls = new Shop(new Orders(session, session.side), stage, listening.signal);
+        notify("Build on your side of the river. Every squad that you send raises your pay.");
+    }
+    document.body.dataset.mode = session.mode;
+    showHud(session);
+    controls?.show();
+    stage.draw(session, controls instanceof Shop ? controls.orders : undefined);
+    requestAnimationFrame((nextMs) => render(nextMs, nowMs));
+}
+
+window.td = {
+    status: () => ({
+        frame: session.frame,
+        hash: hashText(session.current),
+        result: result(session.current) ?? null,
+        seat: session.side ?? null,
+        started: session instanceof Live ? session.client.match !== undefined : session instanceof Playback,
+        over: session.isOver,
+        reason: (session instanceof Live ? session.closed?.reason : undefined) ?? null,
+    }),
+};
+
+show(new Showcase());
+listen();
+for (const input of document.querySelectorAll<HTMLInputElement>("#menu input[name]")) {
+    input.value = query.get(input.name) ?? input.value;
+}
+const replay = query.get("replay");
+if (replay) {
+    void watch(fetch(replay));
+} else if (query.has("player") || query.has("token")) {
+    void attempt("join", join);
+}
+requestAnimationFrame((nowMs) => render(nowMs, nowMs));

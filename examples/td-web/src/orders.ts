@@ -1,0 +1,97 @@
+/** What a player asks for, by whatever device. The checks here are a courtesy: the rules check again. */
+import type { Live } from "./live.ts";
+import { commandAt, upgradeCost } from "./logic/commands.ts";
+import { canBuild, isHome, towerAt } from "./logic/field.ts";
+import {
+    type Kind,
+    LEVEL_MAX,
+    RIVER,
+    type Seat,
+    type Side,
+    SOLDIERS,
+    type Tile,
+    type Tower,
+    TOWERS,
+} from "./logic/state.ts";
+
+export class Orders {
+    /** Of the tower that a click builds. */
+    kind: Kind = 0;
+    /** Where that tower is previewed. */
+    cursor: Tile | undefined;
+    #chosen: Tile | undefined; // apart from the cursor, which moves on the way to a button
+
+    constructor(
+        readonly live: Live,
+        readonly seat: Seat,
+    ) {}
+
+    get own(): Side {
+        return this.live.current.sides[this.seat];
+    }
+
+    /** That upgrade() and sell() act on. */
+    get tower(): Tower | undefined {
+        return this.#chosen && towerAt(this.own, this.#chosen);
+    }
+
+    /** A finger has no hover, so its first tap only previews. */
+    press(tile: Tile): void {
+        const isPreviewed = this.cursor?.x === tile.x && this.cursor.y === tile.y;
+        this.cursor = this.#chosen = tile;
+        if (towerAt(this.own, tile)) {
+            return;
+        }
+        if (isPreviewed || !canBuild(this.live.current, this.seat, tile)) {
+            this.build(this.kind);
+        } else {
+            this.live.onNotice("Tap again to build");
+        }
+    }
+
+    /** `step` is one tile along the field's axes. */
+    move(step: Tile): void {
+        const from = this.cursor && isHome(this.seat, this.cursor) ? this.cursor : undefined;
+        const to = from ? { x: from.x + step.x, y: from.y + step.y } : { x: RIVER + (this.seat ? 4 : -4), y: 4 };
+        this.cursor = this.#chosen = isHome(this.seat, to) ? to : from;
+    }
+
+    build(kind: Kind): void {
+        this.kind = kind;
+        if (this.cursor && canBuild(this.live.current, this.seat, this.cursor)) {
+            this.#chosen = this.cursor;
+            this.#buy(commandAt(TOWERS[kind].name, this.cursor), TOWERS[kind].cost);
+        } else {
+            this.live.onNotice("Towers need free grass on your side of the river");
+        }
+    }
+
+    sendSquad(kind: Kind): void {
+        this.#buy(SOLDIERS[kind].name, SOLDIERS[kind].cost);
+    }
+
+    work(word: "upgrade" | "sell"): void {
+        const { tower } = this;
+        if (!tower) {
+            this.live.onNotice("Choose one of your towers first");
+        } else if (word === "upgrade" && tower.level === LEVEL_MAX) {
+            this.live.onNotice("That tower is at its best");
+        } else {
+            this.#buy(commandAt(word, tower.tile), word === "sell" ? 0 : upgradeCost(tower));
+        }
+    }
+
+    togglePause(): void {
+        this.live.client[this.live.isPaused ? "resume" : "pause"]();
+    }
+
+    #buy(command: string, cost: number): void {
+        if (!this.live.client.match) {
+            this.live.onNotice("The match has not started");
+        } else if (cost > this.own.gold) {
+            this.live.onNotice(`You need ${cost - this.own.gold} more gold`);
+        } else {
+            this.live.send(command);
+        }
+    }
+}

@@ -1,0 +1,171 @@
+/** The page in Chromium, against the real daemon and the C bot. */
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test, type TestContext } from "node:test";
+import { type BrowserContextOptions, chromium, type Page } from "playwright-core";
+import type { Status } from "../src/main.ts";
+import { Playback } from "../src/playback.ts";
+import { hashText } from "../src/logic/snapshot.ts";
+import { Camera } from "../src/view/camera.ts";
+import { BUILD, GAME, HERE, makeFolder, PATIENCE_MS, Program, type State, until, verify } from "./rig.ts";
+
+const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "", args: ["--disable-gpu"] });
+
+async function open(t: TestContext, url: string, options: BrowserContextOptions = {}): Promise<Page> {
+    const page = await browser.newPage({ viewport: { width: 700, height: 440 }, ...options });
+    const errors: Error[] = [];
+    page.setDefaultTimeout(PATIENCE_MS);
+    page.on("pageerror", (error) => errors.push(error));
+    t.after(async () => {
+        await page.close();
+        assert.deepEqual(errors, []);
+    });
+    await page.goto(url);
+    return page;
+}
+
+function statusWhen(page: Page, condition: (status: Status) => boolean): Promise<Status> {
+    return until(String(condition), async () => {
+        const status = await page.evaluate(() => window.td.status());
+        return condition(status) ? status : undefined;
+    });
+}
+
+async function shows(page: Page, selector: string, text: string | RegExp): Promise<void> {
+    await page.locator(selector, { hasText: text }).waitFor();
+}
+
+/** Finds a pixel of the tile by asking a camera of the canvas's size. */
+async function pixelOf(page: Page, x: number, y: number): Promise<{ position: { x: number; y: number } }> {
+    const { width, height } = (await page.locator("#field").boundingBox()) ?? assert.fail();
+    const camera = new Camera(width, height);
+    const pixels = Array.from({ length: width * height }, (_, at) => ({ x: at % width, y: Math.floor(at / width) }));
+    const first = pixels.find((pixel) => camera.tileAt(pixel).x === x && camera.tileAt(pixel).y === y) ?? assert.fail();
+    return { position: { x: first.x + 5, y: first.y + 5 } };
+}
+
+async function serve(
+    t: TestContext,
+    room: object,
+): Promise<{ url: string; address: string; replay: () => Promise<string> }> {
+    const folder = makeFolder();
+    const config = {
+        server: { listen: "127.0.0.1:0", drain_timeout: "0s" },
+        admin: { listen: "off" },
+        websocket: { listen: "127.0.0.1:0" },
+        rooms: [{ name: "td", access: "open", result_grace: "0s", disconnect_timeout: "10m", ...room }],
+    };
+    writeFileSync(join(folder, "lockstepd.yaml"), JSON.stringify(config));
+    const daemon = new Program(t, [join(BUILD, "bin/lockstepd"), "--config", join(folder, "lockstepd.yaml")]);
+    const site = await new Program(t, ["node", join(HERE, "scripts/serve.js"), join(HERE, "dist")]).says(/(http\S+)/);
+    return {
+        url: `${site}?server=ws://${await daemon.says(/websocket_listening address=(\S+)/)}&room=td`,
+        address: await daemon.says(/ listening address=(\S+)/),
+        async replay() {
+            await daemon.stop();
+            const replays = join(folder, "state/replays");
+            return join(replays, readdirSync(replays).find((name) => name.endsWith(".lsr")) ?? "");
+        },
+    };
+}
+
+await test("the page keeps its seat across a reload, agrees with C, and shows the replay", async (t) => {
+    const relay = await serve(t, { tick_rate: 240, metadata: "blitz", snapshot_age: "100ms", hash_interval: 10 });
+    const page = await open(t, `${relay.url}&player=ann&bot`);
+    await statusWhen(page, ({ seat }) => seat === 0);
+    const bot = new Program(t, [GAME, "bot", relay.address, "--room", "td", "--player", "bob"]);
+    await statusWhen(page, ({ frame }) => frame > 100);
+    await page.reload();
+    const { frame, hash, result, seat, reason } = await statusWhen(page, ({ over }) => over);
+    assert.deepEqual([seat, reason], [0, "match_ended"]);
+    assert.deepEqual({ frame, hash, result }, JSON.parse(await bot.says(/^(\{.*\})$/m)) as State);
+    assert.match(bot.output, /outcome: agreed/);
+    const path = await relay.replay();
+    const states = verify(path);
+    assert.deepEqual(states.at(-1), { frame, hash, result });
+
+    const playback = Playback.open(readFileSync(path));
+    assert.ok(playback.frames.some(({ inputs }) => inputs.some((input) => input.seat === 0)));
+    playback.isPaused = true;
+    for (const state of [...states, ...states.slice(0, 30).reverse()]) {
+        playback.seek(state.frame + 1);
+        playback.advance(0);
+        assert.deepEqual([playback.frame, hashText(playback.current)], [state.frame, state.hash]);
+    }
+
+    await page.goto(relay.url);
+    await page.setInputFiles("#file", { name: "x.lsr", mimeType: "text/plain", buffer: Buffer.from("nonsense") });
+    await shows(page, "#problem", "Cannot open the replay: the file is not a replay");
+    await page.setInputFiles("#file", path);
+    await page.click('[data-speed="8"]');
+    await shows(page, "#headline", /^(ann|bob) wins$/);
+    assert.equal((await statusWhen(page, ({ over }) => over)).hash, hash);
+    await page.keyboard.press("p");
+    await page.keyboard.press("p");
+    await page.locator("#seek").fill("301");
+    assert.equal((await statusWhen(page, (status) => status.frame === 300)).hash, states[30]?.hash);
+});
+
+await test("a mouse, a finger and keys give commands, and a spectator sees names as text", async (t) => {
+    const name = "<img src=x onerror=alert(1)>";
+    const relay = await serve(t, {});
+    const desk = await open(t, relay.url);
+    await desk.fill("[name=player]", name);
+    await desk.click("#play");
+    await shows(desk, "#headline", "Waiting for the players");
+    const phone = await open(t, `${relay.url}&player=bob`, { viewport: { width: 360, height: 700 }, hasTouch: true });
+    await statusWhen(desk, ({ frame }) => frame >= 0);
+    await statusWhen(phone, ({ frame }) => frame >= 0);
+
+    await desk.click("#field", await pixelOf(desk, 13, 3));
+    await shows(desk, "#notice", "Towers need free grass");
+    await desk.click("#field", await pixelOf(desk, 5, 3));
+    await shows(desk, "#upgrade", "Upgrade 50");
+    await desk.click("#upgrade");
+    await desk.keyboard.press("s");
+    await desk.keyboard.press("r");
+    await phone.tap("#towers button:nth-child(2)");
+    await phone.tap("#field", await pixelOf(phone, 13, 5));
+    await shows(phone, "#notice", "Tap again to build");
+    await phone.tap("#field", await pixelOf(phone, 13, 5));
+    await phone.tap("#squads button:nth-child(2)");
+    await shows(desk, "#player1 .pay", "+22");
+    await desk.click("#pause");
+    await shows(phone, "#headline", "Paused");
+    const spectator = await open(t, `${relay.url}&player=eve&spectate`);
+    await shows(spectator, "#player0 .name", name);
+    assert.equal(await spectator.locator("img, #shop:visible").count(), 0);
+    await desk.click("#pause");
+    await phone.tap("#leave");
+    await shows(phone, "#menu", "Lockstep TD");
+    await shows(desk, "#headline", "Victory!");
+    await shows(spectator, "#headline", `${name} wins`);
+    await desk.click("#review");
+    await shows(desk, "#toggle", "Pause");
+
+    const { frames } = Playback.open(readFileSync(await relay.replay()));
+    const inputs = frames.flatMap((frame) => frame.inputs).sort((a, b) => a.seat - b.seat);
+    assert.deepEqual(
+        inputs.map(({ seat, data }) => `${seat} ${Buffer.from(data).toString()}`),
+        ["0 archer 5 3", "0 upgrade 5 3", "0 sell 5 3", "0 runners", "1 cannon 13 5", "1 grunts"],
+    );
+});
+
+await test("the demo serves a game against a bot, and leaves nothing behind", async (t) => {
+    const [build, temporary] = [makeFolder(), makeFolder()];
+    symlinkSync(join(BUILD, "bin"), join(build, "bin"));
+    const demo = new Program(t, [join(HERE, "../td/demo.sh"), build, "--web"], { TMPDIR: temporary });
+    const url = await demo.says(/(http:\S+)\n/);
+    const page = await open(t, `${url}&room=other&player=ann`.replace("room=demo&", ""));
+    await shows(page, "#detail", "the server has no such room");
+    await page.goto(url);
+    await page.click("#play");
+    await shows(page, "#player0 .name, #player1 .name", "Bot");
+    await statusWhen(page, ({ frame }) => frame > 0);
+    await demo.stop();
+    assert.deepEqual(readdirSync(temporary), []);
+    await assert.rejects(fetch(url));
+});
+
+await browser.close();
