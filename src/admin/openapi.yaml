@@ -137,6 +137,8 @@ paths:
                   description: By default as many as the roster needs, or else the config's `players`.
                 seed:
                   type: [string, integer]
+                  minimum: 0
+                  pattern: "^[0-9]+$"
                   description: From 0 to 2^64 - 1. Past 2^53, give a decimal string.
                 metadata: {type: string, maxLength: 1024, description: "Up to 1,024 bytes."}
                 roster:
@@ -254,8 +256,8 @@ paths:
               additionalProperties: false
               oneOf: [{required: [text]}, {required: [data]}]
               properties:
-                text: {type: string, description: Sent as UTF-8.}
-                data: {type: string, contentEncoding: base64}
+                text: {type: string, maxLength: 16384, description: "Sent as UTF-8, of up to 16,384 bytes."}
+                data: {type: string, contentEncoding: base64, description: "Up to 16,384 bytes."}
                 key:
                   $ref: "#/components/schemas/Name"
                   description: An input with one of the match's last 64 keys is not put in again.
@@ -293,7 +295,7 @@ paths:
     get:
       operationId: listReplays
       summary: Replays, newest first
-      description: A page of a search by room may be short, or empty, and still have a next one.
+      description: A page that takes much reading may be short, or empty, and still have a next one.
       parameters:
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/after"
@@ -604,7 +606,7 @@ components:
         started_unix_ms: {type: [integer, "null"]}
         bytes: {type: integer}
         state:
-          enum: [running, whole, cut, damaged]
+          enum: [running, whole, cut, damaged, unreadable]
         players: {type: array, items: {type: string}, description: The names of those seated at the start.}
         frames: {type: [integer, "null"], description: Null while it runs.}
         end:
@@ -619,6 +621,7 @@ components:
               properties:
                 data: {type: string, contentEncoding: base64}
                 text: {type: string, description: If the bytes are UTF-8.}
+            reports: {type: array, items: {type: object}, description: Each member's `seat` and `result`.}
         verdict:
           type: [object, "null"]
           description: The verifier's, as in the webhook. Null without one, or until it has run.

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "admin/room_json.h"
-
+#include "summary/outcome.h"
 #include "summary/summary.h"
 
 /* Past either, a page ends early. */
@@ -86,6 +86,10 @@ static bool has_state(const replay *file) {
     return find_size(file->shelf, ls_state_file(file->name), &(uint64_t){0});
 }
 
+static int folder_of(const replay *file) {
+    return ls_disk_folder(file->shelf->disk, LS_FOLDER_REPLAYS);
+}
+
 /* `facts` has the frames, the end and the verdict, as both an outcome and a summary do; or it is NULL. */
 static json_t *replay_json(const replay *file, const char *state, const json_t *facts) {
     const ls_pb_start *start = file->summary.start;
@@ -110,7 +114,7 @@ static json_t *describe_fully(replay *file, ls_problem *problem) {
     if (!read_on(file, true, problem)) {
         return NULL;
     }
-
+    ls_summary_load_verdict(&file->summary, folder_of(file), file->name);
     json_t *info = ls_summary_json(&file->summary, &file->reader);
     bool is_running = may_run && file->reader.state == LS_REPLAY_CUT;
     json_t *json = is_running ? replay_json(file, "running", NULL)
@@ -121,7 +125,7 @@ static json_t *describe_fully(replay *file, ls_problem *problem) {
 /* The outcome beside it saves reading a replay to its end. */
 static json_t *describe_briefly(replay *file, ls_problem *problem) {
     bool may_run = has_state(file);
-    json_t *outcome = NULL;
+    json_t *outcome = file->summary.start ? ls_outcome_read(folder_of(file), file->name) : NULL;
     json_t *json = NULL;
     if (outcome || may_run) {
         json = replay_json(file, outcome ? "whole" : "running", outcome);

@@ -1,0 +1,3 @@
+foreach(topic limits openapi replays rooms server tool)
+  lockstep_python_test(admin_${topic} test_${topic}.py)
+endforeach()

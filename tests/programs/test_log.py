@@ -92,7 +92,8 @@ class LogTest(ProgramTest):
         events = [parse_log_line(line)["event"] for line in daemon.errors.lines]
         caused_by_a_slow_machine = ("strained", "rejected", "rejoined")
         self.assertEqual([event for event in events if event not in caused_by_a_slow_machine],
-                         ["listening", "ready", "joined", "match_started", "left", "match_ended", "stopped"])
+                         ["admin_listening", "listening", "ready", "joined", "match_started", "left",
+                          "match_ended", "stopped"])
 
     def test_no_secret_token_ticket_or_input_is_logged_even_at_debug(self):
         daemon = self.start_daemon(room("ranked", players=1, access="token"), log_level="debug")

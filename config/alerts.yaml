@@ -1,0 +1,101 @@
+# Alert rules for Prometheus: name this file under `rule_files`, and call the scrape job "lockstepd".
+# "critical" means that matches are being harmed now.
+groups:
+  - name: lockstepd
+    rules:
+      - alert: LockstepdDown
+        expr: up{job="lockstepd"} == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: The relay does not answer.
+
+      - alert: LockstepdWorkerStuck
+        expr: lockstepd_healthy == 0
+        for: 30s
+        labels: {severity: critical}
+        annotations:
+          summary: A worker does not advance, and its matches stand still. A restart restores recorded ones.
+
+      - alert: LockstepdRestarting
+        expr: changes(process_start_time_seconds{job="lockstepd"}[15m]) > 2
+        labels: {severity: critical}
+        annotations:
+          summary: The relay keeps restarting. Its log says why.
+
+      - alert: LockstepdTicksLate
+        expr: histogram_quantile(0.99, rate(lockstepd_tick_lateness_seconds_bucket[5m])) > 0.01
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Over 1% of frames are sealed 10 ms late or more. Look for a lack of CPU, or throttling.
+
+      - alert: LockstepdStalls
+        expr: increase(lockstepd_stalls_total[10m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Matches stood still for over 250 ms.
+
+      - alert: LockstepdKernelDrops
+        expr: rate(lockstepd_kernel_drops_total[5m]) > 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The receive buffer overflows. Raise server.socket_buffer and net.core.rmem_max, or add workers.
+
+      - alert: LockstepdRecordingErrors
+        expr: increase(lockstepd_recording_errors_total[10m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: The disk is full or slow. Matches go unrecorded, and would not survive a restart.
+
+      - alert: LockstepdDesyncs
+        expr: >-
+          increase(lockstepd_desyncs_total[30m]) >= 3
+          and increase(lockstepd_desyncs_total[30m]) > 0.05 * increase(lockstepd_matches_started_total[30m])
+        labels: {severity: warning}
+        annotations:
+          summary: Over one desync in 20 matches. Suspect the game's latest build.
+
+      - alert: LockstepdPlayersLosePackets
+        expr: >-
+          histogram_quantile(0.5, rate(lockstepd_loss_up_ratio_bucket[5m])) > 0.05
+          or histogram_quantile(0.5, rate(lockstepd_loss_down_ratio_bucket[5m])) > 0.05
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Most players lose over 5% of their datagrams. Suspect the server's network.
+
+      - alert: LockstepdRejectsDatagrams
+        expr: sum without (reason) (rate(lockstepd_datagrams_rejected_total[5m])) > 1000
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Over 1,000 datagrams a second are rejected. This may be a flood.
+
+      - alert: LockstepdRefusesTokens
+        expr: rate(lockstepd_joins_refused_total{reason=~"bad_token|token_expired"}[5m]) > 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Many tokens are refused. Check the backend's secret and both clocks.
+
+      - alert: LockstepdNearlyFull
+        expr: lockstepd_rooms / lockstepd_max_rooms > 0.9 or lockstepd_members / lockstepd_max_members > 0.9
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The relay is at over 90% of server.max_rooms or server.max_members.
+
+      - alert: LockstepdReloadFailed
+        expr: lockstepd_last_reload_failed == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The config on the disk was refused, and the next start may fail on it.
+
+      - alert: LockstepdAdminSecretRefused
+        expr: increase(lockstepd_admin_unauthorized_total[10m]) > 100
+        labels: {severity: warning}
+        annotations:
+          summary: Many requests lack the admin secret. A backend has an old one, or the port is exposed.

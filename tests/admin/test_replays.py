@@ -1,0 +1,100 @@
+"""Listing, describing and downloading replays."""
+import json
+import os
+import random
+import socket
+
+from api import AdminTest
+from harness import LOCKSTEPCTL, PATIENCE_S, room
+
+VERIFIER = ["/bin/sh", "-c", """echo '{"frame":-1,"hash":"0000000000000000"}'; exit 3"""]
+
+
+class ReplayTest(AdminTest):
+    def setUp(self):
+        self.serve(room("solo", players=1, tick_rate=240), room("other", players=1, tick_rate=240),
+                   room("ranked", players=1, tick_rate=240, verifier=VERIFIER))
+        self.folder = self.daemon.state_dir / "replays"
+
+    def test_a_replay_is_listed_while_it_runs_and_then_with_outcome_and_verdict(self):
+        ann, = self.play("ranked", "ann", options=("--commands",))
+        running, = self.get("/v1/replays")["replays"]
+        self.assertEqual([running[key] for key in ("room", "state", "players", "frames", "end", "verdict")],
+                         ["ranked", "running", ["ann"], None, None, None])
+        self.assertEqual(self.get(f"/v1/replays/{running['name']}")["state"], "running")
+        ann.type(b"/result ann wins")
+        self.assertEqual(ann.wait(), 0)
+        listed = self.wait_for_replay(running["match"], lambda replay: replay["verdict"])
+        path = self.folder / f"{listed['name']}.lsr"
+        self.assertEqual((listed["state"], listed["frames"], listed["bytes"]), ("whole", len(ann.frames()), path.stat().st_size))
+        self.assertEqual((listed["end"]["outcome"], listed["end"]["result"]["text"]), ("agreed", "ann wins"))
+        self.assertEqual(listed["verdict"]["status"], "failed")
+        info = json.loads(self.run_program(LOCKSTEPCTL, "replay", "info", "--json", path).output.text)
+        self.assertEqual(self.get(f"/v1/replays/{listed['name']}"), {**listed, "info": info})
+        download = self.request("GET", f"/v1/replays/{listed['name']}/download")
+        self.assertEqual(download.data, path.read_bytes())
+        self.assertEqual(download.headers["Content-Disposition"], f'attachment; filename="{path.name}"')
+
+    def test_pages_go_from_the_newest_and_can_be_narrowed(self):
+        solo, other = self.record("solo", "ann"), self.record("other", "bob")
+        copies = [f"2001010{day}T000000Z-{day:032x}" for day in range(5, 0, -1)]
+        for name in copies:
+            os.link(self.folder / f"{solo}.lsr", self.folder / f"{name}.lsr")
+
+        def names(**query):
+            return [each["name"] for page in self.pages("/v1/replays", "replays", **query) for each in page]
+        self.assertEqual(names(limit=2), sorted([solo, other], reverse=True) + copies)
+        self.assertEqual(names(limit=2, room="solo"), [solo] + copies)
+        self.assertEqual(names(limit=1, room="other"), [other])
+        self.assertEqual(names(match=other[-32:]), [other])
+        self.assertEqual(names(room="none"), [])
+
+    def test_a_long_search_ends_its_page_early(self):
+        name = self.record("solo", "ann")
+        for number in range(2001):
+            (self.folder / f"9-{number}.lsr").touch()
+        self.assertEqual([[each["name"] for each in page] for page in self.pages("/v1/replays", "replays", room="solo")],
+                         [[], [name]])
+
+    def test_files_without_an_outcome_are_read_and_bad_ones_say_so(self):
+        name = self.record("solo", "ann")
+        data = (self.folder / f"{name}.lsr").read_bytes()
+        files = {"1-whole": data, "1-cut": data[:-3], "1-damaged": data[:-1] + bytes([data[-1] ^ 1]),
+                 "1-empty": b"", "1-text": b"not a replay at all"}
+        for stem, content in files.items():
+            (self.folder / f"{stem}.lsr").write_bytes(content)
+        (self.folder / "1-whole.outcome.json").write_text("{")
+        listed = {each["name"]: each for each in self.get("/v1/replays", after="2")["replays"]}
+        self.assertEqual({stem: (each["state"], each["room"]) for stem, each in listed.items()},
+                         {"1-whole": ("whole", "solo"), "1-cut": ("cut", "solo"), "1-damaged": ("damaged", "solo"),
+                          "1-empty": ("damaged", None), "1-text": ("damaged", None)})
+        self.assertEqual(listed["1-whole"]["end"]["cause"], "operator")
+        for stem, content in files.items():
+            self.assertEqual(self.get(f"/v1/replays/{stem}")["state"], listed[stem]["state"])
+            self.assertEqual(self.request("GET", f"/v1/replays/{stem}/download").data, content)
+
+    def test_no_name_leads_out_of_the_folder(self):
+        outside = self.daemon.state_dir / "outside.lsr"
+        outside.write_text("private")
+        (self.folder / "link.lsr").symlink_to(outside)
+        (self.folder / "folder.lsr").mkdir()
+        os.mkfifo(self.folder / "pipe.lsr")
+        (self.folder / 'a"\r\nb.lsr').touch()
+        for name in ("..%2Foutside", "folder.lsr%2F..%2F..%2Foutside", str(outside)[:-4].replace("/", "%2F"), "link",
+                     "folder", "pipe", "..", "%ff", "a%22%0d%0ab", "x" * 200):
+            for suffix in ("", "/download"):
+                self.assert_fails("unknown_replay", "GET", f"/v1/replays/{name}{suffix}")
+        self.assert_fails("not_found", "GET", "/v1/replays/../outside/download")
+        self.assertEqual(self.get("/v1/replays")["replays"], [])
+
+    def test_a_large_download_is_whole_and_one_that_nobody_reads_holds_nothing_up(self):
+        data = random.Random(1).randbytes(1_000_003) * 24
+        (self.folder / "large.lsr").write_bytes(data)
+        stuck = [socket.create_connection(self.admin, PATIENCE_S) for _ in range(6)]
+        for each in stuck:
+            self.addCleanup(each.close)
+            each.sendall(f"GET /v1/replays/large/download HTTP/1.1\r\nAuthorization: Bearer {self.secret}\r\n\r\n".encode())
+            self.assertEqual(each.recv(12), b"HTTP/1.1 200")
+        stuck[0].close()
+        self.assertTrue(self.request("GET", "/v1/replays/large/download").data == data)
+        self.daemon.stop()
