@@ -41,7 +41,7 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: The receive buffer overflows. Raise server.socket_buffer and net.core.rmem_max, or add workers.
+          summary: The receive buffer overflows. Raise server.socket_buffer and net.core.rmem_max.
 
       - alert: LockstepdRecordingErrors
         expr: increase(lockstepd_recording_errors_total[10m]) > 0
@@ -93,6 +93,40 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The config on the disk was refused, and the next start may fail on it.
+
+      - alert: LockstepdWebhooksFailing
+        expr: >-
+          increase(lockstepd_webhooks_total{result="failed"}[10m]) > 0
+          unless ignoring (result) increase(lockstepd_webhooks_total{result="delivered"}[10m]) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The backend takes no webhooks, so results are waiting.
+
+      - alert: LockstepdWebhooksDropped
+        expr: increase(lockstepd_webhooks_total{result="dropped"}[10m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Events were given up. The log names them.
+
+      - alert: LockstepdVerifiersFailing
+        expr: increase(lockstepd_verdicts_total{status="failed"}[15m]) >= 3
+        labels: {severity: warning}
+        annotations:
+          summary: Matches end without a verified result. Each verdict's `failure` says why.
+
+      - alert: LockstepdVerifiersBehind
+        expr: lockstepd_verifiers_waiting > 10
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Results wait for a verifier. Raise verifiers.max_running.
+
+      - alert: LockstepdCertificateExpiring
+        expr: lockstepd_websocket_certificate_expiry_seconds - time() < 7 * 86400
+        labels: {severity: warning}
+        annotations:
+          summary: The WebSocket's certificate has less than a week left. Renew it, and reload.
 
       - alert: LockstepdAdminSecretRefused
         expr: increase(lockstepd_admin_unauthorized_total[10m]) > 100

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "admin/listener.h"
 #include "admin/request.h"
 #include "daemon/parts.h"
+#include "daemon/tcp_listener.h"
 
 static void take_settings(void *self) {
     ls_admin *admin = self;
@@ -15,7 +15,8 @@ static void take_settings(void *self) {
 
 static bool start(ls_admin *admin, ls_config_error *error) {
     ls_host_port bound;
-    int listener = ls_listener_open(&ls_daemon_config(admin->daemon)->admin_listen, &bound, error);
+    int listener =
+        ls_tcp_listen("admin.listen", &ls_daemon_config(admin->daemon)->admin_listen, &bound, error);
     if (listener < 0) {
         return false;
     }

@@ -20,19 +20,19 @@ static const ls_fault faults[LS_COMMAND_STATUS_COUNT] = {
 };
 
 static bool is_kept(ls_call *call, const ls_relay *relay) {
-    return ls_relay_has_kept(relay, &LS_OWNER(call, ls_errand, call)->answer);
+    return ls_relay_has_kept(relay, &LS_OWNER(call, ls_inquiry, call)->answer);
 }
 
 static void on_done(ls_call *call) {
-    ls_errand *errand = LS_OWNER(call, ls_errand, call);
-    ls_request *request = errand->request;
+    ls_inquiry *inquiry = LS_OWNER(call, ls_inquiry, call);
+    ls_request *request = inquiry->request;
     if (call->was_cancelled) {
         ls_problem_set(&request->problem, LS_FAULT_UNAVAILABLE,
                        "the server is stopping, and this may or may not have been done");
-    } else if (faults[errand->answer.status] != LS_FAULT_NONE) {
-        ls_problem_set(&request->problem, faults[errand->answer.status], "%s", errand->answer.text);
+    } else if (faults[inquiry->answer.status] != LS_FAULT_NONE) {
+        ls_problem_set(&request->problem, faults[inquiry->answer.status], "%s", inquiry->answer.text);
     } else {
-        errand->finish(request);
+        inquiry->finish(request);
     }
     if (!request->is_answered) {
         ls_answer_problem(request);
@@ -48,20 +48,20 @@ bool ls_require_workers(ls_request *request) {
            ls_problem_set(&request->problem, LS_FAULT_STALLED, "a worker does not answer");
 }
 
-void ls_errand_send(ls_errand *errand, ls_request *request,
-                    void (*run)(ls_call *call, ls_relay *relay, ls_instant now),
-                    void (*finish)(ls_request *request)) {
+void ls_inquiry_send(ls_inquiry *inquiry, ls_request *request,
+                     void (*run)(ls_call *call, ls_relay *relay, ls_instant now),
+                     void (*finish)(ls_request *request)) {
     if (request->problem.fault != LS_FAULT_NONE || !ls_require_workers(request)) {
         return;
     }
     bool is_command = request->subject[0] && strcmp(request->route->method, "POST") == 0;
-    errand->call = (ls_call){.run = run, .is_over = is_command ? is_kept : NULL, .done = on_done};
-    errand->request = request;
-    errand->finish = finish;
+    inquiry->call = (ls_call){.run = run, .is_over = is_command ? is_kept : NULL, .done = on_done};
+    inquiry->request = request;
+    inquiry->finish = finish;
     if (request->subject[0]) {
-        ls_daemon_call(request->admin->daemon, request->subject, &errand->call);
+        ls_daemon_call(request->admin->daemon, request->subject, &inquiry->call);
     } else {
-        ls_daemon_call_all(request->admin->daemon, &errand->call);
+        ls_daemon_call_all(request->admin->daemon, &inquiry->call);
     }
 }
 
@@ -92,8 +92,8 @@ size_t ls_query_limit(ls_request *request) {
     return limit;
 }
 
-json_t *ls_errand_json(const ls_errand *errand) {
-    return json_pack("{s:s, s:o, s:b}", "room", errand->request->subject, "match",
-                     ls_match_id_json(errand->answer.match_id), "repeated",
-                     errand->answer.status == LS_COMMAND_REPEATED);
+json_t *ls_inquiry_json(const ls_inquiry *inquiry) {
+    return json_pack("{s:s, s:o, s:b}", "room", inquiry->request->subject, "match",
+                     ls_match_id_json(inquiry->answer.match_id), "repeated",
+                     inquiry->answer.status == LS_COMMAND_REPEATED);
 }

@@ -8,7 +8,7 @@
 #define NO_SEAT UINT32_MAX
 
 typedef struct creation {
-    ls_errand errand;
+    ls_inquiry inquiry;
     ls_room_order order;
     ls_reservation roster[LOCKSTEP_SEATS_MAX];
     bool wants_tokens;
@@ -89,8 +89,8 @@ static void read_roster(const ls_fields *body, creation *work) {
 }
 
 static void create_on_relay(ls_call *call, ls_relay *relay, ls_instant now) {
-    creation *work = LS_OWNER(call, creation, errand.call);
-    work->errand.answer = ls_relay_create_room(relay, now, &work->order);
+    creation *work = LS_OWNER(call, creation, inquiry.call);
+    work->inquiry.answer = ls_relay_create_room(relay, now, &work->order);
     ls_relay_inspect(relay, work->order.room, &work->room, NULL, &(size_t){0});
 }
 
@@ -100,7 +100,7 @@ static json_t *mint_tokens(ls_request *request, const creation *work) {
     for (size_t i = 0; i < work->order.roster_count; i++) {
         ls_claims claims = {.has_seat = true, .seat = work->roster[i].seat, .has_match = true};
         memcpy(claims.player, work->roster[i].player, sizeof claims.player);
-        memcpy(claims.match_id, work->errand.answer.match_id, sizeof claims.match_id);
+        memcpy(claims.match_id, work->inquiry.answer.match_id, sizeof claims.match_id);
         tokens = ls_json_push(tokens, ls_mint_json(request, &claims, work->ttl_s));
     }
     return tokens;
@@ -108,12 +108,12 @@ static json_t *mint_tokens(ls_request *request, const creation *work) {
 
 static void answer_creation(ls_request *request) {
     const creation *work = request->work;
-    json_t *json = ls_json_with(ls_errand_json(&work->errand), "seats", json_integer(work->room.seats));
+    json_t *json = ls_json_with(ls_inquiry_json(&work->inquiry), "seats", json_integer(work->room.seats));
     json = ls_json_with(json, "seed", ls_seed_json(work->room.seed));
     if (work->wants_tokens) {
         json = ls_json_with(json, "tokens", mint_tokens(request, work));
     }
-    ls_answer_json(request, work->errand.answer.status == LS_COMMAND_DONE ? MHD_HTTP_CREATED : MHD_HTTP_OK,
+    ls_answer_json(request, work->inquiry.answer.status == LS_COMMAND_DONE ? MHD_HTTP_CREATED : MHD_HTTP_OK,
                    json);
 }
 
@@ -135,5 +135,5 @@ void ls_serve_creation(ls_request *request) {
         ls_field_refuse(body, "tokens", "needs a roster");
     }
     work->ttl_s = ls_body_ttl_s(request);
-    ls_errand_send(&work->errand, request, create_on_relay, answer_creation);
+    ls_inquiry_send(&work->inquiry, request, create_on_relay, answer_creation);
 }

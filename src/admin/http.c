@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "admin/listener.h"
+#include "daemon/udp.h"
 
 #define ACCEPT_BATCH 16 /* far below the limit, so that a newcomer is read before it can be crowded out */
 #define HEAD_MEMORY (32 * LS_KIB)
@@ -126,7 +126,7 @@ static bool owes_answers(const ls_http *http) {
 
 /* The library aborts if it is stopped with a connection held. */
 static void finish_closing(ls_http *http) {
-    if (http->held_count == 0 && (!owes_answers(http) || uv_hrtime() >= http->close_by_ns)) {
+    if (http->held_count == 0 && !owes_answers(http)) {
         uv_close((uv_handle_t *)&http->library_watch, NULL);
         uv_close((uv_handle_t *)&http->more_work, NULL);
         uv_close((uv_handle_t *)&http->sweep, NULL);
@@ -136,10 +136,15 @@ static void finish_closing(ls_http *http) {
 
 static void on_more_work(uv_idle_t *handle);
 
-static void run(ls_http *http) {
+/* Gives true if the library has more to do at once. */
+static bool step(ls_http *http) {
     MHD_UNSIGNED_LONG_LONG wait_ms = 0;
     MHD_run(http->library);
-    if (MHD_get_timeout(http->library, &wait_ms) == MHD_YES && wait_ms == 0) {
+    return MHD_get_timeout(http->library, &wait_ms) == MHD_YES && wait_ms == 0;
+}
+
+static void run(ls_http *http) {
+    if (step(http)) {
         uv_idle_start(&http->more_work, on_more_work);
     } else {
         uv_idle_stop(&http->more_work);
@@ -208,16 +213,25 @@ static void on_listener_ready(uv_poll_t *handle, int status, int events) {
     run(http);
 }
 
+/* The library misses a hang-up that arrives together with the last bytes. */
+static bool has_hung_up(const client *peer) {
+    char byte = 0;
+    return peer->stage != ANSWERING && recv(peer->descriptor, &byte, 1, MSG_PEEK | MSG_DONTWAIT) == 0;
+}
+
 static void on_sweep(uv_timer_t *handle) {
     ls_http *http = handle->data;
     uint64_t now_ns = uv_hrtime();
     /* What arrived while this process was held up is in time. */
-    MHD_run(http->library);
+    bool is_busy = step(http);
+    bool is_past_closing = http->is_closing && now_ns >= http->close_by_ns;
     for (ls_list *node = http->connections.next; node != &http->connections;) {
         client *peer = LS_OWNER(node, client, node);
         node = node->next;
         if (peer->deadline_ns <= now_ns) {
             http->dropped[LS_HTTP_TIMED_OUT] += peer->stage != IDLE;
+            drop(peer);
+        } else if (is_past_closing || (!is_busy && has_hung_up(peer))) {
             drop(peer);
         }
     }
@@ -293,6 +307,10 @@ void ls_http_release(struct MHD_Connection *connection) {
 
 ls_host_port ls_http_peer(struct MHD_Connection *connection) {
     struct sockaddr_storage address = {0};
-    getpeername(client_of(connection)->descriptor, (struct sockaddr *)&address, &(socklen_t){sizeof address});
-    return ls_socket_address_name(&address);
+    const struct sockaddr *given =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
+    memcpy(&address, given,
+           given->sa_family == AF_INET6 ? sizeof(struct sockaddr_in6) : sizeof(struct sockaddr_in));
+    ls_path path = ls_path_from(&address);
+    return ls_path_remote(&path);
 }

@@ -615,13 +615,28 @@ components:
           properties:
             cause: {type: string, examples: [result, time_limit, abandoned, desync, interrupted, operator]}
             outcome: {enum: [agreed, disputed, abandoned]}
-            result:
-              type: [object, "null"]
-              required: [data]
-              properties:
-                data: {type: string, contentEncoding: base64}
-                text: {type: string, description: If the bytes are UTF-8.}
+            result: {$ref: "#/components/schemas/Result"}
             reports: {type: array, items: {type: object}, description: Each member's `seat` and `result`.}
         verdict:
           type: [object, "null"]
           description: The verifier's, as in the webhook. Null without one, or until it has run.
+          required: [status, frame, hash, result, hashes_compared, results_compared, diverged, failure, detail]
+          properties:
+            status: {enum: [confirmed, diverged, unchecked, failed]}
+            frame: {type: [integer, "null"]}
+            hash: {type: [string, "null"]}
+            result: {$ref: "#/components/schemas/Result"}
+            hashes_compared: {type: integer}
+            results_compared: {type: integer}
+            diverged:
+              type: array
+              items: {type: object, description: "`seat`, `name`, `frame` and `false_result`."}
+            failure: {type: [string, "null"], examples: [not_run, exit_status, timeout]}
+            detail: {type: [string, "null"]}
+
+    Result:
+      type: [object, "null"]
+      required: [data]
+      properties:
+        data: {type: string, contentEncoding: base64}
+        text: {type: string, description: If the bytes are UTF-8.}

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "admin/room_json.h"
@@ -14,10 +15,12 @@
 #define PAGE_FILES_MAX 2000
 #define PAGE_BYTES_MAX (64 * LS_MIB)
 
+#define GROWING_S 2
+
 typedef struct replay {
     ls_shelf *shelf;
     const char *name;
-    uint64_t size;
+    struct stat status;
     ls_replay_reader reader;
     ls_summary summary;
 } replay;
@@ -29,17 +32,13 @@ static bool is_plain(const char *name) {
 }
 
 /* A link is not followed, so nothing outside the folder can be had. */
-static bool find_size(const ls_shelf *shelf, ls_file file, uint64_t *size) {
-    struct stat status;
-    if (fstatat(ls_disk_folder(shelf->disk, file.folder), file.name, &status, AT_SYMLINK_NOFOLLOW) != 0) {
-        return false;
-    }
-    *size = (uint64_t)status.st_size;
-    return S_ISREG(status.st_mode);
+static bool is_regular(const ls_shelf *shelf, ls_file file, struct stat *status) {
+    return fstatat(ls_disk_folder(shelf->disk, file.folder), file.name, status, AT_SYMLINK_NOFOLLOW) == 0 &&
+           S_ISREG(status->st_mode);
 }
 
-static bool exists(const ls_shelf *shelf, const char *name, uint64_t *size) {
-    return is_plain(name) && find_size(shelf, ls_replay_file(name), size);
+static bool exists(const ls_shelf *shelf, const char *name, struct stat *status) {
+    return is_plain(name) && is_regular(shelf, ls_replay_file(name), status);
 }
 
 static void refuse_name(ls_problem *problem, const char *name) {
@@ -51,7 +50,7 @@ static void refuse_name(ls_problem *problem, const char *name) {
 /* False if there is none. A file that is no replay opens as damaged. */
 static bool open_replay(replay *file, ls_shelf *shelf, const char *name) {
     *file = (replay){.shelf = shelf, .name = name};
-    if (!exists(shelf, name, &file->size)) {
+    if (!exists(shelf, name, &file->status)) {
         return false;
     }
     char path[LS_PATH_SIZE + LS_FILE_NAME_SIZE + 16];
@@ -83,7 +82,7 @@ static bool read_on(replay *file, bool to_the_end, ls_problem *problem) {
 }
 
 static bool has_state(const replay *file) {
-    return find_size(file->shelf, ls_state_file(file->name), &(uint64_t){0});
+    return is_regular(file->shelf, ls_state_file(file->name), &(struct stat){0});
 }
 
 static int folder_of(const replay *file) {
@@ -103,7 +102,7 @@ static json_t *replay_json(const replay *file, const char *state, const json_t *
         "started_unix_ms",
         start ? json_integer((json_int_t)ls_min(file->summary.recording->started_unix_ms, INT64_MAX))
               : json_null(),
-        "bytes", (json_int_t)file->size, "state", state, "players", players, "frames",
+        "bytes", (json_int_t)file->status.st_size, "state", state, "players", players, "frames",
         json_object_get(facts, "frames"), "end", json_object_get(facts, "end"), "verdict",
         json_object_get(facts, "verdict"));
 }
@@ -122,12 +121,13 @@ static json_t *describe_fully(replay *file, ls_problem *problem) {
     return ls_json_with(json, "info", info);
 }
 
-/* The outcome beside it saves reading a replay to its end. */
+/* Neither one with an outcome nor one that grows is read to its end. A state file alone says little, since
+ * it stays while an ended match lingers. */
 static json_t *describe_briefly(replay *file, ls_problem *problem) {
-    bool may_run = has_state(file);
+    bool grows = has_state(file) && time(NULL) <= file->status.st_mtime + GROWING_S;
     json_t *outcome = file->summary.start ? ls_outcome_read(folder_of(file), file->name) : NULL;
     json_t *json = NULL;
-    if (outcome || may_run) {
+    if (outcome || grows) {
         json = replay_json(file, outcome ? "whole" : "running", outcome);
     } else {
         json = describe_fully(file, problem);
@@ -156,10 +156,12 @@ json_t *ls_shelf_describe(ls_shelf *shelf, const char *name, ls_problem *problem
 }
 
 int ls_shelf_open(ls_shelf *shelf, const char *name, uint64_t *size, ls_problem *problem) {
-    if (!exists(shelf, name, size)) {
+    struct stat status;
+    if (!exists(shelf, name, &status)) {
         refuse_name(problem, name);
         return -1;
     }
+    *size = (uint64_t)status.st_size;
     ls_file file = ls_replay_file(name);
     int descriptor = ls_disk_open_file(shelf->disk, &file, O_RDONLY | O_NOFOLLOW);
     if (descriptor < 0) {

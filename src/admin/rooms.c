@@ -14,7 +14,7 @@ static bool is_standing(const ls_room_settings *rule) {
 /* ---- The list ---- */
 
 typedef struct listing {
-    ls_errand errand;
+    ls_inquiry inquiry;
     ls_name after;
     ls_room_page page; /* one more than the limit, to learn whether there is a next */
     ls_room_view rooms[];
@@ -22,7 +22,7 @@ typedef struct listing {
 
 static void list_on_relay(ls_call *call, ls_relay *relay, ls_instant now) {
     (void)now;
-    ls_relay_list(relay, &LS_OWNER(call, listing, errand.call)->page);
+    ls_relay_list(relay, &LS_OWNER(call, listing, inquiry.call)->page);
 }
 
 static int compare_rules(const void *a, const void *b) {
@@ -83,13 +83,13 @@ void ls_serve_rooms(ls_request *request) {
     ls_field_text(&request->query, "after", LOCKSTEP_NAME_MAX, &after);
     snprintf(work->after, sizeof work->after, "%s", after);
     work->page = (ls_room_page){.after = work->after, .rooms = work->rooms, .capacity = capacity};
-    ls_errand_send(&work->errand, request, list_on_relay, answer_list);
+    ls_inquiry_send(&work->inquiry, request, list_on_relay, answer_list);
 }
 
 /* ---- One room ---- */
 
 typedef struct inspection {
-    ls_errand errand;
+    ls_inquiry inquiry;
     bool is_found;
     ls_room_view room;
     size_t member_count;
@@ -98,9 +98,9 @@ typedef struct inspection {
 
 static void inspect_on_relay(ls_call *call, ls_relay *relay, ls_instant now) {
     (void)now;
-    inspection *work = LS_OWNER(call, inspection, errand.call);
+    inspection *work = LS_OWNER(call, inspection, inquiry.call);
     work->member_count = MEMBERS_MAX;
-    work->is_found = ls_relay_inspect(relay, work->errand.request->subject, &work->room, work->members,
+    work->is_found = ls_relay_inspect(relay, work->inquiry.request->subject, &work->room, work->members,
                                       &work->member_count);
 }
 
@@ -126,6 +126,6 @@ static void answer_room(ls_request *request) {
 void ls_serve_room(ls_request *request) {
     inspection *work = ls_query_room(request) ? ls_request_work(request, sizeof *work) : NULL;
     if (work) {
-        ls_errand_send(&work->errand, request, inspect_on_relay, answer_room);
+        ls_inquiry_send(&work->inquiry, request, inspect_on_relay, answer_room);
     }
 }

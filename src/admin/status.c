@@ -26,14 +26,14 @@ void ls_serve_readiness(ls_request *request) {
 /* ---- Status and drain ---- */
 
 typedef struct census {
-    ls_errand errand;
+    ls_inquiry inquiry;
     ls_relay_counters counters;
 } census;
 
 static void count_on_relay(ls_call *call, ls_relay *relay, ls_instant now) {
     (void)now;
     ls_relay_counters counters = ls_relay_counters_of(relay);
-    ls_counters_merge(&LS_OWNER(call, census, errand.call)->counters, &counters);
+    ls_counters_merge(&LS_OWNER(call, census, inquiry.call)->counters, &counters);
 }
 
 /* The counts are fresh, so that they show what an earlier request did. While the workers cannot be asked, the
@@ -42,7 +42,7 @@ static void take_census(ls_request *request, void (*finish)(ls_request *request)
     ls_condition condition = ls_daemon_condition(request->admin->daemon);
     census *work = ls_request_work(request, sizeof *work);
     if (work && condition.is_serving && condition.is_advancing) {
-        ls_errand_send(&work->errand, request, count_on_relay, finish);
+        ls_inquiry_send(&work->inquiry, request, count_on_relay, finish);
     } else if (work) {
         work->counters = condition.totals.relay;
         finish(request);

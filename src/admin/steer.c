@@ -7,7 +7,7 @@
 #define BASE64_MAX sodium_base64_ENCODED_LEN(LOCKSTEP_INPUT_MAX, sodium_base64_VARIANT_ORIGINAL)
 
 typedef struct steering {
-    ls_errand errand;
+    ls_inquiry inquiry;
     ls_command command;
     uint8_t match_id[LOCKSTEP_MATCH_ID_SIZE];
     ls_name player;
@@ -50,15 +50,15 @@ static void read_input(const ls_fields *body, steering *work) {
 }
 
 static void steer_on_relay(ls_call *call, ls_relay *relay, ls_instant now) {
-    steering *work = LS_OWNER(call, steering, errand.call);
-    work->errand.answer = ls_relay_command(relay, now, &work->command);
+    steering *work = LS_OWNER(call, steering, inquiry.call);
+    work->inquiry.answer = ls_relay_command(relay, now, &work->command);
 }
 
 static void answer_command(ls_request *request) {
     const steering *work = request->work;
-    json_t *json = ls_errand_json(&work->errand);
+    json_t *json = ls_inquiry_json(&work->inquiry);
     if (work->command.type == LS_COMMAND_INPUT) {
-        json = ls_json_with(json, "sequence", json_integer((json_int_t)work->errand.answer.sequence));
+        json = ls_json_with(json, "sequence", json_integer((json_int_t)work->inquiry.answer.sequence));
     }
     ls_answer_json(request, MHD_HTTP_OK, json);
 }
@@ -78,5 +78,5 @@ void ls_serve_command(ls_request *request) {
     } else if (work->command.type == LS_COMMAND_INPUT) {
         read_input(body, work);
     }
-    ls_errand_send(&work->errand, request, steer_on_relay, answer_command);
+    ls_inquiry_send(&work->inquiry, request, steer_on_relay, answer_command);
 }

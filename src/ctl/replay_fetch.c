@@ -6,6 +6,7 @@
 
 #include "ctl/api.h"
 #include "ctl/table.h"
+#include "summary/outcome.h"
 #include "summary/show.h"
 
 #define LIST_DEFAULT 50
@@ -76,17 +77,10 @@ static void add_result(ls_table *table, const char *heading, const json_t *resul
 }
 
 static void add_verdict(ls_table *table, const json_t *verdict) {
-    const json_t *diverged = json_object_get(verdict, "diverged");
+    ls_verdict_label label;
     ls_table_cell(table, "verdict");
-    ls_table_value(table, json_object_get(verdict, "status"));
+    ls_table_cell(table, "%s", json_is_object(verdict) ? ls_label_verdict(&label, verdict) : "-");
     add_result(table, "verified result", json_object_get(verdict, "result"));
-    for (size_t i = 0; i < json_array_size(diverged); i++) {
-        ls_table_cell(table, "diverged");
-        ls_table_value(table, json_object_get(json_array_get(diverged, i), "name"));
-    }
-    if (ls_text_at(verdict, "failure")[0]) {
-        ls_table_fields(table, verdict, "failure detail");
-    }
 }
 
 static void print_replay(const ls_invocation *arguments, json_t *replay) {

@@ -59,23 +59,25 @@ const ls_command ls_room_list_command = {
     .run = run_list,
 };
 
-static const char *presence_of(const json_t *member) {
+static const char *presence_of(const json_t *member, bool is_lobby) {
     if (!ls_is_true_at(member, "joined")) {
         return "expected";
     }
     if (!ls_is_true_at(member, "connected")) {
         return "disconnected";
     }
-    return ls_is_true_at(member, "ready") || strcmp(ls_text_at(member, "role"), "player") != 0 ? "connected"
-                                                                                               : "loading";
+    if (!is_lobby || strcmp(ls_text_at(member, "role"), "player") != 0) {
+        return "connected";
+    }
+    return ls_is_true_at(member, "ready") ? "ready" : "not ready";
 }
 
-static void add_member(ls_table *table, const json_t *member) {
+static void add_member(ls_table *table, const json_t *member, bool is_lobby) {
     const json_t *seat = json_object_get(member, "seat");
     ls_table_value(table, json_is_integer(seat) ? seat : json_object_get(member, "role"));
     ls_table_value(table, json_object_get(member, "name"));
     ls_table_value(table, json_object_get(member, "team"));
-    ls_table_cell(table, "%s", presence_of(member));
+    ls_table_cell(table, "%s", presence_of(member, is_lobby));
     ls_table_cell(table, "%.1fms", ls_number_at(member, "round_trip_us") / 1000);
     ls_table_cell(table, "%.1f%%", 100 * ls_number_at(member, "loss_up"));
     ls_table_cell(table, "%.1f%%", 100 * ls_number_at(member, "loss_down"));
@@ -107,7 +109,7 @@ static void print_room(const ls_invocation *arguments, json_t *room) {
         table =
             ls_table_headed("SEAT NAME TEAM STATE ROUND-TRIP LOSS-UP LOSS-DOWN BEHIND INPUTS DESYNC ADDRESS");
         for (size_t i = 0; i < json_array_size(members); i++) {
-            add_member(&table, json_array_get(members, i));
+            add_member(&table, json_array_get(members, i), strcmp(ls_text_at(room, "phase"), "lobby") == 0);
         }
         ls_table_print(&table);
     }

@@ -22,7 +22,8 @@ def histogram(name, bound, within):
 
 
 def desyncs(each_minute, matches):
-    return {"lockstepd_desyncs_total": growing(each_minute), "lockstepd_matches_started_total": growing(matches)}
+    return {"lockstepd_desyncs_total": growing(each_minute),
+            "lockstepd_matches_started_total": growing(matches)}
 
 
 def filled(kind, count):
@@ -32,6 +33,11 @@ def filled(kind, count):
 def rejected(each_minute):
     return {f'lockstepd_datagrams_rejected_total{{reason="{reason}"}}': growing(each_minute)
             for reason in ("size", "cookie")}
+
+
+def webhooks(failed, delivered):
+    return {'lockstepd_webhooks_total{result="failed"}': growing(failed),
+            'lockstepd_webhooks_total{result="delivered"}': growing(delivered)}
 
 
 def one(name, firing, quiet):
@@ -48,13 +54,20 @@ CASES = {
     "LockstepdKernelDrops": one("lockstepd_kernel_drops_total", growing(120), growing(30)),
     "LockstepdRecordingErrors": one("lockstepd_recording_errors_total", "0+0x15 1+0x5", steady(4)),
     "LockstepdDesyncs": ([desyncs(1, 10)], [desyncs(1, 100), desyncs(0.1, 0.1)]),
-    "LockstepdPlayersLosePackets": ([histogram(f"lockstepd_loss_{way}_ratio", 0.05, 40) for way in ("up", "down")],
+    "LockstepdPlayersLosePackets": ([histogram(f"lockstepd_loss_{way}_ratio", 0.05, 40)
+                                     for way in ("up", "down")],
                                     [histogram("lockstepd_loss_up_ratio", 0.05, 60)]),
     "LockstepdRejectsDatagrams": ([rejected(40000)], [rejected(20000)]),
     "LockstepdRefusesTokens": ([{'lockstepd_joins_refused_total{reason="bad_token"}': growing(120)}],
                                [{'lockstepd_joins_refused_total{reason="room_full"}': growing(120)}]),
     "LockstepdNearlyFull": ([filled("rooms", 95), filled("members", 95)], [filled("rooms", 85)]),
     "LockstepdReloadFailed": one("lockstepd_last_reload_failed", steady(1), "1+0x15 0+0x5"),
+    "LockstepdWebhooksFailing": ([webhooks(1, 0)], [webhooks(1, 50), webhooks(0, 0)]),
+    "LockstepdWebhooksDropped": one('lockstepd_webhooks_total{result="dropped"}', growing(1), steady(4)),
+    "LockstepdVerifiersFailing": one('lockstepd_verdicts_total{status="failed"}', growing(1), growing(0.1)),
+    "LockstepdVerifiersBehind": one("lockstepd_verifiers_waiting", steady(11), "0+0x15 50+0x5"),
+    "LockstepdCertificateExpiring": one("lockstepd_websocket_certificate_expiry_seconds", steady(6 * 86400),
+                                        steady(8 * 86400)),
     "LockstepdAdminSecretRefused": one("lockstepd_admin_unauthorized_total", growing(20), growing(5)),
 }
 
@@ -68,7 +81,8 @@ def case(name, series, fires):
 
 
 def main():
-    alerts = {rule["alert"] for group in yaml.safe_load(RULES.read_text())["groups"] for rule in group["rules"]}
+    alerts = {rule["alert"] for group in yaml.safe_load(RULES.read_text())["groups"]
+              for rule in group["rules"]}
     assert alerts == set(CASES), f"alerts and cases differ: {alerts ^ set(CASES)}"
     tests = [case(name, series, fires) for name, sides in CASES.items()
              for fires, side in zip((True, False), sides) for series in side]

@@ -6,6 +6,8 @@ import urllib.parse
 import contract
 from harness import LOCKSTEPCTL, PATIENCE_S, Daemon, ProgramTest
 
+WORKERS = 1  # for the tests whose rooms should be spread over relays
+
 
 def room_path(name, verb=None):
     return f"/v1/rooms/{urllib.parse.quote(name, safe='')}" + (f"/{verb}" if verb else "")
@@ -46,6 +48,11 @@ class AdminTest(ProgramTest):
         self.daemon.configure("server", listen=self.daemon.address)
         self.start(self.daemon.config_path)
 
+    def head(self, line, *headers):
+        """The bytes of a request with the secret, up to its body."""
+        lines = (f"{line} HTTP/1.1", f"Authorization: Bearer {self.secret}", *headers, "", "")
+        return "\r\n".join(lines).encode()
+
     def open_connection(self):
         connection = http.client.HTTPConnection(*self.admin, timeout=PATIENCE_S)
         self.addCleanup(connection.close)
@@ -83,7 +90,8 @@ class AdminTest(ProgramTest):
 
     def pages(self, path, key, **query):
         page = self.get(path, **query)
-        return [page[key]] + (self.pages(path, key, **{**query, "after": page["next"]}) if page["next"] else [])
+        return [page[key]] + (self.pages(path, key, **{**query, "after": page["next"]})
+                              if page["next"] else [])
 
     def assert_fails(self, code, method, target, body=None, field=None, **options):
         answer = self.request(method, target, body, **options)
@@ -117,4 +125,5 @@ class AdminTest(ProgramTest):
         self.daemon.wait_for(lambda: self.metrics()[name] >= least, f"{name} >= {least}")
 
     def tool_arguments(self, *arguments):
-        return [LOCKSTEPCTL, "--config", self.daemon.config_path, "--admin", self.daemon.admin_address, *arguments]
+        return [LOCKSTEPCTL, "--config", self.daemon.config_path, "--admin", self.daemon.admin_address,
+                *arguments]

@@ -10,9 +10,7 @@ source .ci/packages.sh
 
 SCRATCH=$(mktemp -d)
 finish() {
-    local running
-    read -ra running <<<"$(jobs -pr | xargs)"
-    ((${#running[@]} == 0)) || kill "${running[@]}"
+    jobs -pr | xargs -r kill 2>/dev/null || true
     wait
     rm -rf "$SCRATCH"
 }
@@ -22,8 +20,8 @@ trap finish EXIT
 fetch_promtool() {
     uses_apt || die "this needs promtool, which comes with Prometheus"
     say "unpacking promtool from the package prometheus"
-    chmod 755 "$SCRATCH"
-    (cd "$SCRATCH" && { apt-get -qq download prometheus || { as_root apt-get -qq update && apt-get -qq download prometheus; }; })
+    local download=(env -C "$SCRATCH" apt-get -qq download prometheus)
+    "${download[@]}" || { as_root apt-get -qq update && "${download[@]}"; }
     dpkg-deb --extract "$SCRATCH"/prometheus_*.deb "$SCRATCH/package"
     install -D "$SCRATCH/package/usr/bin/promtool" "$BUILD/tools/promtool"
 }
@@ -46,24 +44,27 @@ scrape_a_match() {
         grep -q '^lockstepd_round_trip_seconds_count [1-9]' "$SCRATCH/metrics"
 }
 
-need python3 python3-yaml
+need openssl python3 python3-yaml
 PATH=$PATH:$BUILD/tools
 command -v promtool >/dev/null || fetch_promtool
 
+# The WebSocket's metrics need it on, and one of them needs a certificate.
+openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost \
+    -out "$SCRATCH/own.crt" -keyout "$SCRATCH/own.key" 2>/dev/null
 cat >"$SCRATCH/lockstepd.yaml" <<'END'
 server: {listen: "127.0.0.1:0"}
 admin: {listen: "127.0.0.1:0"}
-websocket: {listen: "127.0.0.1:0"}
+websocket: {listen: "127.0.0.1:0", certificate_file: own.crt, key_file: own.key}
 rooms: [{name: solo, players: 1, access: open}]
 END
 "$BUILD/bin/lockstepd" --config "$SCRATCH/lockstepd.yaml" 2>"$SCRATCH/log" &
 wait_for grep -qs ' ready ' "$SCRATCH/log"
-echo move | "$BUILD/bin/lockstepctl" connect "$(address_of listening)" --room solo --player ann &>/dev/null &
+"$BUILD/bin/lockstepctl" connect "$(address_of listening)" --room solo --player ann <<<move &>/dev/null &
 wait_for scrape_a_match
 
 promtool check metrics <"$SCRATCH/metrics"
 promtool check rules config/alerts.yaml
-for name in $(grep -oE '(lockstepd|process)_\w+' config/alerts.yaml | sort -u); do
+grep -oE '(lockstepd|process)_\w+' config/alerts.yaml | while read -r name; do
     grep -q "^${name}[ {]" "$SCRATCH/metrics" || die "config/alerts.yaml names $name, which no scrape has"
 done
 /usr/bin/python3 tests/admin/alert_cases.py >"$SCRATCH/cases.yaml"

@@ -56,7 +56,7 @@ class Operation:
         return f"{self.method} {self.path}"
 
 
-FILE = yaml.safe_load(TEXT)
+FILE = yaml.load(TEXT, yaml.CSafeLoader)
 SPEC = resolve(FILE, FILE)
 OPERATIONS = [Operation(method, path, item) for path, item in SPEC["paths"].items()
               for method in item if method != "parameters"]
@@ -72,7 +72,8 @@ def check(method, target, body, answer):
         assert answer.status == STATUS_OF_CODE[answer.json["code"]], answer
     if operation:
         responses = operation.spec["responses"]
-        response = responses.get(str(answer.status), responses.get("default") if answer.status >= 400 else None)
+        response = responses.get(str(answer.status), responses.get("default")
+                                 if answer.status >= 400 else None)
         assert response, f"{operation} does not describe {answer}"
         media_type = answer.headers["Content-Type"].partition(";")[0]
         content = response["content"][media_type]

@@ -44,17 +44,15 @@ class LimitTest(AdminTest):
             pass
         return client
 
-    def head(self, line, *headers):
-        return "\r\n".join((f"{line} HTTP/1.1", f"Authorization: Bearer {self.secret}", *headers, "", "")).encode()
-
     def status_of(self, data):
         response = http.client.HTTPResponse(self.send(data))
         with response:
             response.begin()
             return response.status
 
-    def test_the_match_goes_on_while_the_main_thread_waits_on_unfinished_requests(self):
-        waiting = [self.send(data) for data in (b"", b"GET /hea", self.head("POST /v1/rooms", "Content-Length: 9") + b"{")
+    def test_unfinished_requests_hold_up_no_match_no_request_and_no_stop(self):
+        waiting = [self.send(data)
+                   for data in (b"", b"GET /hea", self.head("POST /v1/rooms", "Content-Length: 9") + b"{")
                    for _ in range(20)]
         self.assert_plays_on()
         self.assertEqual(self.inspect("duel")["phase"], "running")
@@ -111,11 +109,13 @@ class LimitTest(AdminTest):
         self.assert_fails("too_large", "POST", target, iter([b" " * 1024] * 257))
         self.assertEqual(self.request("POST", target, iter([b"{", b"}"])).status, 200)
         self.assertEqual(self.status_of(self.head(f"POST {target}", f"Content-Length: {2**40}")), 413)
-        self.assertEqual(self.status_of(self.head(f"POST {target}", f"Content-Length: {BODY_MAX + 1}", "Expect: 100-continue")), 413)
+        self.assertEqual(self.status_of(self.head(f"POST {target}", f"Content-Length: {BODY_MAX + 1}",
+                                                  "Expect: 100-continue")), 413)
         self.assertEqual(self.status_of(b"GET / HTTP/1.1\r\nX: " + b"a" * 33000), 431)
 
     def test_malformed_json_is_refused(self):
-        for body in (b"{", b"[]", b"7", b"{} x", b'{"a":1,"a":2}', b'{"room":"\xff"}', b'{"room":"\\ud800"}', b"[" * 100000,
+        for body in (b"{", b"[]", b"7", b"{} x", b'{"a":1,"a":2}', b'{"room":"\xff"}', b'{"room":"\\ud800"}',
+                     b"[" * 100000,
                      b'{"seed":18446744073709551615}', b'{"a\\u0000":1}', b"\x1b[2J"):
             answer = self.assert_fails("bad_json", "POST", "/v1/rooms", body)
             self.assertTrue(answer.json["message"].isprintable())
@@ -125,20 +125,24 @@ class LimitTest(AdminTest):
         chance = random.Random(5)
         body = b'{"room":"duel","roster":[{"player":"a","seat":1}],"seed":"12"}'
         samples = [self.head("POST /v1/rooms", f"Content-Length: {len(body)}") + body,
-                   self.head("POST /v1/tokens", "Transfer-Encoding: chunked") + b"%x\r\n%s\r\n0\r\n\r\n" % (len(body), body),
+                   self.head("POST /v1/tokens",
+                             "Transfer-Encoding: chunked") + b"%x\r\n%s\r\n0\r\n\r\n" % (len(body), body),
                    self.head("GET /v1/rooms?limit=5&after=%61") * 3, self.head("GET /v1/replays?room=duel"),
                    self.head(f"GET /v1/replays/{self.inspect('duel')['replay']}/download")]
         for _ in range(500):
             data = bytearray(chance.choice(samples))
             for _ in range(chance.randrange(3)):
                 at = chance.randrange(len(data))
-                data[at:at + chance.randrange(3)] = chance.choice([b"", b"%", b"\0", b"\r\n", b"-9", b"&", chance.randbytes(2)])
+                data[at:at + chance.randrange(3)] = chance.choice([b"", b"%", b"\0", b"\r\n", b"-9", b"&",
+                                                                   chance.randbytes(2)])
             self.send(data).close()
-        self.daemon.wait_for(lambda: self.metrics()["lockstepd_admin_connections"] == 1, "the connections' end")
+        self.daemon.wait_for(lambda: self.metrics()["lockstepd_admin_connections"] == 1,
+                             "the connections' end")
         self.assert_plays_on()
 
     def test_a_stop_amid_requests_is_clean(self):
-        for target in ("/v1/rooms", "/v1/replays", "/v1/status", f"/v1/replays/{self.inspect('duel')['replay']}/download"):
+        for target in ("/v1/rooms", "/v1/replays", "/v1/status",
+                       f"/v1/replays/{self.inspect('duel')['replay']}/download"):
             for _ in range(8):
                 self.send(self.head(f"GET {target}") * 100)
         self.daemon.stop()

@@ -6,7 +6,8 @@ import jsonschema
 from api import AdminTest
 from harness import room
 
-VALID_BODIES = {"createRoom": {"room": "ranked-1"}, "setSpeed": {"speed": 1}, "mintToken": {"room": "duel", "player": "a"}}
+VALID_BODIES = {"createRoom": {"room": "ranked-1"}, "setSpeed": {"speed": 1},
+                "mintToken": {"room": "duel", "player": "a"}}
 SAMPLES = {"string": "1", "integer": 1, "number": 1.5, "boolean": True, "array": [], "object": {}}
 
 
@@ -33,7 +34,8 @@ class SourceTest(AdminTest):
         routes = ([f"GET {path}" for path in re.findall(r'READ\("(.*?)"', table)] +
                   [f"POST {path}" for path in re.findall(r'\{"POST",\s+"(.*?)"', table)] +
                   [f"POST /v1/rooms/{{room}}/{verb}" for verb in re.findall(r'STEER\("(.*?)"', table)])
-        self.assertEqual(len(routes), len(re.findall(r"^    \S", table, re.MULTILINE)), "a row was not understood")
+        self.assertEqual(len(routes), len(re.findall(r"^    \S", table, re.MULTILINE)),
+                         "a row was not understood")
         self.assertCountEqual(routes, map(str, contract.OPERATIONS))
 
     def test_the_codes_and_their_statuses_are_those_of_the_file(self):
@@ -59,8 +61,10 @@ class ServerTest(AdminTest):
         for operation in contract.OPERATIONS:
             with self.subTest(str(operation)):
                 methods = {each.method for each in contract.OPERATIONS if each.path == operation.path}
-                allowed = self.assert_fails("method_not_allowed", "PUT", target_of(operation)).headers["Allow"]
-                self.assertEqual(set(allowed.split(", ")), methods | ({"HEAD"} if "GET" in methods else set()))
+                allowed = self.assert_fails("method_not_allowed", "PUT",
+                                            target_of(operation)).headers["Allow"]
+                self.assertEqual(set(allowed.split(", ")),
+                                 methods | ({"HEAD"} if "GET" in methods else set()))
                 self.assertEqual(operation.is_open, not operation.path.startswith("/v1/"))
                 self.assertEqual(self.request(operation.method, target_of(operation), headers={}).status,
                                  200 if operation.is_open else 401)
@@ -84,7 +88,8 @@ class ServerTest(AdminTest):
                 missing = [None] if name in operation.body.get("required", []) else []
                 for value in invalid_values(schema) + missing:
                     with self.subTest(str(operation), name=name, value=value):
-                        self.assert_fails("bad_field", "POST", target_of(operation), {**valid, name: value}, name)
+                        self.assert_fails("bad_field", "POST", target_of(operation), {**valid, name: value},
+                                          name)
 
     def test_it_refuses_by_name_what_the_file_forbids_in_a_roster(self):
         entry = contract.SPEC["components"]["schemas"]["Reservation"]["properties"]
@@ -95,7 +100,8 @@ class ServerTest(AdminTest):
         self.assertEqual(known_in(answer), set(entry))
 
     def test_every_answer_of_the_file_can_be_had(self):
-        example = contract.SPEC["paths"]["/v1/rooms"]["post"]["requestBody"]["content"]["application/json"]["example"]
+        creation = contract.SPEC["paths"]["/v1/rooms"]["post"]
+        example = creation["requestBody"]["content"]["application/json"]["example"]
         self.post("/v1/rooms", 201, **example)
         self.post("/v1/rooms", 200, **example)
         self.post("/v1/tokens", room="duel", player="ann")
@@ -105,7 +111,8 @@ class ServerTest(AdminTest):
                            ("inputs", {"text": "x"}), ("kick", {"seat": 1})):
             self.steer("duel", verb, **body)
         replay = self.inspect("duel")["replay"]
-        for path in ("/healthz", "/readyz", "/metrics", "/v1/openapi.yaml", "/v1/status", "/v1/rooms", "/v1/replays",
+        for path in ("/healthz", "/readyz", "/metrics", "/v1/openapi.yaml", "/v1/status", "/v1/rooms",
+                     "/v1/replays",
                      f"/v1/replays/{replay}", f"/v1/replays/{replay}/download"):
             self.request("GET", path)
         self.steer("duel", "end")
@@ -117,4 +124,5 @@ class ServerTest(AdminTest):
         described = {f"{operation} {status}" for operation in contract.OPERATIONS
                      for status in operation.spec["responses"] if status != "default"}
         # test_server.py stalls a worker for that one.
-        self.assertEqual(described - {"GET /healthz 503"}, {f"{operation} {status}" for operation, status in self.seen})
+        self.assertEqual(described - {"GET /healthz 503"},
+                         {f"{operation} {status}" for operation, status in self.seen})

@@ -26,7 +26,8 @@ class ReplayTest(AdminTest):
         self.assertEqual(ann.wait(), 0)
         listed = self.wait_for_replay(running["match"], lambda replay: replay["verdict"])
         path = self.folder / f"{listed['name']}.lsr"
-        self.assertEqual((listed["state"], listed["frames"], listed["bytes"]), ("whole", len(ann.frames()), path.stat().st_size))
+        self.assertEqual((listed["state"], listed["frames"], listed["bytes"]),
+                         ("whole", len(ann.frames()), path.stat().st_size))
         self.assertEqual((listed["end"]["outcome"], listed["end"]["result"]["text"]), ("agreed", "ann wins"))
         self.assertEqual(listed["verdict"]["status"], "failed")
         info = json.loads(self.run_program(LOCKSTEPCTL, "replay", "info", "--json", path).output.text)
@@ -34,6 +35,15 @@ class ReplayTest(AdminTest):
         download = self.request("GET", f"/v1/replays/{listed['name']}/download")
         self.assertEqual(download.data, path.read_bytes())
         self.assertEqual(download.headers["Content-Disposition"], f'attachment; filename="{path.name}"')
+
+    def test_a_match_that_lingers_without_an_outcome_is_not_running(self):
+        name = self.record("solo", "ann")
+        outcome = self.folder / f"{name}.outcome.json"
+        self.daemon.wait_for(outcome.exists, "the outcome")
+        outcome.unlink()
+        os.utime(self.folder / f"{name}.lsr", (1e9, 1e9))
+        listed, = self.get("/v1/replays")["replays"]
+        self.assertEqual((listed["state"], listed["end"]["cause"]), ("whole", "operator"))
 
     def test_pages_go_from_the_newest_and_can_be_narrowed(self):
         solo, other = self.record("solo", "ann"), self.record("other", "bob")
@@ -53,7 +63,8 @@ class ReplayTest(AdminTest):
         name = self.record("solo", "ann")
         for number in range(2001):
             (self.folder / f"9-{number}.lsr").touch()
-        self.assertEqual([[each["name"] for each in page] for page in self.pages("/v1/replays", "replays", room="solo")],
+        self.assertEqual([[each["name"] for each in page]
+                          for page in self.pages("/v1/replays", "replays", room="solo")],
                          [[], [name]])
 
     def test_files_without_an_outcome_are_read_and_bad_ones_say_so(self):
@@ -66,7 +77,8 @@ class ReplayTest(AdminTest):
         (self.folder / "1-whole.outcome.json").write_text("{")
         listed = {each["name"]: each for each in self.get("/v1/replays", after="2")["replays"]}
         self.assertEqual({stem: (each["state"], each["room"]) for stem, each in listed.items()},
-                         {"1-whole": ("whole", "solo"), "1-cut": ("cut", "solo"), "1-damaged": ("damaged", "solo"),
+                         {"1-whole": ("whole", "solo"), "1-cut": ("cut", "solo"),
+                          "1-damaged": ("damaged", "solo"),
                           "1-empty": ("damaged", None), "1-text": ("damaged", None)})
         self.assertEqual(listed["1-whole"]["end"]["cause"], "operator")
         for stem, content in files.items():
@@ -80,7 +92,8 @@ class ReplayTest(AdminTest):
         (self.folder / "folder.lsr").mkdir()
         os.mkfifo(self.folder / "pipe.lsr")
         (self.folder / 'a"\r\nb.lsr').touch()
-        for name in ("..%2Foutside", "folder.lsr%2F..%2F..%2Foutside", str(outside)[:-4].replace("/", "%2F"), "link",
+        for name in ("..%2Foutside", "folder.lsr%2F..%2F..%2Foutside", str(outside)[:-4].replace("/", "%2F"),
+                     "link",
                      "folder", "pipe", "..", "%ff", "a%22%0d%0ab", "x" * 200):
             for suffix in ("", "/download"):
                 self.assert_fails("unknown_replay", "GET", f"/v1/replays/{name}{suffix}")
@@ -93,7 +106,7 @@ class ReplayTest(AdminTest):
         stuck = [socket.create_connection(self.admin, PATIENCE_S) for _ in range(6)]
         for each in stuck:
             self.addCleanup(each.close)
-            each.sendall(f"GET /v1/replays/large/download HTTP/1.1\r\nAuthorization: Bearer {self.secret}\r\n\r\n".encode())
+            each.sendall(self.head("GET /v1/replays/large/download"))
             self.assertEqual(each.recv(12), b"HTTP/1.1 200")
         stuck[0].close()
         self.assertTrue(self.request("GET", "/v1/replays/large/download").data == data)

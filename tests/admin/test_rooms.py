@@ -2,7 +2,7 @@
 import base64
 
 import jwt
-from api import AdminTest, room_path
+from api import WORKERS, AdminTest, room_path
 from harness import room
 
 OTHER_MATCH = "0" * 32
@@ -17,12 +17,15 @@ class CreationTest(AdminTest):
                  "roster": [{"player": "ann", "team": 7}, {"player": "bob", "seat": 0, "data": "elf"}]}
         made = self.create("ranked-1", **order)
         self.assertEqual((made["seats"], made["seed"], made["repeated"]), (2, order["seed"], False))
-        self.assertEqual([(each["player"], each["seat"]) for each in made["tokens"]], [("ann", 1), ("bob", 0)])
+        self.assertEqual([(each["player"], each["seat"]) for each in made["tokens"]],
+                         [("ann", 1), ("bob", 0)])
         lobby = self.inspect("ranked-1")
-        self.assertEqual((lobby["phase"], lobby["rule"], lobby["metadata"]), ("lobby", "ranked-*", order["metadata"]))
+        self.assertEqual((lobby["phase"], lobby["rule"], lobby["metadata"]),
+                         ("lobby", "ranked-*", order["metadata"]))
         self.assertEqual([(each["name"], each["team"], each["joined"]) for each in lobby["members"]],
                          [("bob", 0, False), ("ann", 7, False)])
-        ann, _ = (self.join(self.daemon.address, "ranked-1", None, "--token", each["token"]) for each in made["tokens"])
+        ann, _ = (self.join(self.daemon.address, "ranked-1", None, "--token", each["token"])
+                  for each in made["tokens"])
         ann.wait_for_status(f"match {made['match']} started")
         self.assertIn(f"seed {2**64 - 1}", ann.errors.text)
         again = self.post("/v1/rooms", 200, room="ranked-1", **order)
@@ -40,7 +43,8 @@ class CreationTest(AdminTest):
         for field, body in (("roster[1].player", {"roster": [ann, {"player": "ann"}]}),
                             ("roster[1].seat", {"roster": [ann, {"player": "bob", "seat": 1}]}),
                             ("roster[0]", {"roster": ["ann"]}), ("roster[0].player", {"roster": [{}]}),
-                            ("tokens", {"tokens": True}), ("seed", {"seed": str(2**64)}), ("seed", {"seed": -1}),
+                            ("tokens", {"tokens": True}), ("seed", {"seed": str(2**64)}),
+                            ("seed", {"seed": -1}),
                             ("seed", {"seed": "1\0"}), ("metadata", {"metadata": "a\0b"}),
                             ("room", {"room": "ranked-\n"}), ("room", {"room": "ranked-1\0"}),
                             ("room", {"room": "ranked-" + "大" * 20})):
@@ -61,11 +65,13 @@ class CreationTest(AdminTest):
         minted = self.post("/v1/tokens", room="duel", player="大", role="referee", seat=3, team=2, data="elf",
                            match=OTHER_MATCH, ttl_s=9000)
         claims = jwt.decode(minted["token"], self.daemon.token_secret(), ["HS256"])
-        self.assertEqual(claims, {"sub": "大", "room": "duel", "role": "referee", "seat": 3, "team": 2, "data": "elf",
+        self.assertEqual(claims, {"sub": "大", "room": "duel", "role": "referee", "seat": 3, "team": 2,
+                                  "data": "elf",
                                   "match": OTHER_MATCH, "exp": minted["expires_unix_s"],
                                   "iat": minted["expires_unix_s"] - 9000})
         self.assert_fails("unknown_room", "POST", "/v1/tokens", {"room": "casual", "player": "ann"})
-        self.assert_fails("invalid", "POST", "/v1/tokens", {"room": "duel", "player": "ann", "data": "x" * 512})
+        self.assert_fails("invalid", "POST", "/v1/tokens",
+                          {"room": "duel", "player": "ann", "data": "x" * 512})
 
     def test_what_was_answered_survives_a_crash(self):
         made = self.create("duel", seats=1)
@@ -83,14 +89,15 @@ class CreationTest(AdminTest):
 class ListTest(AdminTest):
     def test_pages_hold_every_room_once_in_byte_order(self):
         standing = ["a", "m-5", "z", "大"]
-        self.serve(*map(room, standing), room("m-*"), workers=3)
+        self.serve(*map(room, standing), room("m-*"), workers=WORKERS)
         made = [f"m-{number}" for number in range(12)]
         for name in made:
             self.create(name)
         for limit in (1, 4, 5, 15, 500):
             pages = self.pages("/v1/rooms", "rooms", limit=limit)
             self.assertEqual([(each["room"], each["phase"]) for page in pages for each in page],
-                             [(name, "lobby" if name in made else "empty") for name in sorted({*standing, *made})])
+                             [(name, "lobby" if name in made else "empty")
+                              for name in sorted({*standing, *made})])
             self.assertEqual(len(pages), -(-15 // limit))
         for query in ("limit=0", "limit=501", "limit=", "limit=1.0", "limit=1&limit=2", "limit=1%00"):
             self.assert_fails("bad_parameter", "GET", f"/v1/rooms?{query}", field="limit")
@@ -109,7 +116,8 @@ class ListTest(AdminTest):
     def test_a_room_without_a_match(self):
         self.serve(room("duel", players=3, seed=5), room("m-*"))
         empty = self.inspect("duel")
-        self.assertEqual([empty[key] for key in ("phase", "match", "seats", "seed", "members")], ["empty", None, 3, "5", []])
+        self.assertEqual([empty[key] for key in ("phase", "match", "seats", "seed", "members")],
+                         ["empty", None, 3, "5", []])
         self.assert_fails("no_match", "GET", room_path("m-1"))
         self.assert_fails("no_match", "POST", room_path("duel", "pause"))
         self.assert_fails("unknown_room", "GET", room_path("other"))
@@ -128,22 +136,25 @@ class ListTest(AdminTest):
         self.assertEqual(self.daemon.wait_for(lagging, "bob's lag")["desynced"]["name"], "cat")
         members = self.inspect("trio")["members"]
         self.assertEqual([(each["name"], each["seat"], each["standing"]) for each in members],
-                         [("ann", 0, "in_step"), ("bob", 1, "in_step"), ("cat", 2, "diverged"), ("eve", None, "in_step")])
+                         [("ann", 0, "in_step"), ("bob", 1, "in_step"), ("cat", 2, "diverged"),
+                          ("eve", None, "in_step")])
         self.assertEqual(members[0]["address"], self.daemon.events("joined", player="ann")[0]["address"])
         self.assertGreater(members[0]["round_trip_us"], 0)
 
 
 class SteeringTest(AdminTest):
     def setUp(self):
-        self.serve(room("duel", players=2, tick_rate=60), workers=2)
+        self.serve(room("duel", players=2, tick_rate=60), workers=WORKERS)
 
     def test_each_command_reaches_the_players_and_is_safe_to_repeat(self):
         ann, bob = (self.join(self.daemon.address, "duel", name, "--not-ready") for name in ("ann", "bob"))
         self.assert_fails("wrong_phase", "POST", room_path("duel", "pause"))
         match = self.inspect("duel")["match"]
         for verb, body, expected in (("start", {}, {"phase": "running"}), ("pause", {}, {"paused": True}),
-                                     ("resume", {}, {"paused": False}), ("speed", {"speed": 1.001}, {"speed": 1.001}),
-                                     ("kick", {"player": "bob"}, {"players": 1}), ("end", {}, {"phase": "ended"})):
+                                     ("resume", {}, {"paused": False}),
+                                     ("speed", {"speed": 1.001}, {"speed": 1.001}),
+                                     ("kick", {"player": "bob"}, {"players": 1}),
+                                     ("end", {}, {"phase": "ended"})):
             self.assert_fails("no_match", "POST", room_path("duel", verb), {**body, "match": OTHER_MATCH})
             for repeated in (False, True):
                 self.assertEqual(self.steer("duel", verb, match=match, **body),
@@ -151,19 +162,22 @@ class SteeringTest(AdminTest):
             self.assertLessEqual(expected.items(), self.inspect("duel").items())
         self.assert_closed(bob, "cut off", "kicked")
         self.assertEqual(ann.wait(), 0)
-        self.assertEqual(ann.frame_events(), [("paused", 255), ("resumed", 255), ("speed", 255), ("kicked", 1)])
+        self.assertEqual(ann.frame_events(),
+                         [("paused", 255), ("resumed", 255), ("speed", 255), ("kicked", 1)])
         self.daemon.wait_for_event("admin_command", command="kick", room="duel", status=200, level="info")
 
     def test_a_kick_names_one_member(self):
         self.play("duel", "ann", "bob")
         self.assert_fails("unknown_member", "POST", room_path("duel", "kick"), {"player": "cat"})
         self.assert_fails("bad_field", "POST", room_path("duel", "kick"), None, "player")
-        self.assert_fails("bad_field", "POST", room_path("duel", "kick"), {"player": "ann", "seat": 1}, "seat")
+        self.assert_fails("bad_field", "POST", room_path("duel", "kick"), {"player": "ann", "seat": 1},
+                          "seat")
 
     def test_inputs_arrive_whole_and_in_order(self):
         players = self.play("duel", "ann", "bob")
         largest = bytes(range(256)) * 64
-        bodies = [{"text": "买\0"}, {"data": base64.b64encode(largest).decode()}, {"text": ""}, {"text": "last"}]
+        bodies = [{"text": "买\0"}, {"data": base64.b64encode(largest).decode()}, {"text": ""},
+                  {"text": "last"}]
         self.assertEqual([self.steer("duel", "inputs", **body)["sequence"] for body in bodies], [1, 2, 3, 4])
         for player in players:
             player.wait_for_input(255, b"last")

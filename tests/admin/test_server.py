@@ -6,7 +6,7 @@ import re
 import socket
 
 import contract
-from api import AdminTest, room_path
+from api import WORKERS, AdminTest, room_path
 from harness import LOCKSTEPD, has_ipv6, room
 
 PTRACE_DETACH, PTRACE_SEIZE, PTRACE_INTERRUPT, WAIT_FOR_THREADS = 17, 0x4206, 0x4207, 0x40000000
@@ -16,16 +16,19 @@ class SecretTest(AdminTest):
     def test_nothing_but_the_secret_opens_the_api(self):
         self.serve(room("duel"))
         secret = self.secret
-        wrong = ("", "Bearer", "Bearer ", secret, f"Basic {secret}", f"Bearer {secret[:-1]}", f"Bearer {secret}x",
+        wrong = ("", "Bearer", "Bearer ", secret, f"Basic {secret}", f"Bearer {secret[:-1]}",
+                 f"Bearer {secret}x",
                  f"Bearer {secret.swapcase()}", f"Bearer {self.daemon.token_secret()}")
         for value in wrong:
-            answer = self.assert_fails("unauthorized", "POST", "/v1/rooms", {"room": "duel"}, headers={"Authorization": value})
+            answer = self.assert_fails("unauthorized", "POST", "/v1/rooms", {"room": "duel"},
+                                       headers={"Authorization": value})
             self.assertEqual(answer.headers["WWW-Authenticate"], "Bearer")
         self.assert_fails("unauthorized", "GET", "/v1/nothing", headers={})
         for target in ("//v1/status", "/%761/status", "/./v1/status", "/V1/status", "/metrics/../v1/status"):
             self.assert_fails("not_found", "GET", target, headers={})
         connection = self.open_connection()
-        answer = self.request("GET", "/v1/status", headers={"authorization": f"bearer  {secret}"}, connection=connection)
+        answer = self.request("GET", "/v1/status", headers={"authorization": f"bearer  {secret}"},
+                              connection=connection)
         self.assertEqual(answer.json["rooms"], 0)
         self.assert_fails("unauthorized", "GET", "/v1/status", headers={}, connection=connection)
         self.assertEqual(self.metrics()["lockstepd_admin_unauthorized_total"], len(wrong) + 2)
@@ -53,7 +56,8 @@ class ListeningTest(AdminTest):
             path = self.write_config(room("duel"), sections={"admin": {"listen": address}})
             daemon = self.run_program(LOCKSTEPD, "--config", path)
         self.assertEqual(daemon.status, 1)
-        self.assertIn(f"admin.listen: cannot listen on TCP {address}: Address already in use", daemon.errors.text)
+        self.assertIn(f"admin.listen: cannot listen on TCP {address}: Address already in use",
+                      daemon.errors.text)
 
     def test_every_address_means_both_families(self):
         self.serve(room("duel"), sections={"admin": {"listen": "[::]:0"}})
@@ -68,8 +72,10 @@ class ListeningTest(AdminTest):
         files = {f"/{path.name}": path for path in folder.iterdir() if path.suffix in types}
         for target, path in {**files, "/?room=a": folder / "index.html"}.items():
             answer = self.request("GET", target, headers={})
-            self.assertEqual((answer.data, answer.headers.get_content_type()), (path.read_bytes(), types[path.suffix]))
-            sources = {source for rule in answer.headers["Content-Security-Policy"].split(";") for source in rule.split()[1:]}
+            self.assertEqual((answer.data, answer.headers.get_content_type()),
+                             (path.read_bytes(), types[path.suffix]))
+            sources = {source for rule in answer.headers["Content-Security-Policy"].split(";")
+                       for source in rule.split()[1:]}
             self.assertEqual(sources, {"'self'", "'none'"})
             self.assertIn("default-src 'none'", answer.headers["Content-Security-Policy"])
         head = self.request("HEAD", "/", headers={})
@@ -83,9 +89,11 @@ class OperatingTest(AdminTest):
         self.serve(room("duel"))
         self.daemon.configure("rooms", rooms=[room("new", players=0, tickrate=1)])
         mistakes = self.post("/v1/reload", 422)["mistakes"]
-        self.assertEqual(sorted(re.search("players|tickrate", line)[0] for line in mistakes), ["players", "tickrate"])
+        self.assertEqual(sorted(re.search("players|tickrate", line)[0] for line in mistakes),
+                         ["players", "tickrate"])
         status = self.get("/v1/status")
-        self.assertEqual(([rule["name"] for rule in status["rules"]], status["last_reload_failed"]), (["duel"], True))
+        self.assertEqual(([rule["name"] for rule in status["rules"]], status["last_reload_failed"]),
+                         (["duel"], True))
         self.assertEqual(self.metrics()["lockstepd_last_reload_failed"], 1)
         self.daemon.configure("rooms", rooms=[room("new")])
         self.assertEqual(self.post("/v1/reload"), {"reloads": 1})
@@ -99,14 +107,15 @@ class OperatingTest(AdminTest):
         self.assert_fails("draining", "GET", "/readyz")
         self.assert_fails("draining", "POST", "/v1/rooms", {"room": "m-2"})
         self.get("/healthz")
-        self.assertLessEqual({"healthy": True, "ready": False, "draining": True}.items(), self.get("/v1/status").items())
+        self.assertLessEqual({"healthy": True, "ready": False, "draining": True}.items(),
+                             self.get("/v1/status").items())
         self.steer("m-1", "end")
         self.assertEqual((ann.wait(), self.daemon.wait()), (0, 0))
 
-    def hold_worker(self):
-        """Stops the daemon's worker thread alone, as a debugger would. Returns what lets it go on."""
+    def hold_thread(self, name):
+        """Stops one of the daemon's threads, as a debugger would. Returns what lets it go on."""
         tasks = pathlib.Path(f"/proc/{self.daemon.process.pid}/task").iterdir()
-        thread = next(int(task.name) for task in tasks if "worker" in (task / "comm").read_text())
+        thread = min(int(task.name) for task in tasks if (task / "comm").read_text().strip() == name)
         ptrace = ctypes.CDLL(None).ptrace
         if ptrace(PTRACE_SEIZE, thread, None, None) != 0:
             self.skipTest("this system does not allow ptrace")
@@ -115,10 +124,21 @@ class OperatingTest(AdminTest):
         self.addCleanup(ptrace, PTRACE_DETACH, thread, None, None)
         return lambda: ptrace(PTRACE_DETACH, thread, None, None)
 
+    def test_a_match_goes_on_while_the_thread_that_serves_http_stands_still(self):
+        self.serve(room("duel", tick_rate=240))
+        ann, bob = self.play("duel", "ann", "bob")
+        release = self.hold_thread("lockstepd")
+        ann.type(b"move")
+        bob.wait_for_input(0, b"move")
+        bob.wait_for_more_frames(50)
+        release()
+        self.assertEqual(self.inspect("duel")["members"][0]["inputs"], 1)
+
     def test_a_stuck_worker_fails_the_health_check_and_the_rest_still_answers(self):
         self.serve(room("duel"))
-        release = self.hold_worker()
-        self.daemon.wait_for(lambda: self.request("GET", "/healthz").status == 503, "the health check's failure")
+        release = self.hold_thread("worker")
+        self.daemon.wait_for(lambda: self.request("GET", "/healthz").status == 503,
+                             "the health check's failure")
         for method, target in (("GET", "/healthz"), ("GET", "/readyz"), ("POST", room_path("duel", "end"))):
             self.assert_fails("stalled", method, target)
         self.assertFalse(self.get("/v1/status")["healthy"])
@@ -130,7 +150,7 @@ class OperatingTest(AdminTest):
 
 class MetricsTest(AdminTest):
     def test_they_count_what_happened_and_name_no_room_or_player(self):
-        self.serve(room("secret-*", players=2, tick_rate=120), workers=2)
+        self.serve(room("secret-*", players=2, tick_rate=120), workers=WORKERS)
         series = set(self.metrics())
         ann, _ = self.play("secret-1", "ann", "bob")
         self.assert_refused(self.connect(self.daemon.address, "nowhere", "cat"), "unknown_room")
@@ -144,23 +164,25 @@ class MetricsTest(AdminTest):
         self.wait_for_metric("lockstepd_lobbies", 1)
         metrics = self.metrics()
         self.assertEqual(set(metrics), series)
-        expected = {"rooms": 2, "lobbies": 1, "members": 2, "matches_started_total": 1, "inputs_total": 3, "workers": 2,
-                    "input_lateness_frames_count": 3, 'input_lateness_frames_bucket{le="+Inf"}': 3, "ready": 1,
+        expected = {"rooms": 2, "lobbies": 1, "members": 2, "matches_started_total": 1, "inputs_total": 3,
+                    "workers": WORKERS,
+                    "input_lateness_frames_count": 3, 'input_lateness_frames_bucket{le="+Inf"}': 3,
+                    "ready": 1,
                     'joins_refused_total{reason="unknown_room"}': 1, "desyncs_total": 0,
                     "tick_lateness_seconds_count": metrics["lockstepd_frames_total"]}
         self.assertEqual({name: metrics[f"lockstepd_{name}"] for name in expected}, expected)
-        buckets = [value for name, value in metrics.items() if name.startswith("lockstepd_tick_lateness_seconds_bucket")]
+        buckets = [value for name, value in metrics.items()
+                   if name.startswith("lockstepd_tick_lateness_seconds_bucket")]
         self.assertEqual(buckets, sorted(buckets))
         self.assertIn('lockstepd_round_trip_seconds_bucket{le="0.025"}', metrics)
 
-    def test_the_manual_and_the_alerts_name_the_metrics_that_exist(self):
-        self.serve(room("duel"))
-        root = contract.ADMIN.parents[1]
-        text = self.request("GET", "/metrics").data.decode()
-        manual = "".join(path.read_text() for path in (root / "docs").glob("*.md"))
-        families = set(re.findall(r"^# TYPE (\w+)", text, re.MULTILINE))
-        self.assertEqual([name for name in families
-                          if not re.search(rf"`(lockstepd_)?{name.removeprefix('lockstepd_')}[`{{]", manual)], [])
-        named = set(re.findall(r"lockstepd_\w+|process_\w+", (root / "config" / "alerts.yaml").read_text()))
-        self.assertGreater(len(named), 10)
-        self.assertLessEqual(named, set(re.findall(r"^\w+", text, re.MULTILINE)))
+    def test_the_manual_names_every_metric(self):
+        self.serve(room("duel"), sections={"websocket": {"listen": "127.0.0.1:0"}})
+        families = re.findall(r"^# TYPE (?:lockstepd_)?(\w+)", self.request("GET", "/metrics").data.decode(),
+                              re.M)
+        manual = (contract.ADMIN.parents[1] / "docs" / "api.md").read_text().partition("## Metrics")[2]
+        self.assertEqual(len(families), len(set(families)))
+        self.assertEqual(set(re.findall(r"`(\w+_\w+)[`{]", manual)) - set(families),
+                         {"client_frame", "agones_calls_total",
+                          "websocket_certificate_expiry_seconds"})
+        self.assertEqual([name for name in families if not re.search(f"`{name}[`{{]", manual)], [])

@@ -35,13 +35,16 @@ class ToolTest(AdminTest):
         self.assertEqual(self.tool("openapi").output.text + "\n", contract.TEXT)
 
     def test_a_room_from_creation_to_its_end(self):
-        rows = self.rows("room", "create", "duel", "--players", "ann,bob,cat", "--tokens", "--seed", 2**64 - 1,
+        rows = self.rows("room", "create", "duel", "--players", "ann,bob,cat", "--tokens", "--seed",
+                         2**64 - 1,
                          "--metadata", "dunes", "--seats", 4, "--ttl", "2h")
         self.assertIn(["seed", str(2**64 - 1)], rows)
-        self.assertEqual([row[:2] for row in rows[-4:]], [["SEAT", "PLAYER"], ["0", "ann"], ["1", "bob"], ["2", "cat"]])
+        self.assertEqual([row[:2] for row in rows[-4:]],
+                         [["SEAT", "PLAYER"], ["0", "ann"], ["1", "bob"], ["2", "cat"]])
         claims = jwt.decode(rows[-1][2], self.daemon.token_secret(), ["HS256"])
         self.assertEqual(claims["exp"] - claims["iat"], 7200)
-        ann, _, _ = (self.join(self.daemon.address, "duel", None, "--token", row[2], "--not-ready") for row in rows[-3:])
+        ann, _, _ = (self.join(self.daemon.address, "duel", None, "--token", row[2], "--not-ready")
+                     for row in rows[-3:])
         self.assertEqual(self.rows("room", "start", "duel"), [[f"done: start, match {claims['match']}"]])
         self.assertTrue(self.json("room", "start", "duel")["repeated"])
         self.tool("room", "pause", "duel", "--match", claims["match"])
@@ -49,14 +52,16 @@ class ToolTest(AdminTest):
         self.tool("room", "resume", "duel")
         self.tool("room", "speed", "duel", "1.5")
         self.tool("room", "input", "duel", "--text", "gold", "--key", "k")
-        self.assertIn("already done: input 1", self.tool("room", "input", "duel", "--text", "gold", "--key", "k").output.text)
+        self.assertIn("already done: input 1",
+                      self.tool("room", "input", "duel", "--text", "gold", "--key", "k").output.text)
         self.tool("room", "input", "duel", "--base64", "AP8=")
         self.tool("room", "kick", "duel", "--player", "bob")
         self.tool("room", "kick", "duel", "--seat", 2)
         rows = self.rows("room", "show", "duel")
         self.assertTrue(["metadata", "dunes"] in rows and ["speed", "1.5"] in rows, rows)
         self.assertIn(["0", "ann", "0", "connected"], [row[:4] for row in rows])
-        self.assertIn("(no_match)", self.tool("room", "end", "duel", "--match", "0" * 32, status=1).errors.text)
+        self.assertIn("(no_match)",
+                      self.tool("room", "end", "duel", "--match", "0" * 32, status=1).errors.text)
         self.tool("room", "end", "duel")
         self.assertEqual(ann.wait(), 0)
         self.assertEqual(ann.inputs(255), [b"gold", b"\0\xff"])
@@ -64,10 +69,13 @@ class ToolTest(AdminTest):
 
     def test_names_stay_text_and_columns_line_up(self):
         for name in ("大厅", "..", "a/b?%s", "evil\u202e"):
-            self.tool("room", "create", name, "--metadata", "\x1b[2J\n\x9b", "--roster", '[{"player": "%n\u202e"}]')
+            self.tool("room", "create", name, "--metadata", "\x1b[2J\n\x9b", "--roster",
+                      '[{"player": "%n\u202e"}]')
             self.assertEqual(self.json("room", "show", name)["room"], name)
-        self.assertEqual([line.partition("lobby")[0] for line in self.tool("room", "list").output.lines if "lobby" in line],
-                         [name.ljust(18) for name in ("..", "a/b?%s", "evil\\xe2\\x80\\xae")] + ["大厅".ljust(16)])
+        self.assertEqual([line.partition("lobby")[0] for line in self.tool("room", "list").output.lines
+                          if "lobby" in line],
+                         [name.ljust(18)
+                          for name in ("..", "a/b?%s", "evil\\xe2\\x80\\xae")] + ["大厅".ljust(16)])
         for arguments in (("show", "evil\u202e"), ("show", "evil\u202e", "--json"), ("list", "--json")):
             for line in self.tool("room", *arguments).output.lines:
                 self.assertTrue(line.isascii() and line.isprintable(), line)
@@ -79,12 +87,14 @@ class ToolTest(AdminTest):
         self.assertEqual([each["room"] for each in self.json("room", "list")["rooms"]], names)
 
     def test_the_server_and_the_config_mint_the_same_token(self):
-        asked = ("token", "--room", "duel", "--player", "ann", "--seat", 1, "--team", 2, "--data", "elf", "--match", "ab" * 16, "--json")
+        asked = ("token", "--room", "duel", "--player", "ann", "--seat", 1, "--team", 2, "--data", "elf",
+                 "--match", "ab" * 16, "--json")
         tools = self.tool(*asked), self.run_program(LOCKSTEPCTL, "--config", self.daemon.config_path, *asked)
         for minted in (json.loads(tool.output.text) for tool in tools):
             contract.validate(minted, contract.SPEC["components"]["schemas"]["Token"])
             self.assertEqual(jwt.decode(minted["token"], self.daemon.token_secret(), ["HS256"]),
-                             {"sub": "ann", "room": "duel", "seat": 1, "team": 2, "data": "elf", "match": "ab" * 16,
+                             {"sub": "ann", "room": "duel", "seat": 1, "team": 2, "data": "elf",
+                              "match": "ab" * 16,
                               "exp": minted["expires_unix_s"], "iat": minted["expires_unix_s"] - 3600})
         self.daemon.stop()
         self.assertEqual(len(self.daemon.events("admin_command", command="tokens")), 1)
@@ -93,21 +103,27 @@ class ToolTest(AdminTest):
         name = self.record("solo", "ann")
         self.record("other", "bob")
         data = (self.daemon.state_dir / "replays" / f"{name}.lsr").read_bytes()
-        self.assertEqual([row[:3] for row in self.rows("replay", "list", "--room", "solo")[1:]], [[name, "solo", "whole"]])
-        self.assertEqual([len(self.json("replay", "list", "--limit", limit)["replays"]) for limit in (1, 0)], [1, 2])
+        self.assertEqual([row[:3] for row in self.rows("replay", "list", "--room", "solo")[1:]],
+                         [[name, "solo", "whole"]])
+        self.assertEqual([len(self.json("replay", "list", "--limit", limit)["replays"]) for limit in (1, 0)],
+                         [1, 2])
         rows = self.rows("replay", "show", name)
         self.assertTrue(["seat 0", "ann"] in rows and ["cause", "operator"] in rows, rows)
         folder = self.make_folder()
-        self.assertEqual(self.json("replay", "download", name, cwd=folder), {"file": f"{name}.lsr", "bytes": len(data)})
+        self.assertEqual(self.json("replay", "download", name, cwd=folder),
+                         {"file": f"{name}.lsr", "bytes": len(data)})
         (folder / "mine").write_text("keep")
-        self.assertIn("File exists", self.tool("replay", "download", name, "--output", folder / "mine", status=1).errors.text)
+        self.assertIn("File exists", self.tool("replay", "download", name, "--output", folder / "mine",
+                                               status=1).errors.text)
         self.tool("replay", "download", "none", cwd=folder, status=1)
-        self.assertEqual({path.name: path.read_bytes() for path in folder.iterdir()}, {f"{name}.lsr": data, "mine": b"keep"})
-        self.assertEqual(subprocess.check_output(self.tool_arguments("replay", "download", name, "--output", "-")), data)
+        self.assertEqual({path.name: path.read_bytes() for path in folder.iterdir()},
+                         {f"{name}.lsr": data, "mine": b"keep"})
+        self.assertEqual(subprocess.check_output(self.tool_arguments("replay", "download", name, "--output",
+                                                                     "-")), data)
 
     def test_a_refused_reload_gives_its_reasons(self):
-        self.daemon.configure("server", workers=2)
-        self.assertRegex(self.tool("reload", status=1).errors.text, r"server\.workers: .* needs a restart")
+        self.daemon.configure("server", listen="127.0.0.2:0")
+        self.assertRegex(self.tool("reload", status=1).errors.text, r"server\.listen: .* needs a restart")
         self.assertEqual(self.json("reload", status=1)["code"], "bad_config")
         self.daemon.configure("server", wrokers=2)
         self.assertIn("wrokers", self.tool("reload", status=1).errors.text)
@@ -122,7 +138,8 @@ class ToolTest(AdminTest):
         self.assertTrue(drain.is_running())
         self.steer("solo", "end")
         self.assertEqual((drain.wait(), self.daemon.wait()), (0, 0))
-        self.assertIn(f"http://{self.daemon.admin_address}: Connection refused", self.tool("health", status=1).errors.text)
+        self.assertIn(f"http://{self.daemon.admin_address}: Connection refused",
+                      self.tool("health", status=1).errors.text)
 
     def test_the_address_and_the_secret_come_from_the_config_or_from_options(self):
         def run(*arguments, **options):
@@ -138,8 +155,10 @@ class ToolTest(AdminTest):
         address = ("--admin", f"http://{self.daemon.admin_address}/")
         self.assertEqual(run("status", *address, "--secret-file", secret).status, 0)
         self.assertEqual(run("status", *address, env={"LOCKSTEPD_ADMIN_SECRET": self.secret}).status, 0)
-        self.assertIn("(unauthorized)", run("status", *address, env={"LOCKSTEPD_ADMIN_SECRET": "x"}).errors.text)
-        self.assertIn("one line", run("status", *address, env={"LOCKSTEPD_ADMIN_SECRET": "x\r\nY: z"}).errors.text)
+        self.assertIn("(unauthorized)",
+                      run("status", *address, env={"LOCKSTEPD_ADMIN_SECRET": "x"}).errors.text)
+        self.assertIn("one line",
+                      run("status", *address, env={"LOCKSTEPD_ADMIN_SECRET": "x\r\nY: z"}).errors.text)
 
     def test_a_proxy_in_the_environment_is_not_used(self):
         with socket.socket() as closed:
@@ -151,8 +170,11 @@ class ToolTest(AdminTest):
         for words, said in (("room speed duel", "needs FACTOR"), ("room speed duel fast", '"fast"'),
                             ("room kick duel", "either --player or --seat"), ("room show", "needs ROOM"),
                             ("room input duel --text a --base64 YQ==", "either --text or --base64"),
-                            ("room create duel --roster [", "not JSON"), ("room create duel --seed -1", "--seed"),
-                            ("room create duel --players a --roster []", "not both"), ("room create \udcff", "UTF-8"),
-                            ("token --room a --player b --match 12", "--match"), ("metrics --json", "no JSON form")):
+                            ("room create duel --roster [", "not JSON"),
+                            ("room create duel --seed -1", "--seed"),
+                            ("room create duel --players a --roster []", "not both"),
+                            ("room create \udcff", "UTF-8"),
+                            ("token --room a --player b --match 12", "--match"),
+                            ("metrics --json", "no JSON form")):
             self.assertIn(said, self.tool(*words.split(), status=2).errors.text)
         self.assertEqual(self.metrics()['lockstepd_admin_requests_total{status="4xx"}'], 0)
