@@ -1,8 +1,18 @@
-add_library(bench_statistics STATIC statistics.c)
+add_library(bench_statistics STATIC statistics.c load/spread.c)
 target_include_directories(bench_statistics PUBLIC .)
 
-add_executable(lockstep-bench command.c det.c det_operations.c main.c memory.c player.c refusals.c restart.c server.c tick_rate.c)
-target_link_libraries(lockstep-bench PRIVATE bench_statistics ls_socket ls_client lockstep::det_static m)
+add_library(bench_common STATIC command.c load/address.c load/crowd.c load/load.c load/tally.c)
+target_link_libraries(bench_common PUBLIC bench_statistics ls_socket ls_client)
+
+add_executable(lockstep-bench
+  det.c det_operations.c load/clients.c main.c memory.c player.c refusals.c restart.c server.c tick_rate.c)
+target_link_libraries(lockstep-bench PRIVATE bench_common lockstep::det_static m)
+
+pkg_check_modules(ENET QUIET IMPORTED_TARGET libenet)
+if(ENET_FOUND)
+  add_executable(lockstep-rivals rivals/enet.c rivals/floor.c rivals/main.c rivals/proxy.c rivals/rivals.c)
+  target_link_libraries(lockstep-rivals PRIVATE bench_common PkgConfig::ENET)
+endif()
 
 find_path(LOCKSTEP_FIXMATH_INCLUDE libfixmath/fix16.h)
 find_library(LOCKSTEP_FIXMATH_LIBRARY NAMES libfixmath fixmath)

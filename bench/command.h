@@ -22,6 +22,7 @@ typedef struct bench_command {
     int (*run)(int argc, char **argv); /* argv[0] is its name; returns the exit status */
 } bench_command;
 
+extern const bench_command bench_load_command;
 extern const bench_command bench_tick_rate_command;
 extern const bench_command bench_refusals_command;
 extern const bench_command bench_restart_command;
@@ -31,7 +32,32 @@ extern const bench_command bench_det_command;
 /* Set by SIGINT and SIGTERM, so that a run stops its daemon and removes its files. */
 extern volatile sig_atomic_t bench_interrupted;
 
-/* The options of a subcommand: --json, and one whole number. */
+/* `commands` ends with NULL. Returns the exit status. */
+int bench_main(const char *name, const bench_command *const *commands, int argc, char **argv);
+
+/* With a `max` it takes a whole number, and otherwise text. Either holds the default. */
+typedef struct bench_option {
+    const char *name;
+    unsigned long min;
+    unsigned long max;
+    unsigned long number;
+    const char *text;
+} bench_option;
+
+/* A subcommand's arguments: --json, up to 8 options and, if it has a name, one operand. */
+typedef struct bench_line {
+    const char *usage;
+    bench_option *options;
+    size_t option_count;
+    const char *operand_name;
+    const char *operand;
+    bool json;
+} bench_line;
+
+/* Returns BENCH_GO_ON, or the exit status after help, the version or a mistake. */
+int bench_read_line(bench_line *line, int argc, char **argv);
+
+/* The same for a line with just one number. */
 typedef struct bench_options {
     const char *usage;
     const char *number_name;
@@ -40,10 +66,9 @@ typedef struct bench_options {
     bool json;
 } bench_options;
 
-/* Returns BENCH_GO_ON, or the exit status after help, the version or a mistake. */
 int bench_read_options(bench_options *options, int argc, char **argv);
 
-void bench_print_version(void);
+bool bench_parse_whole(const char *text, unsigned long max, unsigned long *number);
 
 /* One line on standard error. Returns false. */
 bool bench_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -1,0 +1,126 @@
+#include "load.h"
+
+#include <inttypes.h>
+#include <lockstep/api.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MEMBERS_MAX 60000 /* each takes a port */
+#define BUSY_CPU_SHARE 0.97
+#define LATE_MS 10
+
+static const char usage[] =
+    "Usage: lockstep-bench load HOST:PORT [OPTION]...\n"
+    "\n"
+    "Plays real matches on a relay of yours, to size its host. Each player sends an 8-byte input every "
+    "tick.\n"
+    "It measures once all have joined and three more seconds have passed. The relay needs an open pattern "
+    "with\n"
+    "as many seats, such as {name: bench-*, players: 10, access: open}. One core drives about 3,000 "
+    "players;\n"
+    "for more, run several. It exits 1 if an input was lost, a member refused, or it could not keep up "
+    "itself.\n"
+    "\n"
+    "  --rooms PATTERN  the rooms' names; the * becomes each one's own (default bench-*)\n"
+    "  --players N      in all (default 100)\n"
+    "  --room-size N    players in each room (default 10)\n"
+    "  --spectators N   in each room (default 0)\n"
+    "  --seconds S      how long to measure (default 10)\n"
+    "  --json           print the result as one line of JSON\n";
+
+static int read_plan(bench_plan *plan, int argc, char **argv) {
+    bench_option options[] = {{"players", .min = 1, .max = MEMBERS_MAX, .number = 100},
+                              {"room-size", .min = 1, .max = LOCKSTEP_SEATS_MAX, .number = 10},
+                              {"spectators", .max = 1000},
+                              {"seconds", .min = 1, .max = 86400, .number = 10},
+                              {"rooms", .text = "bench-*"}};
+    bench_line line = {usage, options, BENCH_COUNT(options), .operand_name = "HOST:PORT"};
+    int status = bench_read_line(&line, argc, argv);
+    if (status != BENCH_GO_ON) {
+        return status;
+    }
+    *plan = (bench_plan){line.operand,
+                         options[4].text,
+                         (uint32_t)options[0].number,
+                         (uint32_t)options[1].number,
+                         (uint32_t)options[2].number,
+                         (uint32_t)options[3].number,
+                         line.json};
+    uint32_t rooms = plan->players / plan->room_size;
+    if (rooms * plan->room_size != plan->players) {
+        bench_fail("%u players do not fill rooms of %u", plan->players, plan->room_size);
+    } else if (rooms > 1 && !strchr(plan->rooms, '*')) {
+        bench_fail("%u rooms need a * in --rooms", rooms);
+    } else if (plan->players + rooms * plan->spectators > MEMBERS_MAX) {
+        bench_fail("one process has ports for %d members", MEMBERS_MAX);
+    } else {
+        return BENCH_GO_ON;
+    }
+    return BENCH_EXIT_USAGE;
+}
+
+static bool is_bottleneck(const bench_tally *tally) {
+    return tally->cpu_share > BUSY_CPU_SHARE || bench_spread_ms(&tally->lateness, 99) > LATE_MS;
+}
+
+static void print_spread(const char *name, const bench_spread *spread, bool json) {
+    printf(json ? "\"%s\":{\"p50\":%.2f,\"p99\":%.2f,\"max\":%.2f},"
+                : "%-16s median %.2f ms, p99 %.2f ms, most %.2f ms\n",
+           name, bench_spread_ms(spread, 50), bench_spread_ms(spread, 99), bench_spread_ms(spread, 100));
+}
+
+static void print_json(const bench_plan *plan, const bench_tally *tally) {
+    printf("{\"players\":%u,\"spectators\":%u,\"refused\":%u,\"tick_rate\":%u,\"seconds\":%u,",
+           tally->players, tally->spectators, tally->refused, tally->tick_rate, plan->seconds);
+    printf("\"inputs_sent\":%" PRIu64 ",\"inputs_echoed\":%" PRIu64 ",\"inputs_misplaced\":%" PRIu64
+           ",\"frames\":%" PRIu64 ",",
+           tally->inputs_sent, tally->inputs_echoed, tally->inputs_misplaced, tally->frames);
+    print_spread("input_delay_ms", &tally->delay, true);
+    print_spread("frame_jitter_ms", &tally->jitter, true);
+    print_spread("own_lateness_ms", &tally->lateness, true);
+    printf("\"bytes_up\":%" PRIu64 ",\"bytes_down\":%" PRIu64 ",\"datagrams_up\":%" PRIu64
+           ",\"datagrams_down\":%" PRIu64 ",\"own_cpu\":%.3f,\"bottleneck\":%s}\n",
+           tally->up.bytes, tally->down.bytes, tally->up.datagrams, tally->down.datagrams, tally->cpu_share,
+           is_bottleneck(tally) ? "true" : "false");
+}
+
+static void print_traffic(const char *name, const bench_plan *plan, const bench_tally *tally,
+                          bench_traffic traffic) {
+    double ticks = (double)(tally->players + tally->spectators) * tally->tick_rate * plan->seconds;
+    printf("%-16s %.1f Mbit/s; for each member and tick, %.0f bytes in %.2f datagrams, with headers\n", name,
+           (double)traffic.bytes * 8 / 1e6 / plan->seconds, (double)traffic.bytes / ticks,
+           (double)traffic.datagrams / ticks);
+}
+
+static void print_text(const bench_plan *plan, const bench_tally *tally) {
+    printf("%u players and %u spectators at %u Hz for %u s; %u refused as server_full\n", tally->players,
+           tally->spectators, tally->tick_rate, plan->seconds, tally->refused);
+    printf("%-16s %" PRIu64 " sent, %" PRIu64 " echoed, %" PRIu64 " doubled or out of order\n", "inputs",
+           tally->inputs_sent, tally->inputs_echoed, tally->inputs_misplaced);
+    print_spread("input to frame", &tally->delay, false);
+    print_spread("frame jitter", &tally->jitter, false);
+    print_traffic("down", plan, tally, tally->down);
+    print_traffic("up", plan, tally, tally->up);
+    printf("%-16s %.0f%% of a core; 99%% of its inputs left within %.2f ms of their turn\n", "this program",
+           tally->cpu_share * 100, bench_spread_ms(&tally->lateness, 99));
+}
+
+int bench_load(const bench_protocol *protocol, int argc, char **argv) {
+    static bench_tally tally;
+    bench_plan plan;
+    int status = read_plan(&plan, argc, argv);
+    if (status != BENCH_GO_ON) {
+        return status;
+    }
+    if (!bench_crowd_run(&plan, protocol, &tally)) {
+        return BENCH_EXIT_FAILED;
+    }
+    (plan.json ? print_json : print_text)(&plan, &tally);
+    if (is_bottleneck(&tally)) {
+        bench_fail("this program is itself the bottleneck, so the delays are partly its own: give it a free "
+                   "core, or split the players between several");
+    }
+    bool is_whole = tally.inputs_echoed == tally.inputs_sent && tally.inputs_misplaced == 0;
+    return is_whole && tally.refused == 0 && !is_bottleneck(&tally) ? EXIT_SUCCESS : BENCH_EXIT_MISSED;
+}

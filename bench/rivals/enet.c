@@ -1,0 +1,139 @@
+/* A relay on ENet, with reliable packets, and tuned as far as its interface goes.
+ *
+ * ENet walks all of a host's peers in each service, so each room has a host of its own, on an address of its
+ * own: the first room's, plus its number. A frame is one packet that the room shares. Under load a host is
+ * served only at its tick, which costs least. A single room is served every millisecond, and so are its
+ * clients, which repairs a loss soonest. */
+#include <arpa/inet.h>
+#include <enet/enet.h>
+#include <stdlib.h>
+
+#include "rivals.h"
+
+typedef struct enet_room {
+    ENetHost *host;
+    rival_frame frame;
+} enet_room;
+
+/* The first call reads the socket, and the rest only take what it read. */
+static bool next_event(ENetHost *host, ENetEvent *event, bool *has_served) {
+    int result = *has_served ? enet_host_check_events(host, event) : enet_host_service(host, event, 0);
+    *has_served = true;
+    return result > 0;
+}
+
+/* A peer's data points at nothing: its offset from the room is its seat. */
+static void serve_room(enet_room *room) {
+    ENetEvent event;
+    for (bool has_served = false; next_event(room->host, &event, &has_served);) {
+        if (event.type == ENET_EVENT_TYPE_CONNECT) {
+            event.peer->data = (char *)room + event.data % sizeof *room;
+            has_served = false; /* it stopped reading at this */
+        } else if (event.type == ENET_EVENT_TYPE_RECEIVE) {
+            if (event.packet->dataLength == BENCH_INPUT_SIZE) {
+                rival_frame_add(&room->frame, (uint32_t)((char *)event.peer->data - (char *)room),
+                                event.packet->data);
+            }
+            enet_packet_destroy(event.packet);
+        }
+    }
+}
+
+static void serve_only_room(rival_server *server) {
+    serve_room(server->self);
+}
+
+static void tick(rival_server *server, uint32_t number) {
+    enet_room *room = (enet_room *)server->self + number;
+    serve_room(room);
+    ENetPacket *packet =
+        enet_packet_create(&room->frame, rival_frame_size(&room->frame), ENET_PACKET_FLAG_RELIABLE);
+    if (packet) {
+        enet_host_broadcast(room->host, 0, packet);
+    }
+    enet_host_flush(room->host);
+    room->frame.number++;
+    room->frame.count = 0;
+}
+
+static int serve(int argc, char **argv) {
+    static enet_room *rooms;
+    rival_server server = {.tick = tick};
+    int status = rival_read_options(&server, argc, argv);
+    if (status != BENCH_GO_ON) {
+        return status;
+    }
+    server.self = rooms = calloc(server.rooms, sizeof *rooms);
+    server.receive = server.rooms == 1 ? serve_only_room : NULL;
+    uint16_t port = 0;
+    for (uint32_t i = 0; i < server.rooms; i++) {
+        ENetAddress address = {htonl(INADDR_LOOPBACK + i), port};
+        if (!rooms || !(rooms[i].host = enet_host_create(&address, server.room_size, 1, 0, 0))) {
+            bench_fail("cannot make room %u's host", i);
+            return BENCH_EXIT_FAILED;
+        }
+        port = rooms[i].host->address.port;
+    }
+    rival_serve(&server, port);
+    return EXIT_SUCCESS;
+}
+
+/* ---- Its client ---- */
+
+static bool open_client(bench_member *member, const struct addrinfo *server) {
+    const struct sockaddr_in *first = (const struct sockaddr_in *)(const void *)server->ai_addr;
+    ENetAddress address = {htonl(ntohl(first->sin_addr.s_addr) + member->room), ntohs(first->sin_port)};
+    ENetHost *host = member->self = enet_host_create(NULL, 1, 1, 0, 0);
+    if (!host || !enet_host_connect(host, &address, 1, member->place)) {
+        return bench_fail("cannot make a client's host");
+    }
+    member->descriptor = host->socket;
+    return true;
+}
+
+static uint64_t finish_turn(bench_member *member, uint64_t now_ns) {
+    ENetHost *host = member->self;
+    bench_member_count_traffic(member, false, host->totalSentPackets, host->totalSentData);
+    bench_member_count_traffic(member, true, host->totalReceivedPackets, host->totalReceivedData);
+    host->totalSentPackets = host->totalSentData = host->totalReceivedPackets = host->totalReceivedData = 0;
+    if (member->plan->players == member->plan->room_size) {
+        return now_ns;
+    }
+    return member->stage == BENCH_PLAYING ? BENCH_NEVER : now_ns + 100 * BENCH_MS;
+}
+
+static uint64_t run_client(bench_member *member, uint64_t now_ns, bool is_readable) {
+    (void)is_readable;
+    ENetEvent event;
+    for (bool has_served = false; next_event(member->self, &event, &has_served);) {
+        if (event.type == ENET_EVENT_TYPE_RECEIVE) {
+            rival_frame_take(member, now_ns, event.packet->data, event.packet->dataLength);
+            enet_packet_destroy(event.packet);
+        } else if (event.type == ENET_EVENT_TYPE_DISCONNECT) {
+            bench_member_gone(member, "ENet gave up its connection", "", false);
+        }
+    }
+    return finish_turn(member, now_ns);
+}
+
+static uint64_t send_input(bench_member *member, uint64_t now_ns, const uint8_t input[BENCH_INPUT_SIZE]) {
+    ENetHost *host = member->self;
+    ENetPacket *packet = enet_packet_create(input, BENCH_INPUT_SIZE, ENET_PACKET_FLAG_RELIABLE);
+    if (packet && enet_peer_send(host->peers, 0, packet) != 0) {
+        enet_packet_destroy(packet);
+    }
+    enet_host_flush(host);
+    return finish_turn(member, now_ns);
+}
+
+static void close_client(bench_member *member) {
+    enet_host_destroy(member->self);
+}
+
+static int load(int argc, char **argv) {
+    static const bench_protocol protocol = {open_client, run_client, send_input, NULL, close_client};
+    return bench_load(&protocol, argc, argv);
+}
+
+const bench_command rival_enet_serve_command = {"enet", "serve with ENet", serve};
+const bench_command rival_enet_load_command = {"enet-load", "the load for that", load};
