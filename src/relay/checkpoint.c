@@ -56,13 +56,14 @@ static bool write_origin(ls_match *match, ls_buffer *out) {
     origin.metadata = match->settings.metadata;
     origin.token_floor_s = match->token_floor_s;
     origin.created_unix_ns = match->created_unix_ns;
-    origin.order_digest =
-        match->order ? ls_pb_bytes(match->order->digest, LS_ORDER_DIGEST_SIZE) : origin.order_digest;
-    origin.roster = roster_list;
-    origin.n_roster = ls_order_roster_count(match->order);
-    for (size_t i = 0; i < origin.n_roster; i++) {
-        roster[i] = reservation_message(&match->order->roster[i]);
-        roster_list[i] = &roster[i];
+    if (match->order) {
+        origin.order_digest = ls_pb_bytes(match->order->digest, LS_ORDER_DIGEST_SIZE);
+        origin.roster = roster_list;
+        origin.n_roster = match->order->roster_count;
+        for (size_t i = 0; i < origin.n_roster; i++) {
+            roster[i] = reservation_message(&match->order->roster[i]);
+            roster_list[i] = &roster[i];
+        }
     }
     return ls_file_header_append(out, LS_FILE_STATE) &&
            append_block(match, out, LS_NOTE(ORIGIN), &origin.base);

@@ -227,7 +227,10 @@ static void check_settling(sim_world *world, sim_ledger *ledger, const ls_notice
 }
 
 void sim_check_notice(sim_world *world, const ls_notice *notice) {
-    sim_ledger *ledger = notice->match_id ? sim_ledger_of(world, notice->match_id) : NULL;
+    if (!notice->match_id) {
+        return;
+    }
+    sim_ledger *ledger = sim_ledger_of(world, notice->match_id);
     if (notice->type == LS_NOTICE_JOINED && !ledger) {
         SIM_CHECK(world, !open_ledger(world, notice->room, notice->match_id)->settings.api_only);
     } else if (notice->type == LS_NOTICE_MATCH_ENDED && ledger) {
