@@ -1,0 +1,162 @@
+using System;
+using System.Text;
+using Lockstep;
+using static System.FormattableString;
+
+namespace TowerDefence
+{
+    /// <summary>The game's side of a client: events in, frames through the rules, commands and reports out.</summary>
+    internal sealed class Bot
+    {
+        private const int IdleMs = 100;
+
+        private readonly Options options;
+        private readonly LockstepClient client;
+        private readonly LockstepSocket socket;
+        private Game game = new Game(0, "");
+        private Match match;
+        private int seat = -1;
+        private long frameNumber = -1;
+        private bool isOnFallback;
+
+        public Bot(Options options, LockstepClient client, LockstepSocket socket)
+        {
+            this.options = options;
+            this.client = client;
+            this.socket = socket;
+        }
+
+        /// <summary>Null until the client has closed.</summary>
+        public Reason? Ending { get; private set; }
+
+        public string Summary => Invariant($"{{\"frame\":{frameNumber},\"hash\":\"{Tape.Hash(game):x16}\"") +
+            (game.Result == null ? "}" : ",\"result\":\"" + game.Result + "\"}");
+
+        public static void Say(string notice) => Console.Error.WriteLine("lockstep-td: " + notice);
+
+        /// <summary>Waits for news and acts on it.</summary>
+        public void Step()
+        {
+            socket.Wait(IdleMs);
+            // A match outlasts a failing name server; a join does not, unless there is another way.
+            if (socket.Pump() == Status.HostNotFound && match == null && options.WebSocket == null)
+            {
+                throw new System.IO.IOException(Status.HostNotFound.Text());
+            }
+            if (isOnFallback != socket.IsOnFallback)
+            {
+                isOnFallback = socket.IsOnFallback;
+                Say(isOnFallback ? "moved to the WebSocket" : "moved back to UDP");
+            }
+            while (client.TryPoll(out ClientEvent news))
+            {
+                Handle(news);
+            }
+            while (client.TryNextFrame(out Frame frame))
+            {
+                Run(frame);
+            }
+        }
+
+        private void Handle(ClientEvent news)
+        {
+            switch (news.Type)
+            {
+                case ClientEventType.Joined:
+                    TakeSeat(news.Seat);
+                    break;
+                case ClientEventType.Started:
+                    match = news.Match;
+                    game = new Game(match.Seed, match.Metadata);
+                    break;
+                case ClientEventType.Reconnecting:
+                    Say("reconnecting");
+                    break;
+                case ClientEventType.Reconnected:
+                    Say("reconnected");
+                    break;
+                case ClientEventType.Snapshot:
+                    TakeSnapshot(news.Snapshot);
+                    break;
+                case ClientEventType.Desync:
+                    Say(Invariant($"the players' states differ at frame {news.Desync.Frame}"));
+                    break;
+                case ClientEventType.Ended:
+                    Say($"the match has ended (cause: {news.End.Cause.Name()}, outcome: {news.End.Outcome.Name()})");
+                    break;
+                case ClientEventType.Closed:
+                    NoteClose(news.Reason, news.Reason == Reason.TimedOut ? socket.Problem : news.Detail);
+                    break;
+            }
+        }
+
+        private void TakeSeat(int given)
+        {
+            seat = given;
+            if (options.TicketFile != null)
+            {
+                TicketFile.Write(options.TicketFile, client.Ticket);
+            }
+            Say(seat < 0 ? "joined to watch" : Invariant($"joined in seat {seat}"));
+            client.SetReady(true);
+        }
+
+        // The bytes are another player's, so they go into a spare state until the room's hash vouches for them.
+        private void TakeSnapshot(Snapshot snapshot)
+        {
+            Game spare = Tape.Load(snapshot.Data.ToArray());
+            if (spare == null)
+            {
+                client.RejectSnapshot();
+            }
+            else if (client.AcceptSnapshot(Tape.Hash(spare)) == Status.Ok)
+            {
+                game = spare;
+                frameNumber = snapshot.Frame;
+                Say(Invariant($"took a snapshot of frame {snapshot.Frame}"));
+            }
+        }
+
+        private void NoteClose(Reason reason, string detail)
+        {
+            Ending = reason;
+            if (options.TicketFile != null)
+            {
+                TicketFile.Retire(options.TicketFile, reason);
+            }
+            if (reason != Reason.MatchEnded)
+            {
+                Say($"{reason.Text()} ({reason.Name()})" + (string.IsNullOrEmpty(detail) ? "" : ": " + detail));
+            }
+        }
+
+        private void Run(Frame frame)
+        {
+            game.Tick(frame);
+            frameNumber = frame.Number;
+            if (frameNumber >= options.CheatAt)
+            {
+                options.CheatAt = long.MaxValue;
+                Side.Earn(ref game.Sides[seat == 1 ? 1 : 0].Gold, 1000); // what a memory editor would do
+            }
+            if (frame.HashDue)
+            {
+                client.ReportHash(frame.Number, Tape.Hash(game));
+            }
+            if (frame.SnapshotDue)
+            {
+                client.GiveSnapshot(frame.Number, Tape.Save(game));
+            }
+            if (game.Result != null)
+            {
+                client.ReportResult(Encoding.ASCII.GetBytes(game.Result)); // the first report stands
+            }
+            // Until its last command is in a frame, the state that it would judge by is out of date.
+            string command = client.Stats.InputsWaiting == 0 ? Strategy.Choose(game, seat, match.Seed) : null;
+            if (command != null && client.Send(Encoding.ASCII.GetBytes(command)) == Status.Ok)
+            {
+                socket.Pump();
+            }
+        }
+    }
+}

@@ -1,0 +1,74 @@
+using System;
+using System.Globalization;
+using System.Text;
+
+namespace Lockstep
+{
+    /// <summary>Text between strings and the wire.</summary>
+    internal static class Utf8
+    {
+        private const int DetailMax = 200;
+
+        public static byte[] Encode(string text) => Encoding.UTF8.GetBytes(text ?? "");
+
+        public static string Decode(ArraySegment<byte> bytes) =>
+            bytes.Count == 0 ? "" : Encoding.UTF8.GetString(bytes.Array, bytes.Offset, bytes.Count);
+
+        public static string Hex(ArraySegment<byte> bytes)
+        {
+            var digits = new StringBuilder();
+            foreach (byte value in bytes)
+            {
+                digits.Append(value.ToString("x2", CultureInfo.InvariantCulture));
+            }
+            return digits.ToString();
+        }
+
+        /// <summary>Up to 64 bytes without control characters. Null counts as empty.</summary>
+        public static bool IsLabel(string text)
+        {
+            byte[] bytes = Encode(text);
+            return DecodeLabel(new ArraySegment<byte>(bytes)) == (text ?? "");
+        }
+
+        /// <summary>Null unless the bytes are a label.</summary>
+        public static string DecodeLabel(ArraySegment<byte> bytes)
+        {
+            if (bytes.Count > Limits.NameMax)
+            {
+                return null;
+            }
+            string text = Decode(bytes);
+            foreach (char character in text)
+            {
+                if (char.IsControl(character))
+                {
+                    return null;
+                }
+            }
+            // What is not well-formed decodes to replacement characters, and so does not come back.
+            byte[] again = Encode(text);
+            bool isWellFormed = again.Length == bytes.Count &&
+                Numbers.SameBytes(again, 0, bytes.Array, bytes.Offset, again.Length);
+            return isWellFormed ? text : null;
+        }
+
+        /// <summary>The peer's phrase, with escapes for what would disturb the text around it.</summary>
+        public static string Printable(ArraySegment<byte> bytes)
+        {
+            var printable = new StringBuilder();
+            foreach (char c in Decode(bytes.Count > DetailMax ? bytes.Slice(0, DetailMax) : bytes))
+            {
+                if (char.IsControl(c) || (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069))
+                {
+                    printable.Append("\\u").Append(((int)c).ToString("x4", CultureInfo.InvariantCulture));
+                }
+                else
+                {
+                    printable.Append(c);
+                }
+            }
+            return printable.ToString();
+        }
+    }
+}

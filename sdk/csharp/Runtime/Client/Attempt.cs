@@ -1,0 +1,96 @@
+using System;
+using Lockstep.Crypto;
+using Lockstep.Wire;
+using static Lockstep.Numbers;
+
+namespace Lockstep
+{
+    /// <summary>Who the client says it is.</summary>
+    internal sealed class Identity
+    {
+        public readonly string Room;
+        public readonly string Player;
+        public readonly string GameVersion;
+        public readonly string Platform;
+        public Role Role;
+        public Credential Credential;
+
+        public Identity(ClientOptions options)
+        {
+            Room = options.Room ?? "";
+            Player = options.Player ?? "";
+            GameVersion = options.GameVersion ?? "";
+            Platform = options.Platform ?? "";
+            Role = options.Spectate ? Role.Spectator : Role.Player;
+            bool hasTicket = !string.IsNullOrEmpty(options.Ticket);
+            bool hasToken = !string.IsNullOrEmpty(options.Token);
+            LockstepException.Require(Utf8.IsLabel(Room) && Room.Length > 0, Status.RoomName);
+            LockstepException.Require(Utf8.IsLabel(Player) && (Player.Length > 0 || hasTicket || hasToken),
+                Status.PlayerName);
+            LockstepException.Require(Utf8.IsLabel(GameVersion) && Utf8.IsLabel(Platform), Status.Label);
+            Credential = hasTicket ? Credential.FromTicket(options.Ticket)
+                : hasToken ? Credential.FromToken(options.Token)
+                : Credential.Open();
+        }
+    }
+
+    /// <summary>One try at a handshake: KNOCK, COOKIE, HELLO, WELCOME.</summary>
+    internal sealed class Attempt
+    {
+        private readonly Identity identity;
+        private Noise noise;
+        private byte[] secret;
+
+        /// <summary>The datagram to repeat until it is answered.</summary>
+        public byte[] Question;
+        public ulong StageNs;
+        public ulong DueNs;
+
+        public Attempt(ulong nowNs, Identity identity, byte[] echo)
+        {
+            this.identity = identity;
+            Question = Datagram.Knock(identity.Room, echo);
+            StageNs = DueNs = nowNs;
+        }
+
+        /// <summary>Each cookie needs a new secret: the old one would seal two messages under one nonce.</summary>
+        public void Greet(ulong nowNs, byte[] cookie, byte[] freshSecret)
+        {
+            var hello = new Deque<byte>();
+            new ProtoWriter(hello).Text(1, identity.Player).Text(2, identity.GameVersion)
+                .Number(3, (uint)identity.Role).Text(4, identity.Platform);
+            Deque<byte> datagram = Datagram.Prologue(identity.Room, cookie, identity.Credential);
+            Forget();
+            secret = freshSecret;
+            noise = new Noise(datagram.All, identity.Credential.Key);
+            datagram.Append(noise.Write(secret, null, hello.All));
+            Question = Copy(datagram.All);
+            StageNs = DueNs = nowNs;
+        }
+
+        /// <summary>The channel of an authentic WELCOME. Any other gives null, and changes nothing.</summary>
+        public Channel Finish(ArraySegment<byte> welcome, out Close refusal)
+        {
+            refusal = null;
+            Noise trial = noise?.Fork();
+            byte[] payload = trial?.Read(secret, welcome.Slice(Datagram.AnswerSize));
+            if (payload == null)
+            {
+                return null;
+            }
+            var fields = new Proto(new ArraySegment<byte>(payload));
+            refusal = fields.Has(2) ? Close.Read(fields.Message(2)) : null;
+            trial.Split(out byte[] clientKey, out byte[] serverKey);
+            return new Channel(Datagram.Route(identity.Room), fields.Fixed32(1), clientKey, serverKey);
+        }
+
+        public void Forget()
+        {
+            if (noise != null)
+            {
+                noise.Forget();
+                Wipe(secret);
+            }
+        }
+    }
+}

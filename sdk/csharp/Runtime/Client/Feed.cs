@@ -1,0 +1,140 @@
+using System;
+using System.Collections.Generic;
+using Lockstep.Wire;
+
+namespace Lockstep
+{
+    /// <summary>A snapshot, with all that a reader of the log would know after its frame.</summary>
+    internal sealed class Bookmark
+    {
+        private const ulong OffsetMax = 1UL << 53;
+
+        public readonly ulong[] Sequences = new ulong[Seat.Server + 1];
+        public readonly Snapshot Snapshot;
+        public readonly Match Match;
+        public readonly ulong LogOffset;
+        public readonly uint LogChecksum;
+        public readonly int Speed;
+        public readonly bool Paused;
+
+        /// <summary>`known` is the match, if its start has been read already.</summary>
+        public Bookmark(Proto fields, ArraySegment<byte> data, Match known)
+        {
+            const string Problem = "a snapshot's account of the log is impossible";
+            ArraySegment<byte> start = fields.Bytes(7);
+            Match = known ?? LogReader.ReadStart(Record.Take(ref start).Fields);
+            Snapshot = new Snapshot { Frame = fields.UInt32(1), Hash = fields.Fixed64(2), Data = data };
+            LogOffset = fields.UInt64(3);
+            LogChecksum = fields.Fixed32(4);
+            Speed = (int)fields.UInt32(6);
+            Sequences[Seat.Server] = fields.UInt64(8);
+            Paused = fields.Bool(9);
+            int seats = 0;
+            for (ProtoCursor each = fields.Each(5); each.NextNumber(WireType.Varint, out ulong sequence); seats++)
+            {
+                Proto.Require(seats < Match.Seats, Problem);
+                Sequences[seats] = sequence;
+            }
+            Proto.Require(seats == Match.Seats && LogOffset > 0 && LogOffset <= OffsetMax && LogReader.IsSpeed(Speed),
+                Problem);
+        }
+    }
+
+    /// <summary>
+    /// A match's log as it arrives. Two readers run through it: one checks and counts records on arrival, and the
+    /// other hands frames to the game, which may be far behind. Between them the frames stay encoded.
+    /// </summary>
+    internal sealed class Feed
+    {
+        private const int DesyncsMax = 64; // waiting to be told; the first are those that matter
+
+        private readonly Queue<Desync> desyncs = new Queue<Desync>();
+        private readonly Deque<byte> frameBytes = new Deque<byte>(4 * Numbers.KiB);
+        private ulong desyncsOffset; // those before it were queued, though a snapshot may lead back there
+
+        public readonly LogReader Arrived = new LogReader();
+        public readonly LogReader Taken = new LogReader();
+        public Receiver Log = new Receiver(Link.Game, 0, Limits.LogWindow);
+        public ulong Scanned;
+        public uint Checksum; // of the log before that
+        public MatchEnd End;
+
+        public Match Match
+        {
+            get => Arrived.Match;
+            set => Arrived.Match = Taken.Match = value;
+        }
+
+        public int FramesReady => (int)(Arrived.Frames - Taken.Frames);
+
+        /// <summary>Takes in the records that have become whole.</summary>
+        public void Scan()
+        {
+            while (End == null && Log.TryPeek(Scanned, out Record record))
+            {
+                ScanRecord(record);
+                Checksum = Crc32.Extend(Checksum, record.Whole);
+                Scanned += record.Size;
+                if (FramesReady == 0)
+                {
+                    Log.Consume(Scanned - Log.Consumed);
+                }
+            }
+        }
+
+        /// <summary>Drops what it holds, and goes on after the snapshot.</summary>
+        public void Jump(Bookmark bookmark)
+        {
+            Log = new Receiver(Log.Stream + Link.StreamStride, bookmark.LogOffset, Limits.LogWindow);
+            Scanned = bookmark.LogOffset;
+            Checksum = bookmark.LogChecksum;
+            Arrived.Jump(bookmark);
+            Taken.Jump(bookmark);
+        }
+
+        /// <summary>The next desync whose frame has been taken, or null.</summary>
+        public Desync TakeDesync() =>
+            desyncs.Count > 0 && desyncs.Peek().Frame < Taken.Frames ? desyncs.Dequeue() : null;
+
+        /// <summary>Only while one is ready.</summary>
+        public Frame TakeFrame()
+        {
+            Record record;
+            do
+            {
+                Log.TryPeek(Log.Consumed, out record);
+                Log.Consume(record.Size);
+            }
+            while (record.Kind != RecordKind.Frame);
+            // A copy, since the log may grow and move while the game reads the frame.
+            frameBytes.Clear();
+            frameBytes.Append(record.Body);
+            return Taken.ReadFrame(new Proto(frameBytes.All));
+        }
+
+        private void ScanRecord(Record record)
+        {
+            Proto.Require((Scanned == 0) == (record.Kind == RecordKind.Start), "the log does not open with one start");
+            switch (record.Kind)
+            {
+                case RecordKind.Start:
+                    Match = Match ?? LogReader.ReadStart(record.Fields);
+                    break;
+                case RecordKind.Frame:
+                    Arrived.ReadFrame(record.Fields);
+                    break;
+                case RecordKind.Desync:
+                    Desync desync = Arrived.ReadDesync(record.Fields);
+                    if (Scanned >= desyncsOffset && desyncs.Count < DesyncsMax)
+                    {
+                        desyncsOffset = Scanned + 1;
+                        desyncs.Enqueue(desync);
+                    }
+                    break;
+                case RecordKind.End:
+                    End = Arrived.ReadEnd(record.Fields);
+                    break;
+            }
+        }
+    }
+}

@@ -1,0 +1,357 @@
+using System;
+using System.IO;
+using Lockstep.Crypto;
+using Lockstep.Wire;
+using static Lockstep.Numbers;
+
+namespace Lockstep
+{
+    public enum PathKind
+    {
+        /// <summary>Such as UDP.</summary>
+        Lossy = 0,
+
+        /// <summary>In order and without loss while it lasts, such as a WebSocket.</summary>
+        Reliable = 1,
+    }
+
+    // Datagrams and time in, datagrams out: when to shake hands, to look for a new path, and to give up.
+    public sealed partial class LockstepClient
+    {
+        /// <summary>A longer gap between calls is the game's absence, and not the server's.</summary>
+        internal const ulong SuspendedNs = Second;
+        private const ulong NewPathNs = 2 * Second;
+        private const ulong DeadNs = 5 * Second; // of silence, after which an unsealed refusal is believed
+        private const ulong LossyRetryNs = 200 * Ms;
+        private const ulong ReliableRetryNs = Second;
+        private const ulong FarewellNs = Second;
+        private const ulong FarewellSpacingNs = 100 * Ms;
+        private const ulong RoundTripUnknownNs = 500 * Ms;
+
+        private readonly byte[] incoming = new byte[Limits.DatagramMax];
+        private readonly byte[] outgoing = new byte[Limits.DatagramMax];
+        private readonly ulong connectTimeoutNs;
+        private ulong reconnectTimeoutNs;
+        private Attempt attempt;
+        private JoiningStep joiningStep;
+        private PathKind path;
+        private bool reconnecting;
+        private ulong heardNs; // the last authentic packet, on any connection
+        private ulong giveUpNs;
+        private ulong newPathNs;
+        private ulong farewellDueNs = Never;
+
+        private enum JoiningStep
+        {
+            Knocking,
+            Greeting,
+            Claiming,
+        }
+
+        /// <summary>When Transmit() next has work: perhaps in the past, and Limits.Never once closed.</summary>
+        public ulong Deadline
+        {
+            get
+            {
+                lock (Gate)
+                {
+                    if (phase == Phase.Closed)
+                    {
+                        return farewellDueNs;
+                    }
+                    if (offline != null)
+                    {
+                        return Min(offline.Deadline, LatestDue);
+                    }
+                    ulong talkNs = Min(Min(ResumeDue, SilenceDue), Min(attempt?.DueNs ?? Never, SessionDue()));
+                    return Min(Min(giveUpNs, newPathNs), IsTalking ? talkNs : farewellDueNs);
+                }
+            }
+        }
+
+        /// <summary>
+        /// Starts at 0 and rises each time a long silence suggests a dead path. The transport should then look up
+        /// the host again and send from a new port.
+        /// </summary>
+        public int PathGeneration { get; private set; }
+
+        internal ulong NowNs { get; private set; }
+
+        internal bool IsDriven { get; private set; }
+
+        private ulong RoundTripNs => session.Link?.Meter.RoundTripNs > 0
+            ? session.Link.Meter.RoundTripNs
+            : Max(session.GraceNs / 2, RoundTripUnknownNs);
+
+        private bool MayResume => phase == Phase.Active && session.IsOpen && attempt == null;
+
+        private ulong ResumeDue =>
+            MayResume ? session.Link.HeardNs + Link.SilenceNs + (session.Confirmed ? 0 : session.GraceNs) : Never;
+
+        // When the game is told that the server is silent.
+        private ulong SilenceDue =>
+            phase == Phase.Active && IsJoined && !reconnecting ? heardNs + Link.SilenceNs : Never;
+
+        // A game may well report its result and leave in one breath. The result goes first.
+        private bool IsTalking => phase == Phase.Active || (phase == Phase.Leaving && Result != null &&
+            (!session.ToldResult || session.Link.Senders[Link.Control].Acked < session.ControlOut.End));
+
+        /// <summary>
+        /// Takes a datagram that has arrived; `nowNs` never goes back. Returns whether it was the server's answer
+        /// to this client, and so proves that the path works.
+        /// </summary>
+        public bool Receive(ulong nowNs, ReadOnlySpan<byte> datagram)
+        {
+            lock (Gate)
+            {
+                SetTime(nowNs);
+                int size = datagram.Length;
+                if (phase == Phase.Closed || offline != null || size < Datagram.RefusalSize ||
+                    !datagram.TryCopyTo(incoming) || !ReceiveIncoming(size))
+                {
+                    stats.DatagramsRejected++;
+                    return false;
+                }
+                stats.DatagramsReceived++;
+                stats.BytesReceived += size;
+                TrustPath();
+                return true;
+            }
+        }
+
+        /// <summary>
+        /// Runs the timers, writes the next datagram to send, and returns its size. Call it until it gives 0: after
+        /// receiving, after any call that has something to send, and by the Deadline.
+        /// </summary>
+        /// <exception cref="LockstepException">There is no room for Limits.DatagramMax bytes.</exception>
+        public int Transmit(ulong nowNs, Span<byte> datagram)
+        {
+            LockstepException.Require(datagram.Length >= Limits.DatagramMax, Status.Argument, "datagram");
+            lock (Gate)
+            {
+                SetTime(nowNs);
+                ServeOffline();
+                int size = offline == null ? TransmitOutgoing() : 0;
+                new Span<byte>(outgoing, 0, size).CopyTo(datagram);
+                stats.DatagramsSent += size > 0 ? 1 : 0;
+                stats.BytesSent += size;
+                return size;
+            }
+        }
+
+        /// <summary>
+        /// Says that datagrams take a new path from now on: call it each time a socket has opened, in mid-match
+        /// too. What may have been lost with the old path goes again at once.
+        /// </summary>
+        public void SetPath(ulong nowNs, PathKind kind)
+        {
+            lock (Gate)
+            {
+                path = kind;
+                SetTime(nowNs);
+                TrustPath();
+                if (attempt != null)
+                {
+                    Knock(); // a cookie holds only on the path that it came by
+                }
+                session.Link?.Move(NowNs, kind == PathKind.Reliable);
+            }
+        }
+
+        internal void SetTime(ulong nowNs)
+        {
+            ulong gapNs = Excess(nowNs, NowNs);
+            NowNs += gapNs;
+            if (!IsDriven)
+            {
+                IsDriven = true;
+                giveUpNs = nowNs + connectTimeoutNs;
+                TrustPath();
+                if (phase == Phase.Active && offline == null)
+                {
+                    Knock();
+                }
+            }
+            else if (gapNs > SuspendedNs)
+            {
+                giveUpNs += giveUpNs == Never ? 0 : gapNs;
+                newPathNs += gapNs;
+            }
+            outbox.Date(NowNs);
+        }
+
+        private void TrustPath() => newPathNs = NowNs + NewPathNs + 2 * RoundTripNs;
+
+        // In a resume the old connection goes on beside the handshake, and the first to be answered wins.
+        private void Knock()
+        {
+            AbandonAttempt();
+            attempt = new Attempt(NowNs, Identity, Entropy.Bytes(Datagram.EchoSize));
+        }
+
+        private void AbandonAttempt()
+        {
+            attempt?.Forget();
+            attempt = null;
+        }
+
+        // Each step has the whole time-out, once: a slow path is not a dead one.
+        private void ReachStep(JoiningStep step)
+        {
+            if (!IsJoined && step > joiningStep)
+            {
+                joiningStep = step;
+                giveUpNs = NowNs + connectTimeoutNs;
+            }
+        }
+
+        private bool ReceiveIncoming(int size)
+        {
+            var type = (DatagramType)incoming[1];
+            bool answersAttempt = attempt != null && Datagram.Answers(incoming, size, attempt.Question);
+            if (type == DatagramType.Refusal)
+            {
+                return ReceiveRefusal(answersAttempt);
+            }
+            if (incoming[0] != Datagram.Version)
+            {
+                return false;
+            }
+            if (type == DatagramType.Data)
+            {
+                return ReceiveData(size);
+            }
+            if (answersAttempt && type == DatagramType.Cookie && size >= Datagram.AnswerSize + Datagram.CookieSize)
+            {
+                ReceiveCookie();
+                return true;
+            }
+            return answersAttempt && type == DatagramType.Welcome && ReceiveWelcome(size);
+        }
+
+        private bool ReceiveData(int size)
+        {
+            if (!ReceivePacket(size))
+            {
+                return false;
+            }
+            AbandonAttempt();
+            heardNs = NowNs;
+            if (reconnecting && phase == Phase.Active)
+            {
+                reconnecting = false;
+                latestMayPass = true;
+                giveUpNs = Never;
+            }
+            return true;
+        }
+
+        private void ReceiveCookie()
+        {
+            byte[] cookie = Copy(Part(incoming, Datagram.AnswerSize, Datagram.CookieSize));
+            attempt.Greet(NowNs, cookie, Entropy.Bytes(X25519.Size));
+            ReachStep(JoiningStep.Greeting);
+            if (session.IsOpen) // the path is back, so the old connection may well be too
+            {
+                session.Link.Revive(NowNs);
+                latestMayPass = true;
+            }
+        }
+
+        private bool ReceiveWelcome(int size)
+        {
+            Channel channel;
+            Close refusal;
+            try
+            {
+                channel = attempt.Finish(Part(incoming, 0, size), out refusal);
+            }
+            catch (InvalidDataException)
+            {
+                return false;
+            }
+            if (refusal != null)
+            {
+                CloseWith(refusal.Reason, refusal.Detail);
+            }
+            else if (channel != null)
+            {
+                OpenSession(channel, Min(NowNs - attempt.StageNs, DeadNs));
+                AbandonAttempt();
+                latestMayPass = IsJoined;
+                ReachStep(JoiningStep.Claiming);
+            }
+            return channel != null;
+        }
+
+        // Anyone on the path can write a refusal, so it ends nothing that may still be alive.
+        private bool ReceiveRefusal(bool answersAttempt)
+        {
+            Reason why = Datagram.RefusalReason(incoming);
+            if (answersAttempt)
+            {
+                if (!session.IsOpen || NowNs - heardNs >= DeadNs)
+                {
+                    CloseWith(why);
+                }
+                return true;
+            }
+            if (why != Reason.UnknownConnection || !session.IsEchoedBy(incoming))
+            {
+                return false;
+            }
+            if (MayResume)
+            {
+                Knock();
+            }
+            return true;
+        }
+
+        private void RunTimers()
+        {
+            if (phase == Phase.Leaving && giveUpNs == Never)
+            {
+                giveUpNs = NowNs + FarewellNs + (Result != null ? 4UL : 2UL) * RoundTripNs;
+            }
+            if (NowNs >= giveUpNs)
+            {
+                CloseWith(phase == Phase.Leaving ? reason : Reason.TimedOut);
+                return;
+            }
+            if (NowNs >= SilenceDue)
+            {
+                reconnecting = true;
+                giveUpNs = NowNs + reconnectTimeoutNs;
+            }
+            if (NowNs >= ResumeDue)
+            {
+                Knock();
+            }
+            if (NowNs >= newPathNs)
+            {
+                PathGeneration++;
+                TrustPath();
+            }
+        }
+
+        private int TransmitOutgoing()
+        {
+            if (phase != Phase.Closed)
+            {
+                RunTimers();
+            }
+            if (!IsTalking)
+            {
+                return NowNs >= farewellDueNs ? TransmitFarewell() : 0;
+            }
+            int size = TransmitPacket();
+            if (size > 0 || attempt == null || NowNs < attempt.DueNs)
+            {
+                return size;
+            }
+            attempt.DueNs = NowNs + (path == PathKind.Reliable ? ReliableRetryNs : LossyRetryNs);
+            attempt.Question.CopyTo(outgoing, 0);
+            return attempt.Question.Length;
+        }
+    }
+}

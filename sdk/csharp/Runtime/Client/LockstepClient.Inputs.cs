@@ -1,0 +1,99 @@
+using System;
+using Lockstep.Wire;
+using static Lockstep.Numbers;
+
+namespace Lockstep
+{
+    // The calls with which a player plays.
+    public sealed partial class LockstepClient
+    {
+        // Inputs that the slot may have unacknowledged beyond a round trip's worth: a receipt waits for a tick.
+        private const int BacklogMargin = 4;
+
+        private readonly Deque<byte> latest = new Deque<byte>();
+        private bool latestIsSet;
+        private bool latestMayPass; // the path has just come back: one value may join a long backlog
+        private ulong latestDueNs;
+
+        private bool IsQueueFull => outbox.Size >= sendQueueSize;
+
+        private ulong PeriodNs => Second * Limits.SpeedNormal / (ulong)(admission.TickRate * feed.Arrived.Speed);
+
+        private ulong LatestDue => latestIsSet && phase == Phase.Active && feed.Match != null &&
+            !feed.Arrived.Paused && !IsQueueFull && (latestMayPass || IsBacklogShort()) ? latestDueNs : Never;
+
+        /// <summary>
+        /// Queues one input, which leaves when the client is next driven. On Status.Ok it will appear in exactly one
+        /// frame, in order, or else get an InputFate event. Status.TryLater is back-pressure: nothing was taken.
+        /// </summary>
+        public Status Send(ReadOnlySpan<byte> data) => Send(data, out ulong _);
+
+        /// <summary>The same, and gives the sequence under which the input will appear.</summary>
+        public Status Send(ReadOnlySpan<byte> data, out ulong sequence)
+        {
+            lock (Gate)
+            {
+                return SendLabelled(feed.Taken.Frames, data, out sequence);
+            }
+        }
+
+        /// <summary>The same, with another ClientFrame than the number of the next frame to be taken.</summary>
+        public Status SendLabelled(uint clientFrame, ReadOnlySpan<byte> data, out ulong sequence)
+        {
+            lock (Gate)
+            {
+                Status status = CheckInput(data.Length);
+                status = status == Status.Ok && IsQueueFull ? Status.TryLater : status;
+                sequence = status == Status.Ok ? outbox.Add(clientFrame, data) : 0;
+                return status;
+            }
+        }
+
+        /// <summary>
+        /// For a joystick: replaces the value in the slot. The slot becomes an ordinary input at most once a tick,
+        /// only in a running match, and only while few inputs wait. The last value set is always sent in the end.
+        /// </summary>
+        public Status SetLatest(ReadOnlySpan<byte> data)
+        {
+            lock (Gate)
+            {
+                Status status = CheckInput(data.Length);
+                if (status == Status.Ok)
+                {
+                    latest.Clear();
+                    latest.Append(data);
+                    latestIsSet = true;
+                }
+                return status;
+            }
+        }
+
+        private Status CheckInput(int size) =>
+            phase != Phase.Active ? Status.Closed
+            : Role != Role.Player ? Status.Spectator
+            : size > (admission?.MaxInputSize ?? Limits.InputMax) ? Status.InputSize
+            : IsJoined ? Status.Ok
+            : Status.TryLater;
+
+        private bool IsBacklogShort()
+        {
+            Link link = session.Link;
+            int limit = (int)((link?.Meter.RoundTripNs ?? 0) / PeriodNs) + BacklogMargin;
+            // The second bound is for inputs that the server has, but that wait there behind a burst.
+            return !outbox.HasBeyond(link?.Senders[Link.Game].Acked ?? 0, limit) && outbox.Count < 2 * limit;
+        }
+
+        private void CommitLatest()
+        {
+            if (LatestDue > NowNs)
+            {
+                return;
+            }
+            outbox.Add(feed.Taken.Frames, latest.All);
+            outbox.Date(NowNs);
+            latestIsSet = latestMayPass = false;
+            // Half a period of slack: renders never fall exactly on ticks, and must not thin the rate.
+            latestDueNs = Max(latestDueNs, Excess(NowNs, PeriodNs / 2)) + PeriodNs;
+        }
+    }
+}

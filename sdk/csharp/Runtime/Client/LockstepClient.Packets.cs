@@ -1,0 +1,178 @@
+using System.IO;
+using Lockstep.Wire;
+using static Lockstep.Numbers;
+
+namespace Lockstep
+{
+    // The packets of the present connection.
+    public sealed partial class LockstepClient
+    {
+        private const ulong InputSpacingNs = 4 * Ms; // between datagrams that inputs cause
+
+        private readonly Packet packet = new Packet();
+        private readonly Draft draft = new Draft();
+        private ulong inputsDueNs;
+
+        private ulong InputsDue => session.Link.HasNews(Link.Game) ? inputsDueNs : Never;
+
+        private void DropSession()
+        {
+            session.Link?.Channel.Forget();
+            session = new Session();
+        }
+
+        private void OpenSession(Channel channel, ulong tripNs)
+        {
+            DropSession();
+            if (!IsJoined)
+            {
+                feed = new Feed(); // without a ticket the next connection may lead to another match
+            }
+            feed.Log.Rewind(feed.Scanned);
+            session.Open(new Link(channel, NowNs, path == PathKind.Reliable), outbox, feed.Log);
+            session.GraceNs = 2 * tripNs;
+            session.Claim = new Claim
+            {
+                Instance = instance,
+                LogOffset = feed.Scanned,
+                LogChecksum = feed.Checksum,
+                InputOffset = outbox.SettledOffset,
+                InputSequence = IsJoined ? outbox.Settled + 1 : 0,
+                Snapshots = usesSnapshots,
+            };
+        }
+
+        /// <summary>Whether the datagram was authentic. It may close the client.</summary>
+        private bool ReceivePacket(int size)
+        {
+            if (!session.IsOpen || session.Link.Channel.Open(NowNs, incoming, size, packet) != Verdict.Accepted)
+            {
+                return false;
+            }
+            session.Confirmed = true;
+            if (packet.Close != null)
+            {
+                if (packet.Close.InputsKnown)
+                {
+                    outbox.KnownSealed = packet.Close.InputsSealed;
+                    outbox.SealedIsFinal = true;
+                }
+                CloseWith(packet.Close.Reason, packet.Close.Detail);
+                return true;
+            }
+            try
+            {
+                TakePacket();
+            }
+            catch (InvalidDataException problem)
+            {
+                CloseWith(Reason.ProtocolError, "on the client: " + problem.Message);
+            }
+            if (phase == Phase.Closed) // on its own decision, so the server is told once
+            {
+                farewellDueNs = NowNs;
+            }
+            return true;
+        }
+
+        private void TakePacket()
+        {
+            Link link = session.Link;
+            link.Accept(NowNs, packet);
+            session.DropAcknowledged();
+            if (packet.Clock.HasValue)
+            {
+                session.Clock.Add(NowNs, packet.Clock.Value);
+                link.SetPeriod(session.Clock.PeriodNs);
+            }
+            if (packet.PathChallenge != 0)
+            {
+                session.PathResponse = packet.PathChallenge;
+                link.Meter.ForgetFloor();
+                link.Wake(NowNs);
+            }
+            ReadControl();
+            ReadSnapshot();
+            if (IsJoined)
+            {
+                ReadLog();
+            }
+        }
+
+        private void ReadLog()
+        {
+            bool isPossible;
+            try
+            {
+                feed.Scan();
+            }
+            finally
+            {
+                isPossible = outbox.Settle(OwnInputsArrived); // the frames before a fault count
+            }
+            Proto.Require(isPossible, "the log holds inputs that this player never sent");
+            outbox.Log.DropBefore(Min(outbox.SettledOffset, session.Link?.Senders[Link.Game].Acked ?? Never));
+            if (feed.End != null)
+            {
+                outbox.SealedIsFinal = true;
+                CloseWith(Reason.MatchEnded);
+            }
+        }
+
+        private ulong SessionDue()
+        {
+            Link link = session.Link;
+            if (link == null)
+            {
+                return Never;
+            }
+            bool isUrgent = IsControlStale || session.UrgentControlEnd > link.Senders[Link.Control].End ||
+                link.HasNews(Link.Side);
+            return isUrgent ? 0 : Min(link.Due(), Min(InputsDue, LatestDue));
+        }
+
+        // Hands the link what the game has done since the last call.
+        private void OfferNews()
+        {
+            Link link = session.Link;
+            WriteControl();
+            link.Offer(NowNs, Link.Control);
+            link.Offer(NowNs, Link.Side);
+            CommitLatest();
+            if (link.HasNews(Link.Game) && Min(inputsDueNs, link.Due()) <= NowNs)
+            {
+                inputsDueNs = NowNs + InputSpacingNs;
+                link.Offer(NowNs, Link.Game);
+            }
+        }
+
+        private int TransmitPacket()
+        {
+            if (SessionDue() > NowNs)
+            {
+                return 0;
+            }
+            OfferNews();
+            if (session.Link.Due() > NowNs)
+            {
+                return 0;
+            }
+            session.StartDraft(draft);
+            int size = session.Link.Transmit(NowNs, draft, outgoing);
+            if (size > 0)
+            {
+                session.NoteSent(outgoing, size);
+            }
+            outbox.SentOffset = Max(outbox.SentOffset, session.Link.Senders[Link.Game].Sent);
+            return size;
+        }
+
+        private int TransmitFarewell()
+        {
+            farewellDueNs = phase == Phase.Leaving ? NowNs + FarewellSpacingNs : Never;
+            session.StartDraft(draft);
+            draft.Packet.Close = new Close { Reason = reason };
+            return session.Link.TransmitAcks(NowNs, draft, outgoing);
+        }
+    }
+}

@@ -1,0 +1,199 @@
+using System;
+using Lockstep.Crypto;
+using Lockstep.Wire;
+using static Lockstep.Numbers;
+
+namespace Lockstep
+{
+    /// <summary>
+    /// One member of one match: joins, sends inputs, receives frames, and reconnects by itself. It does no I/O and
+    /// reads no clock: a LockstepSocket drives it, or Receive() and Transmit() do. Any thread may call it, but only
+    /// one may take its events and frames.
+    /// </summary>
+    public sealed partial class LockstepClient : IDisposable
+    {
+        public const string Version = "0.1.0";
+        private const ulong SendMarginNs = Ms;
+
+        private readonly Outbox outbox = new Outbox();
+        private readonly ulong instance;
+        private readonly bool usesSnapshots;
+        private readonly ulong sendQueueSize;
+        private Session session = new Session();
+        private Feed feed = new Feed();
+        private Admission admission; // null until joined
+        private Seat[] roster = Array.Empty<Seat>();
+        private Phase phase;
+        private Reason reason; // of leaving, or of the close
+        private string detail = "";
+        private bool hasDeparted; // the game has left or detached, even if the match was over by then
+        private Stats stats;
+
+        /// <summary>The first datagram leaves when the client is first driven.</summary>
+        /// <exception cref="LockstepException">An option is not valid.</exception>
+        public LockstepClient(ClientOptions options)
+        {
+            LockstepException.Require(options != null, Status.Argument, "options");
+            LockstepException.Require(options.ConnectTimeoutMs > 0, Status.Argument, "ConnectTimeoutMs");
+            LockstepException.Require(options.ReconnectTimeoutMs >= 0, Status.Argument, "ReconnectTimeoutMs");
+            LockstepException.Require(options.SendQueueSize > 0, Status.Argument, "SendQueueSize");
+            LockstepException.Require(options.Entropy.IsEmpty || options.Entropy.Length == Limits.EntropySize,
+                Status.Argument, "Entropy");
+            Identity = new Identity(options);
+            Entropy = new Entropy(options.Entropy.IsEmpty ? null : options.Entropy.ToArray());
+            instance = Entropy.NonZero();
+            usesSnapshots = options.Snapshots;
+            sendQueueSize = (ulong)options.SendQueueSize;
+            connectTimeoutNs = (ulong)options.ConnectTimeoutMs * Ms;
+            reconnectTimeoutNs = (ulong)options.ReconnectTimeoutMs * Ms;
+        }
+
+        private enum Phase
+        {
+            Active,
+            Leaving,
+            Closed,
+        }
+
+        /// <summary>As the server gave it; before joining, as the options ask.</summary>
+        public Role Role => Identity.Role;
+
+        /// <summary>The room's count of seats; 0 before joining.</summary>
+        public int SeatCount => roster.Length;
+
+        /// <summary>The room's metadata; empty before joining.</summary>
+        public string Metadata => admission?.Metadata ?? "";
+
+        /// <summary>
+        /// The text with which a later process takes this place back, even after the token has expired. Keep it
+        /// as you would a password. Null before joining, and without a server.
+        /// </summary>
+        public string Ticket
+        {
+            get
+            {
+                lock (Gate)
+                {
+                    return IsJoined && offline == null && !isDisposed ? Identity.Credential.ToTicket() : null;
+                }
+            }
+        }
+
+        /// <summary>As of the moment when the client was last driven.</summary>
+        public Stats Stats
+        {
+            get
+            {
+                lock (Gate)
+                {
+                    stats = Refreshed(stats);
+                    return stats;
+                }
+            }
+        }
+
+        /// <summary>Guards the client, and whatever drives it.</summary>
+        internal object Gate { get; } = new object();
+
+        internal Identity Identity { get; }
+
+        internal Entropy Entropy { get; }
+
+        private bool IsJoined => admission != null;
+
+        private int OwnSeat => admission?.Seat ?? -1;
+
+        private ulong OwnInputsArrived => OwnSeat < 0 ? 0 : feed.Arrived.Sequences[OwnSeat];
+
+        /// <summary>Who holds a seat now, or null. For display, and never for the simulation.</summary>
+        public Seat GetSeat(int seat)
+        {
+            lock (Gate)
+            {
+                return seat >= 0 && seat < roster.Length ? roster[seat] : null;
+            }
+        }
+
+        /// <summary>
+        /// Gives up the seat. Keep driving the client until the Closed event, which takes a round trip. Inputs not
+        /// yet sealed are not applied, and a result that was reported still goes.
+        /// </summary>
+        public void Leave() => Depart(Reason.Left);
+
+        /// <summary>Like Leave(), but the seat is held for a later client with the ticket or a token.</summary>
+        public void Detach() => Depart(Reason.Detached);
+
+        /// <summary>Closes the client and wipes its keys, without telling the server.</summary>
+        public void Dispose()
+        {
+            lock (Gate)
+            {
+                hasDeparted = true;
+                CloseWith(offline == null ? Reason.Detached : Reason.Left);
+                ServeOffline();
+                offline?.Release();
+                isDisposed = true;
+                farewellDueNs = Never;
+                session.Link?.Channel.Forget();
+                Wipe(Identity.Credential.Key);
+                Entropy.Forget();
+            }
+        }
+
+        internal void CloseWith(Reason why, string phrase = "")
+        {
+            if (phase != Phase.Closed)
+            {
+                phase = Phase.Closed;
+                reason = why;
+                detail = phrase;
+                offered = null;
+                farewellDueNs = Never;
+                AbandonAttempt();
+            }
+        }
+
+        private void Depart(Reason why)
+        {
+            lock (Gate)
+            {
+                hasDeparted = true;
+                if (phase == Phase.Active && !session.IsOpen)
+                {
+                    CloseWith(why);
+                }
+                else if (phase == Phase.Active)
+                {
+                    phase = Phase.Leaving;
+                    reason = why;
+                    farewellDueNs = 0;
+                    giveUpNs = Never; // set when it is next driven, and so knows the time
+                    AbandonAttempt();
+                }
+            }
+        }
+
+        private Stats Refreshed(Stats now)
+        {
+            Meter meter = session.Link?.Meter;
+            now.RoundTripNs = meter?.RoundTripNs ?? 0;
+            now.JitterNs = meter?.JitterNs ?? 0;
+            now.LossUp = now.RoundTripNs > 0 ? meter.LossOut.Share : 0;
+            now.LossDown = meter?.LossIn.Share ?? 0;
+
+            bool isOver = feed.End != null;
+            uint present = session.Clock.FrameAt(NowNs, (meter?.FloorNs ?? 0) / 2, out ulong unixNs, out ulong sealInNs);
+            now.ServerUnixNs = unixNs;
+            now.ServerFrame = Math.Max(feed.Arrived.Frames, isOver ? 0 : present);
+            now.FramesBehind = now.ServerFrame - feed.Taken.Frames;
+
+            ulong arrivalNs = now.RoundTripNs + 2 * now.JitterNs + SendMarginNs;
+            uint arrival = session.Clock.FrameAt(NowNs, arrivalNs, out unixNs, out sealInNs);
+            now.SendFrame = Math.Max(now.ServerFrame, isOver ? 0 : arrival);
+            now.SendWithinNs = isOver ? Never : sealInNs;
+            now.InputsWaiting = outbox.Count;
+            now.OldestInputAgeNs = outbox.OldestAge(NowNs);
+            return now;
+        }
+    }
+}

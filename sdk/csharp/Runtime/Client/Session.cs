@@ -1,0 +1,120 @@
+using System;
+using Lockstep.Wire;
+using static Lockstep.Numbers;
+
+namespace Lockstep
+{
+    /// <summary>One connection. The client makes a new one whenever the server may have forgotten the last.</summary>
+    internal sealed class Session
+    {
+        private const int RecentEchoes = 32;
+
+        private readonly byte[] echoes = new byte[RecentEchoes * Datagram.EchoSize];
+
+        public readonly ByteLog ControlOut = new ByteLog();
+        public readonly ByteLog SideOut = new ByteLog();
+        public readonly Receiver ControlIn = new Receiver(Link.Control, 0, Sender.InitialWindow);
+        public readonly Receiver SideIn = new Receiver(Link.Side, 0, Sender.InitialWindow);
+        public readonly ServerClock Clock = new ServerClock();
+
+        /// <summary>Null without a connection.</summary>
+        public Link Link;
+        public Claim Claim;
+        public bool Confirmed; // the server has sent a packet on it
+        public bool Admitted;
+        public bool ToldStatus;
+        public bool ToldResult;
+        public ulong UrgentControlEnd; // the hashes after it wait for a datagram that leaves anyway
+        public uint AskedStream;       // 0 unless a snapshot is still to be given
+        public uint AskedFrame;
+        public ulong PathResponse;
+        public ulong GraceNs; // added to the silence allowed, until confirmed
+
+        public bool IsOpen => Link != null;
+
+        public void Open(Link link, Outbox outbox, Receiver log)
+        {
+            Link = link;
+            link.Senders[Link.Control] = new Sender(Link.Control, ControlOut, 0);
+            link.Senders[Link.Game] = new Sender(Link.Game, outbox.Log, outbox.SettledOffset);
+            link.Senders[Link.Side] = new Sender(Link.Side, SideOut, 0);
+            DropSnapshotOut();
+            link.Receivers[Link.Control] = ControlIn;
+            link.Receivers[Link.Game] = log;
+            link.Receivers[Link.Side] = SideIn;
+        }
+
+        public void DropSnapshotOut() => Link.Senders[Link.Snapshot] = new Sender(0, new ByteLog(), 0);
+
+        public void DropAcknowledged()
+        {
+            for (int i = 0; i < Link.Senders.Length; i++)
+            {
+                if (i != Link.Game) // inputs stay until they are in a frame
+                {
+                    Link.Senders[i].Log.DropBefore(Link.Senders[i].Acked);
+                }
+            }
+            Sender snapshot = Link.Senders[Link.Snapshot];
+            if (snapshot.Stream != 0 && snapshot.Acked == snapshot.End)
+            {
+                DropSnapshotOut();
+            }
+        }
+
+        public void StartDraft(Draft draft)
+        {
+            draft.Packet.Clear();
+            draft.Packet.Claim = Confirmed ? default(Claim?) : Claim;
+            draft.Packet.PathResponse = PathResponse;
+            PathResponse = 0;
+        }
+
+        public void NoteSent(byte[] datagram, int size) =>
+            Array.Copy(datagram, size - Datagram.EchoSize, echoes,
+                (int)((Link.Channel.LastSent - 1) % RecentEchoes) * Datagram.EchoSize, Datagram.EchoSize);
+
+        public bool IsEchoedBy(byte[] answer)
+        {
+            for (int i = 0; IsOpen && i < (int)Min(Link.Channel.LastSent, RecentEchoes); i++)
+            {
+                if (SameBytes(echoes, i * Datagram.EchoSize, answer, Datagram.EchoAt, Datagram.EchoSize))
+                {
+                    return true;
+                }
+            }
+            return false;
+        }
+    }
+
+    /// <summary>The server's clock and schedule. The least delayed recent sample sets the offset.</summary>
+    internal sealed class ServerClock
+    {
+        private const ulong OffsetSpanNs = 4 * Second;
+
+        private RecentMin offset; // our time of arrival less the server's time of sending
+        private ClockSample latest;
+
+        public ulong PeriodNs => latest.PeriodNs;
+
+        public void Add(ulong nowNs, ClockSample sample)
+        {
+            offset.Add(nowNs, OffsetSpanNs, (long)(nowNs - sample.MonotonicUs * Us));
+            if (sample.MonotonicUs >= latest.MonotonicUs)
+            {
+                latest = sample;
+            }
+        }
+
+        /// <summary>The open frame, `laterNs` after the server sent what, with the least delay, arrives now.</summary>
+        public uint FrameAt(ulong nowNs, ulong laterNs, out ulong unixNs, out ulong sealInNs)
+        {
+            ulong sinceNs = Excess(nowNs - (ulong)offset.Value + laterNs, latest.MonotonicUs * Us);
+            ulong firstSealNs = latest.SealInUs * Us;
+            ulong passed = PeriodNs == 0 || sinceNs < firstSealNs ? 0 : (sinceNs - firstSealNs) / PeriodNs + 1;
+            unixNs = offset.Seen ? latest.UnixUs * Us + sinceNs : 0;
+            sealInNs = PeriodNs == 0 ? Never : firstSealNs + passed * PeriodNs - sinceNs;
+            return latest.OpenFrame + (uint)passed;
+        }
+    }
+}

@@ -1,0 +1,47 @@
+namespace Lockstep
+{
+    public enum TransportState
+    {
+        Closed = 0,
+        Opening = 1,
+        Open = 2,
+    }
+
+    /// <summary>
+    /// Carries datagrams to one server. Implement it where the host brings its own sockets, as WebGL and mini-game
+    /// hosts do. LockstepSocket makes one call at a time, and decides when to open and when to give up. No call may
+    /// block or throw: a failure sets State to Closed.
+    /// </summary>
+    public interface ITransport
+    {
+        /// <summary>Reliable for a WebSocket, with one datagram in each binary message.</summary>
+        PathKind Kind { get; }
+
+        TransportState State { get; }
+
+        /// <summary>Why it last failed, for people; null if it has not.</summary>
+        string Problem { get; }
+
+        /// <summary>Starts to open a new socket, looking the host up afresh. Only called while Closed.</summary>
+        void Open();
+
+        /// <summary>Ends the socket, in any state. State is Closed on return, and Open() may follow.</summary>
+        void Close();
+
+        /// <summary>Only called while Open. Copy the bytes; drop them if about 64 KiB wait already.</summary>
+        void Send(byte[] datagram, int size);
+
+        /// <summary>Takes the next datagram that has arrived. The buffer is longer than any valid one.</summary>
+        bool TryReceive(byte[] buffer, out int size);
+    }
+
+    /// <summary>What the built-in transports can do besides.</summary>
+    internal interface ISystemTransport : ITransport
+    {
+        /// <summary>The last datagram was the server's answer.</summary>
+        void Confirm();
+
+        /// <summary>Sleeps until a datagram arrives. It is the one call that may overlap the others.</summary>
+        void Wait(int timeoutMs);
+    }
+}

@@ -1,0 +1,247 @@
+using System;
+using System.Diagnostics;
+using System.Threading;
+using static Lockstep.Numbers;
+
+namespace Lockstep
+{
+    /// <summary>
+    /// Drives one client over UDP, a WebSocket or a transport of your own, and moves it to a fallback while the first
+    /// gets no answer. No call blocks but Wait(), and any thread may call it.
+    /// </summary>
+    public sealed class LockstepSocket : IDisposable
+    {
+        private const int WaitMaxMs = 1000;
+        private const int BackgroundSpacingMs = 5;
+
+        private readonly object gate;
+        private readonly Router router;
+        private readonly UdpTransport udp;
+        private Thread background;
+        private int backgroundUsers;
+        private bool isSuspended;
+        private bool isDisposed;
+
+        /// <summary>
+        /// `address` is HOST, HOST:PORT, [IPV6] or [IPV6]:PORT for UDP, or else a ws:// or wss:// URL, as `fallback`
+        /// is too. Nothing touches the network before the first pump.
+        /// </summary>
+        /// <exception cref="LockstepException">One is none of these.</exception>
+        public LockstepSocket(LockstepClient client, string address, string fallback = null)
+            : this(client,
+                WebSocketTransport.IsUrl(address) ? (ITransport)new WebSocketTransport(address) : new UdpTransport(address),
+                string.IsNullOrEmpty(fallback) ? null : new WebSocketTransport(fallback))
+        {
+        }
+
+        public LockstepSocket(LockstepClient client, ITransport transport, ITransport fallback = null)
+        {
+            LockstepException.Require(client != null && transport != null, Status.Argument, "client or transport");
+            gate = client.Gate;
+            router = new Router(client, transport, fallback);
+            udp = transport as UdpTransport;
+        }
+
+        /// <summary>The monotonic clock that the socket gives its client.</summary>
+        public static ulong NowNs
+        {
+            get
+            {
+                ulong ticks = (ulong)Stopwatch.GetTimestamp();
+                ulong perSecond = (ulong)Stopwatch.Frequency;
+                return ticks / perSecond * Second + ticks % perSecond * Second / perSecond;
+            }
+        }
+
+        public bool IsOnFallback => router.IsOnFallback;
+
+        /// <summary>The transports' last failures, for people, or null: what to log after Reason.TimedOut.</summary>
+        public string Problem
+        {
+            get
+            {
+                lock (gate)
+                {
+                    return router.Problem;
+                }
+            }
+        }
+
+        /// <summary>The silence after which the fallback is tried; 1,000 at first, and 200 at the least.</summary>
+        public int FallbackAfterMs
+        {
+            get => (int)(router.FallbackAfterNs / Ms);
+            set
+            {
+                lock (gate)
+                {
+                    router.FallbackAfterNs = (ulong)Math.Max(value, 200) * Ms;
+                }
+            }
+        }
+
+        /// <summary>When Pump() next has work, on the clock of NowNs, unless a datagram arrives first.</summary>
+        public ulong Deadline
+        {
+            get
+            {
+                lock (gate)
+                {
+                    return isSuspended || isDisposed ? Never : router.Deadline;
+                }
+            }
+        }
+
+        /// <summary>
+        /// Gives the client what has arrived and sends what is due. Call it at least once a render, and right after
+        /// sending an input. Status.HostNotFound says that the name has never resolved; pumping on tries again.
+        /// </summary>
+        public Status Pump()
+        {
+            lock (gate)
+            {
+                if (isDisposed)
+                {
+                    return Status.Closed;
+                }
+                if (!isSuspended)
+                {
+                    router.Pump(NowNs);
+                }
+                return udp != null && udp.IsHostUnknown && !IsOnFallback ? Status.HostNotFound : Status.Ok;
+            }
+        }
+
+        /// <summary>For a program without a render loop: sleeps until Pump() has work, or the time is up.</summary>
+        public void Wait(int timeoutMs)
+        {
+            ulong untilDueNs = Min(Excess(Deadline, NowNs), WaitMaxMs * Ms);
+            int waitMs = Math.Min(timeoutMs, (int)((untilDueNs + Ms - 1) / Ms));
+            if (waitMs <= 0)
+            {
+                return;
+            }
+            if (router.Active.Transport is ISystemTransport system && router.Active.IsOpen)
+            {
+                system.Wait(waitMs);
+            }
+            else
+            {
+                Thread.Sleep(Math.Min(waitMs, BackgroundSpacingMs));
+            }
+        }
+
+        /// <summary>
+        /// Pumps on a thread of its own until the result is disposed of, so that a long scene load does not look
+        /// like a lost connection. Frames and events wait for the game, which may go on making any call.
+        /// </summary>
+        public IDisposable PumpInBackground()
+        {
+            lock (gate)
+            {
+                if (background == null)
+                {
+                    var thread = new Thread(RunBackground) { IsBackground = true, Name = "Lockstep pump" };
+                    thread.Start();
+                    background = thread;
+                }
+                backgroundUsers++;
+                return new BackgroundLease(this);
+            }
+        }
+
+        /// <summary>
+        /// The app is about to be frozen: sends what is due and closes the sockets, which a phone may take away.
+        /// Pumps do nothing until Resume(). The room holds the seat for its rejoin_timeout.
+        /// </summary>
+        public void Suspend()
+        {
+            lock (gate)
+            {
+                Pump();
+                router.Reset();
+                isSuspended = true;
+            }
+        }
+
+        /// <summary>Opens new sockets and calls the server at once. Frames go on from where they stopped.</summary>
+        public void Resume()
+        {
+            lock (gate)
+            {
+                isSuspended = false;
+                Pump();
+            }
+        }
+
+        /// <summary>The device is on another network: moves to new sockets without waiting for a silence.</summary>
+        public void NetworkChanged()
+        {
+            lock (gate)
+            {
+                router.Reset();
+                Pump();
+            }
+        }
+
+        /// <summary>At any time; null restores the plain network. Datagrams already delayed still arrive.</summary>
+        public Status Impair(Impairment impairment)
+        {
+            if (impairment != null && !impairment.IsValid)
+            {
+                return Status.Argument;
+            }
+            lock (gate)
+            {
+                router.Impair(impairment);
+                return Status.Ok;
+            }
+        }
+
+        /// <summary>Closes the sockets and ends the background pump, without telling the server.</summary>
+        public void Dispose()
+        {
+            lock (gate)
+            {
+                isDisposed = true;
+                router.Reset();
+            }
+        }
+
+        private void RunBackground()
+        {
+            while (true)
+            {
+                lock (gate)
+                {
+                    if (backgroundUsers == 0 || Pump() == Status.Closed)
+                    {
+                        background = null;
+                        return;
+                    }
+                }
+                Thread.Sleep(BackgroundSpacingMs);
+            }
+        }
+
+        private sealed class BackgroundLease : IDisposable
+        {
+            private readonly LockstepSocket socket;
+            private bool isOver;
+
+            public BackgroundLease(LockstepSocket socket)
+            {
+                this.socket = socket;
+            }
+
+            public void Dispose()
+            {
+                lock (socket.gate)
+                {
+                    socket.backgroundUsers -= isOver ? 0 : 1;
+                    isOver = true;
+                }
+            }
+        }
+    }
+}

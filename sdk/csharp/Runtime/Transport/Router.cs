@@ -1,0 +1,219 @@
+using System;
+using Lockstep.Wire;
+using static Lockstep.Numbers;
+
+namespace Lockstep
+{
+    /// <summary>
+    /// Moves datagrams between a client and one of two routes, on the time that it is given. When the route in use
+    /// falls silent it knocks on the other, which costs the server nothing, and moves only once that has answered.
+    /// From the fallback it knocks on the preferred route now and then, to go back.
+    /// </summary>
+    internal sealed class Router
+    {
+        private const ulong KnockSpacingNs = 250 * Ms;
+        private const ulong TrialNs = 2 * Second; // of knocking on the preferred route
+        private const ulong ReturnMinNs = 5 * Second;
+        private const ulong ReturnMaxNs = 60 * Second;
+        private const ulong OverlapNs = Second;   // the server sends on the old route until the new one is proved
+        private const ulong WatchSpacingNs = 10 * Ms;
+        private const ulong HandshakeSteps = 3;
+
+        private readonly byte[] buffer = new byte[Limits.DatagramMax + 1];
+        private readonly LockstepClient client;
+        private readonly Route preferred;
+        private Route standby; // null without a fallback
+        private bool isStandbyInUse;
+        private byte[] knock;  // null unless the standby route is being tried
+        private ulong knockDueNs;
+        private ulong nowNs;
+        private ulong answeredNs; // on the active route
+        private ulong dataNs;     // likewise, but not by a mere handshake
+        private ulong overlapEndNs;
+        private ulong returnAtNs;
+        private ulong returnNs = ReturnMinNs;
+        private int generation;
+        private bool isRunning;
+        private bool wasCutShort;
+
+        public Route Active;
+        public ulong FallbackAfterNs = Second;
+
+        public Router(LockstepClient client, ITransport transport, ITransport fallback)
+        {
+            this.client = client;
+            Active = preferred = new Route(transport);
+            standby = fallback == null ? null : new Route(fallback);
+            generation = client.PathGeneration;
+        }
+
+        public bool IsOnFallback => Active != preferred;
+
+        public string Problem => Active.Transport.Problem != null && standby?.Transport.Problem != null
+            ? Active.Transport.Problem + "; " + standby.Transport.Problem
+            : Active.Transport.Problem ?? standby?.Transport.Problem;
+
+        public ulong Deadline
+        {
+            get
+            {
+                ulong dueNs = Min(client.Deadline, Min(Active.DelayedDue, standby?.DelayedDue ?? Never));
+                bool isWatching = client.Deadline != Never && (!Active.IsOpen || isStandbyInUse);
+                return wasCutShort ? nowNs : Min(dueNs, isWatching ? nowNs + WatchSpacingNs : Never);
+            }
+        }
+
+        private bool IsSilent =>
+            nowNs - answeredNs >= FallbackAfterNs || nowNs - dataNs >= HandshakeSteps * FallbackAfterNs;
+
+        public void Pump(ulong timeNs)
+        {
+            if (!isRunning || Excess(timeNs, nowNs) > LockstepClient.SuspendedNs)
+            {
+                answeredNs = dataNs = timeNs; // the silence was the game's
+            }
+            isRunning = true;
+            nowNs = Max(nowNs, timeNs);
+            wasCutShort = false;
+            Drain(Active);
+            if (isStandbyInUse)
+            {
+                Drain(standby);
+            }
+            if (client.Deadline != Never)
+            {
+                KeepActiveOpen();
+                TendStandby();
+                Transmit();
+            }
+            Active.SendDelayed(nowNs, buffer);
+            standby?.SendDelayed(nowNs, buffer);
+        }
+
+        public void Impair(Impairment impairment)
+        {
+            Active.Impair(impairment);
+            standby?.Impair(impairment);
+        }
+
+        /// <summary>Closes every socket. The next pump opens new ones, and tries the preferred route at once.</summary>
+        public void Reset()
+        {
+            Active.Close();
+            standby?.Close();
+            isRunning = isStandbyInUse = false;
+            knock = null;
+            returnAtNs = 0;
+            returnNs = ReturnMinNs;
+        }
+
+        private void KeepActiveOpen()
+        {
+            if (generation != client.PathGeneration && Active.IsOpen) // one that is still opening keeps its time
+            {
+                Active.Close();
+            }
+            generation = client.PathGeneration;
+            if (Active.KeepOpen(nowNs))
+            {
+                client.SetPath(nowNs, Active.Transport.Kind);
+            }
+        }
+
+        private void Drain(Route route)
+        {
+            for (int i = 0; i < Route.PumpDatagramsMax; i++)
+            {
+                if (!route.TryReceive(nowNs, buffer, out int size))
+                {
+                    return;
+                }
+                if (route == standby && knock != null && Datagram.Answers(buffer, size, knock))
+                {
+                    route.Confirm();
+                    MoveToStandby();
+                }
+                else if (client.Receive(nowNs, Part(buffer, 0, size)) && route == Active)
+                {
+                    route.Confirm();
+                    answeredNs = nowNs;
+                    dataNs = buffer[1] == (byte)DatagramType.Data ? nowNs : dataNs;
+                }
+            }
+            wasCutShort = true;
+        }
+
+        private void MoveToStandby()
+        {
+            Route old = Active;
+            Active = standby;
+            standby = old;
+            knock = null;
+            answeredNs = dataNs = nowNs;
+            overlapEndNs = nowNs + OverlapNs;
+            if (IsOnFallback)
+            {
+                PutOffReturn();
+            }
+            client.SetPath(nowNs, Active.Transport.Kind);
+        }
+
+        // Ever later, so that a route which passes knocks and little else does not keep breaking the match.
+        private void PutOffReturn()
+        {
+            returnAtNs = nowNs + returnNs;
+            returnNs = Min(2 * returnNs, ReturnMaxNs);
+        }
+
+        private void TendStandby()
+        {
+            if (IsOnFallback && returnAtNs == 0)
+            {
+                returnAtNs = nowNs;
+            }
+            else if (IsOnFallback && nowNs >= returnAtNs + TrialNs)
+            {
+                PutOffReturn();
+            }
+            if (standby != null && (IsSilent || (IsOnFallback && nowNs >= returnAtNs)))
+            {
+                KnockOnStandby();
+            }
+            else if (isStandbyInUse && nowNs >= overlapEndNs)
+            {
+                standby.Close();
+                isStandbyInUse = false;
+                knock = null;
+            }
+        }
+
+        private void KnockOnStandby()
+        {
+            isStandbyInUse = true;
+            if (standby.KeepOpen(nowNs) || knock == null)
+            {
+                knock = Datagram.Knock(client.Identity.Room, client.Entropy.Bytes(Datagram.EchoSize));
+                knockDueNs = nowNs;
+            }
+            if (standby.IsOpen && nowNs >= knockDueNs)
+            {
+                knockDueNs = nowNs + KnockSpacingNs;
+                standby.Send(nowNs, knock, knock.Length);
+            }
+        }
+
+        private void Transmit()
+        {
+            for (int i = 0; i < Route.PumpDatagramsMax; i++)
+            {
+                int size = client.Transmit(nowNs, new Span<byte>(buffer));
+                if (size == 0)
+                {
+                    return;
+                }
+                Active.Send(nowNs, buffer, size);
+            }
+            wasCutShort = true;
+        }
+    }
+}

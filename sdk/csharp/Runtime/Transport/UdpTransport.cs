@@ -1,0 +1,262 @@
+using System;
+using System.Collections.Generic;
+using System.Globalization;
+using System.Net;
+using System.Net.Sockets;
+using System.Threading;
+using System.Threading.Tasks;
+
+namespace Lockstep
+{
+    /// <summary>
+    /// UDP over System.Net.Sockets. If a name has several addresses it sends to up to four, and keeps to the first
+    /// that answers. An ICMP error is only loss.
+    /// </summary>
+    public sealed class UdpTransport : ISystemTransport
+    {
+        public const int DefaultPort = 7777;
+        private const int AddressesMax = 4;
+        private const int HostMax = 253;
+        private const int ReceiveBufferSize = Numbers.MiB;
+
+        private readonly List<Socket> sockets = new List<Socket>(AddressesMax);
+        private readonly Func<string, Task<IPAddress[]>> resolve;
+        private readonly string host;
+        private readonly int port;
+        private readonly bool isLiteral;
+        private IPAddress[] addresses = Array.Empty<IPAddress>(); // the last look-up that succeeded
+        private Task<IPAddress[]> lookUp;
+        private bool isWanted;
+        private Socket lastHeard;
+        private volatile Socket settled;
+
+        /// <summary>`address` is HOST, HOST:PORT, [IPV6] or [IPV6]:PORT. Nothing touches the network yet.</summary>
+        /// <exception cref="LockstepException">It is none of these.</exception>
+        public UdpTransport(string address)
+            : this(address, name => Task.Run(() => Dns.GetHostAddresses(name)))
+        {
+        }
+
+        internal UdpTransport(string address, Func<string, Task<IPAddress[]>> resolve)
+        {
+            this.resolve = resolve;
+            host = address ?? "";
+            port = DefaultPort;
+            int colon = host.LastIndexOf(':');
+            if (colon > host.LastIndexOf(']'))
+            {
+                bool isNumber =
+                    ushort.TryParse(host.Remove(0, colon + 1), NumberStyles.None, CultureInfo.InvariantCulture, out ushort given);
+                port = isNumber ? given : 0;
+                host = host.Remove(colon);
+            }
+            bool isBracketed = host.Length > 2 && host[0] == '[' && host[host.Length - 1] == ']';
+            host = isBracketed ? host.Substring(1, host.Length - 2) : host;
+            isLiteral = IPAddress.TryParse(host, out IPAddress literal);
+            bool isIpv6 = isLiteral && literal.AddressFamily == AddressFamily.InterNetworkV6;
+            LockstepException.Require(port > 0 && isBracketed == isIpv6 && (isIpv6 || IsHostName(host)), Status.Address);
+            addresses = isLiteral ? new[] { literal } : addresses;
+        }
+
+        public PathKind Kind => PathKind.Lossy;
+
+        public TransportState State
+        {
+            get
+            {
+                FinishLookUp();
+                return sockets.Count > 0 ? TransportState.Open
+                    : isWanted && lookUp != null ? TransportState.Opening
+                    : TransportState.Closed;
+            }
+        }
+
+        public string Problem { get; private set; }
+
+        /// <summary>The name's last look-up failed, and no earlier one succeeded.</summary>
+        internal bool IsHostUnknown { get; private set; }
+
+        public void Open()
+        {
+            isWanted = true;
+            lookUp = lookUp ?? (isLiteral ? null : resolve(host));
+            Connect(); // the known addresses serve meanwhile, as the name server may be what is down
+        }
+
+        public void Close()
+        {
+            isWanted = false;
+            KeepOnly(null);
+        }
+
+        public void Send(byte[] datagram, int size)
+        {
+            for (int i = sockets.Count - 1; i >= 0; i--)
+            {
+                sockets[i].Send(datagram, 0, size, SocketFlags.None, out SocketError error);
+                if (IsIcmp(error)) // the call may only have reported an earlier datagram's fate
+                {
+                    sockets[i].Send(datagram, 0, size, SocketFlags.None, out error);
+                }
+                Judge(i, error);
+            }
+        }
+
+        public bool TryReceive(byte[] buffer, out int size)
+        {
+            for (int i = sockets.Count - 1; i >= 0; i--)
+            {
+                lastHeard = sockets[i];
+                size = lastHeard.Receive(buffer, 0, buffer.Length, SocketFlags.None, out SocketError error);
+                if (error != SocketError.WouldBlock)
+                {
+                    size = error == SocketError.Success ? size : 0;
+                    Judge(i, error);
+                    return true;
+                }
+            }
+            size = 0;
+            return false;
+        }
+
+        void ISystemTransport.Confirm()
+        {
+            if (settled == null && sockets.Contains(lastHeard))
+            {
+                Problem = null;
+                KeepOnly(lastHeard);
+            }
+        }
+
+        void ISystemTransport.Wait(int timeoutMs)
+        {
+            Socket socket = settled;
+            try
+            {
+                if (socket != null)
+                {
+                    socket.Poll(timeoutMs * 1000, SelectMode.SelectRead);
+                    return;
+                }
+            }
+            catch (Exception problem) when (problem is SocketException || problem is ObjectDisposedException)
+            {
+                return; // closed by another thread's pump
+            }
+            Thread.Sleep(Math.Min(timeoutMs, 1));
+        }
+
+        private static bool IsHostName(string name)
+        {
+            foreach (char letter in name)
+            {
+                if (letter > 'z' || !(char.IsLetterOrDigit(letter) || letter == '.' || letter == '-' || letter == '_'))
+                {
+                    return false;
+                }
+            }
+            return name.Length > 0 && name.Length <= HostMax;
+        }
+
+        private static bool IsIcmp(SocketError error) => error == SocketError.ConnectionRefused ||
+            error == SocketError.ConnectionReset || error == SocketError.HostUnreachable ||
+            error == SocketError.NetworkReset;
+
+        // A socket that is broken, as by the loss of its interface, is closed, so that a new one takes its place.
+        private void Judge(int index, SocketError error)
+        {
+            if (error == SocketError.Success || error == SocketError.WouldBlock)
+            {
+                return;
+            }
+            Problem = "UDP: " + error;
+            if (!IsIcmp(error) && error != SocketError.MessageSize && error != SocketError.NoBufferSpaceAvailable &&
+                error != SocketError.Interrupted)
+            {
+                settled = null;
+                sockets[index].Close();
+                sockets.RemoveAt(index);
+            }
+        }
+
+        private void FinishLookUp()
+        {
+            if (lookUp == null || !lookUp.IsCompleted)
+            {
+                return;
+            }
+            IPAddress[] found = lookUp.Exception == null ? lookUp.Result : Array.Empty<IPAddress>();
+            lookUp = null;
+            IsHostUnknown = found.Length == 0 && addresses.Length == 0;
+            if (found.Length == 0)
+            {
+                Problem = Status.HostNotFound.Text();
+                return;
+            }
+            addresses = found;
+            if (isWanted && settled == null)
+            {
+                Connect();
+            }
+        }
+
+        // Opens a socket for each address that has none. Each family gets its share, as one of them may be dead.
+        private void Connect()
+        {
+            for (int i = 0; i < addresses.Length; i++)
+            {
+                var peer = new IPEndPoint(addresses[i], port);
+                int ofFamily = 0;
+                for (int j = 0; j < i; j++)
+                {
+                    ofFamily += addresses[j].AddressFamily == peer.AddressFamily ? 1 : 0;
+                }
+                bool isMixed = Array.Exists(addresses, other => other.AddressFamily != peer.AddressFamily);
+                if (ofFamily < (isMixed ? AddressesMax / 2 : AddressesMax) &&
+                    !sockets.Exists(socket => peer.Equals(socket.RemoteEndPoint)))
+                {
+                    ConnectTo(peer);
+                }
+            }
+        }
+
+        private void ConnectTo(IPEndPoint peer)
+        {
+            Socket socket = null;
+            try
+            {
+                socket = new Socket(peer.AddressFamily, SocketType.Dgram, ProtocolType.Udp);
+                socket.Connect(peer);
+                socket.Blocking = false;
+                sockets.Add(socket);
+            }
+            catch (SocketException problem)
+            {
+                Problem = "UDP: " + problem.Message;
+                socket?.Close();
+                return;
+            }
+            try
+            {
+                socket.ReceiveBufferSize = ReceiveBufferSize;
+            }
+            catch (SocketException)
+            {
+                // Some systems refuse what they cannot grant, and their default only slows a catch-up.
+            }
+        }
+
+        private void KeepOnly(Socket kept)
+        {
+            settled = kept;
+            for (int i = sockets.Count - 1; i >= 0; i--)
+            {
+                if (sockets[i] != kept)
+                {
+                    sockets[i].Close();
+                    sockets.RemoveAt(i);
+                }
+            }
+        }
+    }
+}

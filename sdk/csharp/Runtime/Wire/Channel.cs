@@ -1,0 +1,97 @@
+using System;
+using System.IO;
+using Lockstep.Crypto;
+using static Lockstep.Numbers;
+
+namespace Lockstep.Wire
+{
+    internal enum Verdict
+    {
+        Accepted,
+        Size,
+        Forged,
+        Replayed,
+        Malformed,
+    }
+
+    /// <summary>The keys and packet numbers of one connection.</summary>
+    internal sealed class Channel
+    {
+        private const int ReplayWindow = 1024;
+
+        private readonly uint route;
+        private readonly uint connection;
+        private readonly Cipher sending;
+        private readonly Cipher receiving;
+        private readonly uint[] seen = new uint[ReplayWindow]; // by number, the last accepted in that slot
+
+        public uint LastSent;
+        public uint LatestReceived;
+        public ulong LatestReceivedNs;
+        public uint ReceivedCount;
+
+        public Channel(uint route, uint connection, byte[] sendKey, byte[] receiveKey)
+        {
+            this.route = route;
+            this.connection = connection;
+            sending = new Cipher(sendKey);
+            receiving = new Cipher(receiveKey);
+        }
+
+        /// <summary>Returns the datagram's size, or 0 once the packet numbers are used up.</summary>
+        public int Seal(ArraySegment<byte> plain, byte[] datagram)
+        {
+            if (LastSent == uint.MaxValue)
+            {
+                return 0;
+            }
+            Datagram.WriteHeader(datagram, DatagramType.Data, route, connection, ++LastSent);
+            Array.Copy(plain.Array, plain.Offset, datagram, Datagram.HeaderSize, plain.Count);
+            sending.Seal(LastSent, Part(datagram, 0, Datagram.HeaderSize),
+                Part(datagram, Datagram.HeaderSize, plain.Count));
+            return plain.Count + Datagram.DataOverhead;
+        }
+
+        /// <summary>Decrypts in place. The packet then points into the datagram.</summary>
+        public Verdict Open(ulong nowNs, byte[] datagram, int size, Packet packet)
+        {
+            if (size < Datagram.DataOverhead || size > Limits.DatagramMax)
+            {
+                return Verdict.Size;
+            }
+            uint number = GetBigEndian(datagram, Datagram.PacketNumberAt);
+            ArraySegment<byte> text = Part(datagram, Datagram.HeaderSize, size - Datagram.DataOverhead);
+            if (!receiving.Open(number, Part(datagram, 0, Datagram.HeaderSize), text))
+            {
+                return Verdict.Forged;
+            }
+            if (number == 0 || Excess(LatestReceived, number) >= ReplayWindow ||
+                seen[number % ReplayWindow] == number)
+            {
+                return Verdict.Replayed;
+            }
+            seen[number % ReplayWindow] = number;
+            ReceivedCount++;
+            if (number > LatestReceived)
+            {
+                LatestReceived = number;
+                LatestReceivedNs = nowNs;
+            }
+            try
+            {
+                packet.Read(new Proto(text));
+                return Verdict.Accepted;
+            }
+            catch (InvalidDataException)
+            {
+                return Verdict.Malformed;
+            }
+        }
+
+        public void Forget()
+        {
+            sending.Forget();
+            receiving.Forget();
+        }
+    }
+}

@@ -1,0 +1,72 @@
+using System;
+
+namespace Lockstep.Wire
+{
+    /// <summary>A packet being filled, and the room that is left in it.</summary>
+    internal sealed class Draft
+    {
+        private const int ChunksMax = 16;
+
+        private readonly Deque<byte> encoded = new Deque<byte>(Limits.DatagramMax);
+        private int room;
+
+        public readonly Packet Packet = new Packet();
+        public ulong NowNs;
+        public uint Number;
+
+        /// <summary>What it carries counts against the window, and is not repeated unasked.</summary>
+        public bool Paced;
+
+        /// <summary>Call it when everything but the chunks is in.</summary>
+        public void Measure(ulong nowNs, uint number)
+        {
+            room = Datagram.PacketMax - Encode().Count;
+            NowNs = nowNs;
+            Number = number;
+            Paced = false;
+        }
+
+        public ArraySegment<byte> Encode()
+        {
+            Packet.Write(encoded);
+            return encoded.All;
+        }
+
+        /// <summary>The most that Add() would surely take at this offset.</summary>
+        public int Space(uint stream, ulong offset) =>
+            Packet.Chunks.Count == ChunksMax ? 0 : Math.Max(room - Overhead(stream, offset), 0);
+
+        /// <summary>Carries bytes of a stream, joined to a chunk beside them. False if they do not fit.</summary>
+        public bool Add(uint stream, ByteLog log, ulong offset, int size)
+        {
+            Deque<Chunk> chunks = Packet.Chunks;
+            int index = 0;
+            while (index < chunks.Count && !Adjoins(chunks.At(index), stream, offset, size))
+            {
+                index++;
+            }
+            int cost = index < chunks.Count ? size : size + Overhead(stream, offset);
+            if (cost > room || index == ChunksMax)
+            {
+                return false;
+            }
+            if (index == chunks.Count)
+            {
+                chunks.Add(new Chunk { Stream = stream, Offset = offset });
+            }
+            ref Chunk chunk = ref chunks.At(index);
+            chunk.Offset = Numbers.Min(chunk.Offset, offset);
+            chunk.Data = log.Slice(chunk.Offset, chunk.Data.Count + size);
+            room -= cost;
+            return true;
+        }
+
+        private static bool Adjoins(Chunk chunk, uint stream, ulong offset, int size) =>
+            chunk.Stream == stream &&
+            (chunk.Offset + (ulong)chunk.Data.Count == offset || offset + (ulong)size == chunk.Offset);
+
+        // At most: its own tag and length, the stream, the offset, and the data's tag and length.
+        private static int Overhead(uint stream, ulong offset) =>
+            3 + 1 + ProtoWriter.VarintSize(stream) + 1 + ProtoWriter.VarintSize(offset) + 3;
+    }
+}

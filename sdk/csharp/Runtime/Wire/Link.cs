@@ -1,0 +1,350 @@
+using static Lockstep.Numbers;
+
+namespace Lockstep.Wire
+{
+    /// <summary>
+    /// Reliable streams over one channel: decides when a datagram leaves and what is in it. A round is one
+    /// datagram with acknowledgements, repairs, new bytes and repeats, and more only if those did not fit. Between
+    /// rounds go extra copies, on a lossy path, and the backlog. On a reliable path silence is a stall and never a
+    /// loss, so nothing goes twice until a later packet has arrived without it.
+    /// </summary>
+    internal sealed class Link
+    {
+        // What a stream is for, in order of priority. Its number adds the stride for each fresh start.
+        public const int Control = 0;
+        public const int Game = 1;
+        public const int Side = 2;
+        public const int Snapshot = 3;
+        public const uint StreamStride = 8;
+        public const ulong SilenceNs = 500 * Ms;
+
+        private const int Streams = 4;
+        private const ulong PatienceIdleNs = 50 * Ms;
+        private const ulong PatienceMinNs = 20 * Ms;
+        private const ulong PatienceMaxNs = 200 * Ms;
+        private const ulong KeepAliveNs = 100 * Ms;
+        private const ulong QuietNs = Second; // a peer this silent gets keep-alives and nothing more
+        private const ulong ExtraSpacingNs = 8 * Ms;
+        private const int ExtraRounds = 3;
+        private const int ReceiptCopies = 3;
+        private const ulong PromptAckSize = 2 * Sender.SegmentMax; // our acknowledgements pace a backlog
+        private const int RepeatAllowanceMax = 4 * Sender.SegmentMax;
+
+        private readonly int[] receiptsOwed = new int[Streams];
+        private readonly bool[] hasReceived = new bool[Streams];
+        private readonly ulong[] plan = new ulong[(int)Purpose.Backlog + 1];
+        private readonly Pacer pacer;
+        private readonly Redundancy redundancy;
+        private bool isReliable;
+        private ulong patienceNs = PatienceIdleNs; // how long an acknowledgement or a repeat waits for a ride
+        private ulong roundNs;
+        private ulong roundDueNs;
+        private ulong extraDueNs;
+        private int extrasLeft;
+        private ulong unacknowledgedSize;
+        private RepeatRule repeat;
+        private int repeatAllowance; // bytes of repeats that justify another datagram in this round
+        private int liveSize;        // sent by the last round that had any
+        private bool roundHasLive;
+
+        public readonly Channel Channel;
+        public readonly Meter Meter = new Meter();
+        public readonly Sender[] Senders = new Sender[Streams];
+        public readonly Receiver[] Receivers = new Receiver[Streams];
+        public ulong HeardNs;
+
+        /// <summary>The owner then fills in all the senders, and the receivers that it wants.</summary>
+        public Link(Channel channel, ulong nowNs, bool isReliable)
+        {
+            Channel = channel;
+            this.isReliable = isReliable;
+            HeardNs = roundNs = roundDueNs = nowNs;
+            pacer = new Pacer(Meter);
+            redundancy = new Redundancy(Meter, pacer);
+        }
+
+        // Why the next datagram leaves, in order of priority.
+        private enum Purpose
+        {
+            Round,
+            Overflow,
+            ExtraCopy,
+            Backlog,
+        }
+
+        private RepeatRule ExtraRule => new RepeatRule { FirstPacket = Channel.LastSent + 1, Rounds = ExtraRounds };
+
+        public void SetPeriod(ulong periodNs) =>
+            patienceNs = periodNs > 0 ? Clamp(periodNs * 3 / 2, PatienceMinNs, PatienceMaxNs) : PatienceIdleNs;
+
+        /// <summary>Starts a round at that time, or sooner.</summary>
+        public void Wake(ulong whenNs) => roundDueNs = Min(roundDueNs, whenNs);
+
+        public bool HasNews(int stream) => Senders[stream].Log.End > Senders[stream].End;
+
+        /// <summary>Allows all that a stream's log holds to be sent, starting a round if that is news.</summary>
+        public void Offer(ulong nowNs, int stream)
+        {
+            if (HasNews(stream))
+            {
+                Senders[stream].Offer(Senders[stream].Log.End);
+                Wake(nowNs);
+            }
+        }
+
+        /// <summary>The path works again: starts a round, with the oldest bytes that are still in doubt.</summary>
+        public void Revive(ulong nowNs)
+        {
+            HeardNs = nowNs;
+            Wake(nowNs);
+            for (int i = 0; i < Streams && !isReliable; i++)
+            {
+                Senders[i].Expire(uint.MaxValue, Never);
+            }
+        }
+
+        /// <summary>The path is another one now: sends again all that is not known to have arrived.</summary>
+        public void Move(ulong nowNs, bool toReliable)
+        {
+            isReliable = toReliable;
+            extrasLeft = 0;
+            HeardNs = nowNs;
+            Wake(nowNs);
+            Meter.ForgetFloor();
+            for (int i = 0; i < Streams; i++)
+            {
+                Senders[i].ExpireAll();
+                OweReceipt(i);
+            }
+        }
+
+        /// <summary>Takes a packet that the channel has opened.</summary>
+        public void Accept(ulong nowNs, Packet packet)
+        {
+            bool endsSilence = nowNs - HeardNs >= SilenceNs;
+            HeardNs = nowNs;
+            Meter.LossIn.Update(Channel.LatestReceived, Channel.ReceivedCount);
+            ulong roundTripNs = Meter.Acknowledged(nowNs, packet);
+            if (roundTripNs > 0)
+            {
+                pacer.Observe(nowNs, roundTripNs);
+                redundancy.Observe(nowNs);
+            }
+            for (int i = 0; i < packet.Chunks.Count; i++)
+            {
+                AcceptChunk(nowNs, packet.Chunks.At(i));
+            }
+            // A packet that was overtaken gets a little longer than a round trip to arrive.
+            ulong sentBeforeNs = isReliable ? Never : Excess(nowNs, Meter.RoundTripNs + Max(2 * Meter.JitterNs, Ms));
+            for (int i = 0; i < packet.Receipts.Count; i++)
+            {
+                Receipt receipt = packet.Receipts.At(i);
+                uint index = receipt.Stream % StreamStride;
+                if (index < Streams && Senders[index].Stream == receipt.Stream)
+                {
+                    Senders[index].Acknowledge(packet, receipt, sentBeforeNs);
+                }
+            }
+            if (endsSilence)
+            {
+                Revive(nowNs);
+            }
+        }
+
+        /// <summary>When the next datagram should leave.</summary>
+        public ulong Due()
+        {
+            Plan();
+            return Max(Min(Min(plan[0], plan[1]), Min(plan[2], plan[3])), pacer.CapOpenAt);
+        }
+
+        /// <summary>When it is due: adds to the draft, seals it, and returns the datagram's size.</summary>
+        public int Transmit(ulong nowNs, Draft draft, byte[] datagram)
+        {
+            Plan();
+            Purpose why = Purpose.Round;
+            while (why < Purpose.Backlog && plan[(int)why] > nowNs)
+            {
+                why++;
+            }
+            if (why == Purpose.Round)
+            {
+                StartRound(nowNs);
+                AddAcks(nowNs, draft.Packet);
+            }
+            else if (why == Purpose.ExtraCopy)
+            {
+                AllowRepeats(ExtraRule);
+                extrasLeft--;
+                extraDueNs = nowNs + ExtraSpacingNs;
+            }
+            draft.Measure(nowNs, Channel.LastSent + 1);
+            return Seal(nowNs, draft, why == Purpose.Backlog ? FillBacklog(draft) : FillRound(draft), datagram);
+        }
+
+        /// <summary>At any time: seals the draft with acknowledgements and no chunks.</summary>
+        public int TransmitAcks(ulong nowNs, Draft draft, byte[] datagram)
+        {
+            AddAcks(nowNs, draft.Packet);
+            return Seal(nowNs, draft, 0, datagram);
+        }
+
+        private void AcceptChunk(ulong nowNs, Chunk chunk)
+        {
+            int index = (int)(chunk.Stream % StreamStride);
+            Receiver receiver = index < Streams ? Receivers[index] : null;
+            if (receiver == null || receiver.Stream != chunk.Stream)
+            {
+                return;
+            }
+            ulong received = receiver.Received;
+            if (receiver.Add(chunk.Offset, chunk.Data))
+            {
+                unacknowledgedSize += chunk.Offset + (ulong)chunk.Data.Count - Max(chunk.Offset, received);
+            }
+            hasReceived[index] = true;
+            OweReceipt(index);
+            Wake(unacknowledgedSize >= PromptAckSize ? nowNs : nowNs + patienceNs);
+        }
+
+        private void OweReceipt(int index) =>
+            receiptsOwed[index] = !hasReceived[index] ? 0 : isReliable ? 1 : ReceiptCopies;
+
+        private bool AnyRepeat(RepeatRule rule)
+        {
+            foreach (Sender sender in Senders)
+            {
+                if (sender.HasRepeat(rule))
+                {
+                    return true;
+                }
+            }
+            return false;
+        }
+
+        private bool IsWindowOpen()
+        {
+            int inFlight = 0;
+            foreach (Sender sender in Senders)
+            {
+                inFlight += sender.PacedInFlight;
+            }
+            return (ulong)inFlight < pacer.Window;
+        }
+
+        private void Plan()
+        {
+            ulong round = roundNs + Max(KeepAliveNs, patienceNs), overflow = Never, extra = Never, backlog = Never;
+            if (roundNs < HeardNs + QuietNs)
+            {
+                bool owesRepeat = AnyRepeat(new RepeatRule { FirstPacket = uint.MaxValue, Rounds = repeat.Rounds });
+                round = Min(Min(round, roundDueNs), owesRepeat ? roundNs + patienceNs : Never);
+                overflow = repeatAllowance > 0 && AnyRepeat(repeat) ? roundNs : Never;
+                extra = extrasLeft > 0 && AnyRepeat(ExtraRule) ? extraDueNs : Never;
+                foreach (Sender sender in Senders)
+                {
+                    if (sender.HasLive)
+                    {
+                        overflow = roundNs;
+                    }
+                    else if (sender.LostCount > 0 || (sender.HasNew && IsWindowOpen()))
+                    {
+                        backlog = pacer.PaceOpenAt;
+                    }
+                }
+            }
+            plan[(int)Purpose.Round] = round;
+            plan[(int)Purpose.Overflow] = overflow;
+            plan[(int)Purpose.ExtraCopy] = extra;
+            plan[(int)Purpose.Backlog] = backlog;
+        }
+
+        private void AddAcks(ulong nowNs, Packet packet)
+        {
+            if (Channel.LatestReceived > 0)
+            {
+                packet.LatestPacket = Channel.LatestReceived;
+                packet.PacketsReceived = Channel.ReceivedCount;
+                packet.AckDelayUs = (uint)Min((nowNs - Channel.LatestReceivedNs) / Us, uint.MaxValue);
+            }
+            for (int i = 0; i < Streams; i++)
+            {
+                if (receiptsOwed[i] > 0)
+                {
+                    receiptsOwed[i]--;
+                    Receivers[i].Describe(packet);
+                }
+            }
+        }
+
+        private void AllowRepeats(RepeatRule rule)
+        {
+            repeat = rule;
+            repeatAllowance = System.Math.Min(2 * liveSize, RepeatAllowanceMax);
+        }
+
+        private void StartRound(ulong nowNs)
+        {
+            ulong timeoutNs = Meter.RoundTripNs > 0
+                ? Meter.RoundTripNs + 4 * Meter.JitterNs + patienceNs + PatienceMinNs
+                : Second;
+            // While the peer answers, a packet that it has not reached yet is only queued, however old.
+            uint reached = isReliable || nowNs - HeardNs < SilenceNs ? Meter.LossOut.Latest : uint.MaxValue;
+            foreach (Sender sender in Senders)
+            {
+                sender.Expire(reached, Excess(nowNs, timeoutNs));
+            }
+            int rounds = isReliable ? 1 : redundancy.Rounds;
+            AllowRepeats(new RepeatRule { FirstPacket = Channel.LastSent + 1, Rounds = rounds, Counts = true });
+            roundNs = nowNs;
+            roundDueNs = Never;
+            roundHasLive = false;
+            unacknowledgedSize = 0;
+        }
+
+        /// <summary>Returns the bytes of repairs, which the pace must pay for.</summary>
+        private int FillRound(Draft draft)
+        {
+            bool mayRepair = pacer.PaceOpenAt <= draft.NowNs;
+            int repaired = 0;
+            foreach (Sender sender in Senders)
+            {
+                repaired += mayRepair ? sender.AddLost(draft) : 0;
+                if (sender.HasLive)
+                {
+                    liveSize = (roundHasLive ? liveSize : 0) + sender.AddNew(draft);
+                    roundHasLive = true;
+                    extrasLeft = isReliable ? 0 : redundancy.Extras;
+                    extraDueNs = draft.NowNs + ExtraSpacingNs;
+                }
+                sender.AddProbe(draft);
+            }
+            foreach (Sender sender in Senders)
+            {
+                repeatAllowance -= sender.AddRepeats(draft, repeat);
+            }
+            return repaired;
+        }
+
+        private int FillBacklog(Draft draft)
+        {
+            int size = 0;
+            foreach (Sender sender in Senders)
+            {
+                // A repair on a stream that is otherwise up to date is as urgent as live bytes, and repeated alike.
+                draft.Paced = sender.PacedInFlight > 0 || sender.Sent < sender.End;
+                size += sender.AddLost(draft);
+                size += IsWindowOpen() ? sender.AddNew(draft) : 0;
+            }
+            return size;
+        }
+
+        private int Seal(ulong nowNs, Draft draft, int pacedSize, byte[] datagram)
+        {
+            int size = Channel.Seal(draft.Encode(), datagram);
+            Meter.Sent(nowNs, Channel.LastSent);
+            pacer.Spend(nowNs, size, pacedSize);
+            return size;
+        }
+    }
+}

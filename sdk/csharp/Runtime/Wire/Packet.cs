@@ -1,0 +1,173 @@
+using System;
+
+namespace Lockstep.Wire
+{
+    internal struct Chunk
+    {
+        public uint Stream;
+        public ulong Offset;
+        public ArraySegment<byte> Data;
+    }
+
+    internal struct Receipt
+    {
+        public uint Stream;
+        public ulong Received;
+        public uint Window;
+        public int FirstRange; // in the packet's Ranges
+        public int RangeCount;
+    }
+
+    internal struct ClockSample
+    {
+        public ulong MonotonicUs;
+        public ulong UnixUs;
+        public uint OpenFrame;
+        public uint SealInUs;
+        public uint PeriodNs;
+    }
+
+    internal struct Claim
+    {
+        public ulong Instance;
+        public ulong LogOffset;
+        public ulong InputOffset;
+        public ulong InputSequence;
+        public uint LogChecksum;
+        public bool Snapshots;
+    }
+
+    internal sealed class Close
+    {
+        public Reason Reason;
+        public string Detail;
+        public bool InputsKnown;
+        public ulong InputsSealed;
+
+        public static Close Read(Proto fields) => new Close
+        {
+            Reason = (Reason)fields.UInt32(1),
+            Detail = Utf8.Printable(fields.Bytes(2)),
+            InputsKnown = fields.Bool(3),
+            InputsSealed = fields.UInt64(4),
+        };
+    }
+
+    /// <summary>The plaintext of a DATA. It reads what a server may say, and writes what a client may.</summary>
+    internal sealed class Packet
+    {
+        public readonly Deque<Receipt> Receipts = new Deque<Receipt>();
+        public readonly Deque<uint> Ranges = new Deque<uint>(64);
+        public readonly Deque<Chunk> Chunks = new Deque<Chunk>();
+        public uint LatestPacket;
+        public uint AckDelayUs;
+        public uint PacketsReceived;
+        public ClockSample? Clock;
+        public ulong PathChallenge;
+        public ulong PathResponse;
+        public Claim? Claim;
+        public Close Close;
+
+        public void Clear()
+        {
+            Receipts.Clear();
+            Ranges.Clear();
+            Chunks.Clear();
+            LatestPacket = AckDelayUs = PacketsReceived = 0;
+            PathChallenge = PathResponse = 0;
+            Clock = null;
+            Claim = null;
+            Close = null;
+        }
+
+        public void Read(Proto fields)
+        {
+            Clear();
+            LatestPacket = fields.UInt32(1);
+            AckDelayUs = fields.UInt32(2);
+            PacketsReceived = fields.UInt32(3);
+            for (ProtoCursor each = fields.Each(4); each.NextBytes(out ArraySegment<byte> body);)
+            {
+                ReadReceipt(new Proto(body));
+            }
+            for (ProtoCursor each = fields.Each(5); each.NextBytes(out ArraySegment<byte> body);)
+            {
+                var chunk = new Proto(body);
+                Chunks.Add(new Chunk { Stream = chunk.UInt32(1), Offset = chunk.UInt64(2), Data = chunk.Bytes(3) });
+            }
+            if (fields.Has(6))
+            {
+                Proto clock = fields.Message(6);
+                Clock = new ClockSample
+                {
+                    MonotonicUs = clock.UInt64(1),
+                    UnixUs = clock.UInt64(2),
+                    OpenFrame = clock.UInt32(3),
+                    SealInUs = clock.UInt32(4),
+                    PeriodNs = clock.UInt32(5),
+                };
+            }
+            PathChallenge = fields.Fixed64(7);
+            Close = fields.Has(10) ? Close.Read(fields.Message(10)) : null;
+        }
+
+        public void Write(Deque<byte> output)
+        {
+            output.Clear();
+            ProtoWriter fields = new ProtoWriter(output).Number(1, LatestPacket).Number(2, AckDelayUs)
+                .Number(3, PacketsReceived);
+            for (int i = 0; i < Receipts.Count; i++)
+            {
+                WriteReceipt(fields.Begin(4), Receipts.At(i));
+            }
+            for (int i = 0; i < Chunks.Count; i++)
+            {
+                Chunk chunk = Chunks.At(i);
+                fields.Begin(5).Number(1, chunk.Stream).Number(2, chunk.Offset).Bytes(3, chunk.Data).End();
+            }
+            fields.Fixed64(8, PathResponse);
+            if (Claim.HasValue)
+            {
+                Claim claim = Claim.Value;
+                fields.Begin(9).Fixed64(1, claim.Instance).Number(2, claim.LogOffset).Number(3, claim.InputOffset)
+                    .Number(4, claim.InputSequence).Fixed32(5, claim.LogChecksum).Bool(6, claim.Snapshots).End();
+            }
+            if (Close != null)
+            {
+                fields.Begin(10).Number(1, (uint)Close.Reason).End();
+            }
+        }
+
+        private void ReadReceipt(Proto fields)
+        {
+            int first = Ranges.Count;
+            for (ProtoCursor each = fields.Each(4); each.NextNumber(WireType.Varint, out ulong size);)
+            {
+                Ranges.Add((uint)size);
+            }
+            Receipts.Add(new Receipt
+            {
+                Stream = fields.UInt32(1),
+                Received = fields.UInt64(2),
+                Window = fields.UInt32(3),
+                FirstRange = first,
+                RangeCount = Ranges.Count - first,
+            });
+        }
+
+        private void WriteReceipt(ProtoWriter fields, Receipt receipt)
+        {
+            fields.Number(1, receipt.Stream).Number(2, receipt.Received).Number(3, receipt.Window);
+            if (receipt.RangeCount > 0)
+            {
+                ProtoWriter packed = fields.Begin(4);
+                for (int i = 0; i < receipt.RangeCount; i++)
+                {
+                    packed.Varint(Ranges.At(receipt.FirstRange + i));
+                }
+                packed.End();
+            }
+            fields.End();
+        }
+    }
+}

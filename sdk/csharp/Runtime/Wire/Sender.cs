@@ -1,0 +1,247 @@
+using System;
+using static Lockstep.Numbers;
+
+namespace Lockstep.Wire
+{
+    /// <summary>Which segments deserve another copy.</summary>
+    internal struct RepeatRule
+    {
+        public uint FirstPacket; // of the round: none goes twice in one
+        public int Rounds;       // those that were in fewer rounds than this
+        public bool Counts;      // whether this copy counts as a round
+    }
+
+    /// <summary>
+    /// The sending end of a stream: a cursor into a log, and what became of each segment sent from it. Bytes
+    /// offered while the cursor is at the end are live: they leave at once and are repeated unasked. All others
+    /// are backlog, which the link paces.
+    /// </summary>
+    internal sealed class Sender
+    {
+        public const int SegmentMax = 1088; // fits a datagram beside a claim
+        public const int InitialWindow = 20 * KiB;
+        private const int LiveMax = 18 * KiB;
+        private const int SegmentsMax = 1024;
+
+        private readonly Deque<Segment> segments = new Deque<Segment>(64); // from Acked to Sent
+        private ulong liveEnd;
+        private ulong limit;
+
+        public readonly uint Stream;
+        public readonly ByteLog Log;
+        public ulong Acked;
+        public ulong Sent;
+        public ulong End; // of what was offered
+        public int PacedInFlight;
+        public int LostCount;
+
+        public Sender(uint stream, ByteLog log, ulong offset)
+        {
+            Stream = stream;
+            Log = log;
+            Acked = Sent = liveEnd = End = offset;
+            limit = offset + InitialWindow;
+        }
+
+        private enum State
+        {
+            Flying,
+            FlyingPaced,
+            Lost,
+            Arrived,
+        }
+
+        public bool HasNew => Sent < Min(End, limit) && segments.Count < SegmentsMax;
+
+        public bool HasLive => Sent < liveEnd && HasNew;
+
+        public void Offer(ulong end)
+        {
+            if (Max(Sent, liveEnd) == End)
+            {
+                liveEnd = Min(end, Sent + LiveMax);
+            }
+            End = end;
+        }
+
+        /// <summary>
+        /// A segment that the receipt lacks is lost if the peer has reached its last copy, and that left before
+        /// `sentBeforeNs`.
+        /// </summary>
+        public void Acknowledge(Packet packet, Receipt receipt, ulong sentBeforeNs)
+        {
+            int next = receipt.FirstRange;
+            int last = next + receipt.RangeCount;
+            ulong reach = receipt.Received;
+            for (int i = next; i < last; i++)
+            {
+                reach += packet.Ranges.At(i);
+            }
+            Proto.Require(receipt.Received <= Sent && reach <= Sent && receipt.RangeCount % 2 == 0,
+                "a receipt names bytes that were never sent");
+            limit = Max(limit, receipt.Received + receipt.Window);
+            ulong heldStart = 0;
+            ulong heldEnd = receipt.Received;
+            for (int i = 0; i < segments.Count; i++)
+            {
+                ref Segment run = ref segments.At(i);
+                ulong runEnd = run.Offset + (ulong)run.Size;
+                for (; runEnd > heldEnd && next < last; next += 2)
+                {
+                    heldStart = heldEnd + packet.Ranges.At(next);
+                    heldEnd = heldStart + packet.Ranges.At(next + 1);
+                }
+                if (run.Offset >= heldStart && runEnd <= heldEnd)
+                {
+                    SetState(ref run, State.Arrived);
+                }
+                else if (run.IsOverdue(packet.LatestPacket, sentBeforeNs))
+                {
+                    SetState(ref run, State.Lost);
+                }
+            }
+            while (segments.Count > 0 && segments.At(0).State == State.Arrived)
+            {
+                Acked += (ulong)segments.At(0).Size;
+                segments.DropFront(1);
+            }
+        }
+
+        /// <summary>With no receipt to go by: the same judgement, of a datagram's worth of the oldest.</summary>
+        public void Expire(uint latestPacket, ulong sentBeforeNs)
+        {
+            for (int i = 0, size = 0; i < segments.Count && size < SegmentMax; i++)
+            {
+                ref Segment run = ref segments.At(i);
+                size += run.State == State.Arrived ? 0 : run.Size;
+                if (run.IsOverdue(latestPacket, sentBeforeNs))
+                {
+                    SetState(ref run, State.Lost);
+                }
+            }
+        }
+
+        public void ExpireAll()
+        {
+            for (int i = 0; i < segments.Count; i++)
+            {
+                ref Segment run = ref segments.At(i);
+                SetState(ref run, run.State == State.Arrived ? State.Arrived : State.Lost);
+            }
+        }
+
+        public bool HasRepeat(RepeatRule rule)
+        {
+            for (int i = segments.Count - 1; i >= 0; i--)
+            {
+                if (segments.At(i).DeservesRepeat(rule))
+                {
+                    return true;
+                }
+            }
+            return false;
+        }
+
+        // Each of these adds what fits to the draft, and returns its size.
+        public int AddLost(Draft draft)
+        {
+            int size = 0;
+            for (int i = 0; LostCount > 0 && i < segments.Count; i++)
+            {
+                ref Segment run = ref segments.At(i);
+                if (run.State != State.Lost)
+                {
+                    continue;
+                }
+                if (!Carry(draft, ref run))
+                {
+                    break;
+                }
+                run.Rounds = 1;
+                size += run.Size;
+            }
+            return size;
+        }
+
+        public int AddNew(Draft draft)
+        {
+            int wanted = HasNew ? (int)Min(Min(End, limit) - Sent, SegmentMax) : 0;
+            int size = Math.Min(wanted, draft.Space(Stream, Sent));
+            if (size > 0)
+            {
+                var run = new Segment { Offset = Sent, Size = size, Rounds = 1 };
+                Carry(draft, ref run);
+                segments.Add(run);
+                Sent += (ulong)size;
+            }
+            return size;
+        }
+
+        public int AddRepeats(Draft draft, RepeatRule rule)
+        {
+            int size = 0;
+            for (int i = segments.Count - 1; i >= 0; i--) // the newest have had the fewest copies
+            {
+                ref Segment run = ref segments.At(i);
+                if (!run.DeservesRepeat(rule))
+                {
+                    continue;
+                }
+                if (!Carry(draft, ref run))
+                {
+                    break;
+                }
+                run.Rounds += rule.Counts ? 1 : 0;
+                size += run.Size;
+            }
+            return size;
+        }
+
+        /// <summary>If the receiver's window is what holds the stream up, asks for a receipt.</summary>
+        public void AddProbe(Draft draft)
+        {
+            if (Sent < End && Sent >= limit)
+            {
+                draft.Add(Stream, Log, Sent, 0);
+            }
+        }
+
+        private bool Carry(Draft draft, ref Segment run)
+        {
+            if (!draft.Add(Stream, Log, run.Offset, run.Size))
+            {
+                return false;
+            }
+            run.SentNs = draft.NowNs;
+            run.Packet = draft.Number;
+            SetState(ref run, draft.Paced ? State.FlyingPaced : State.Flying);
+            return true;
+        }
+
+        private void SetState(ref Segment run, State state)
+        {
+            PacedInFlight -= run.State == State.FlyingPaced ? run.Size : 0;
+            LostCount -= run.State == State.Lost ? 1 : 0;
+            run.State = state;
+            PacedInFlight += state == State.FlyingPaced ? run.Size : 0;
+            LostCount += state == State.Lost ? 1 : 0;
+        }
+
+        private struct Segment
+        {
+            public ulong Offset;
+            public ulong SentNs; // of its last copy
+            public uint Packet;  // likewise
+            public int Size;
+            public int Rounds;
+            public State State;
+
+            public bool IsOverdue(uint latestPacket, ulong sentBeforeNs) =>
+                (State == State.Flying || State == State.FlyingPaced) && Packet <= latestPacket &&
+                SentNs < sentBeforeNs;
+
+            public bool DeservesRepeat(RepeatRule rule) =>
+                State == State.Flying && Rounds < rule.Rounds && Packet < rule.FirstPacket;
+        }
+    }
+}
