@@ -83,11 +83,21 @@ static bool allow_only_http(CURL *easy) {
 #endif
 }
 
+/* Otherwise a transfer that ends during a name's look-up blocks the loop until the resolver gives up. */
+static void never_wait_for_resolver(CURL *easy) {
+#if LIBCURL_VERSION_NUM >= 0x075700
+    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
+#else
+    (void)easy;
+#endif
+}
+
 #define SET(option, value) (curl_easy_setopt(self->easy, CURLOPT_##option, value) == CURLE_OK)
 
 static bool configure(transfer *self, const ls_fetch_request *request) {
     static const char *const common[] = {"Content-Type: application/json", "Expect:", NULL};
     bool has_own_ca = request->ca_file && request->ca_file[0];
+    never_wait_for_resolver(self->easy);
     return add_headers(self, common) && add_headers(self, request->headers) && allow_only_http(self->easy) &&
            SET(HTTPHEADER, self->headers) && SET(URL, request->url) && SET(CUSTOMREQUEST, request->method) &&
            SET(USERAGENT, "lockstepd/" LS_VERSION) && SET(NOSIGNAL, 1L) && SET(PRIVATE, self) &&

@@ -43,7 +43,8 @@ json_t *ls_desync_from_notice(const ls_notice *notice) {
 }
 
 json_t *ls_outcome_from_notice(const ls_notice *notice) {
-    return ls_json_merge(describe(notice, ls_summary_outcome_json), json_pack("{s:n}", "verdict"));
+    return ls_json_merge(describe(notice, ls_summary_outcome_json),
+                         json_pack("{s:n, s:n}", "replay_state", "verdict"));
 }
 
 /* The recording may have stopped before the match did, and then the notice knew more of the end. */

@@ -8,6 +8,7 @@
  * The pending file is first written at the start. Whenever the process dies, the next one finds it, and takes
  * the match through the errands again unless a relay still has it. */
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -145,7 +146,9 @@ static void run_read(ls_errand *errand) {
     if (json_is_object(json_object_get(earlier, "verdict"))) {
         json_object_update(self->outcome, earlier);
     } else if (self->has_replay) {
-        self->is_whole = ls_outcome_add_replay(self->outcome, path_of(self, &path)) == LS_REPLAY_WHOLE;
+        ls_replay_state state = ls_outcome_add_replay(self->outcome, path_of(self, &path));
+        self->is_whole = state == LS_REPLAY_WHOLE;
+        json_object_set_new(self->outcome, "replay_state", json_string(ls_replay_state_name(state)));
         write_outcome(self);
     }
     json_decref(earlier);
@@ -407,6 +410,7 @@ static bool open_part(ls_daemon *daemon, void **context, ls_config_error *error)
     if (!check(ls_daemon_config(daemon), error)) {
         return false;
     }
+    signal(SIGCHLD, SIG_DFL); /* if it came ignored, no verifier's exit could be seen */
     outcomes *self = calloc(1, sizeof *self);
     if (self && ls_errands_open(&self->errands, ls_daemon_loop(daemon)) == 0) {
         *context = self;

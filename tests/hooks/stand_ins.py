@@ -8,6 +8,7 @@ import re
 import ssl
 import subprocess
 import threading
+import urllib.request
 
 from harness import ProgramTest, room
 
@@ -144,6 +145,10 @@ class HookTest(ProgramTest):
     def verdict(self, daemon, room_name):
         daemon.wait_for_event("verdict", room=room_name)
         return self.outcomes(daemon)[room_name]["verdict"]
+
+    def metric(self, daemon, sample):
+        with urllib.request.urlopen(f"http://{daemon.admin_address}/metrics") as page:
+            return int(re.search(f"^lockstepd_{re.escape(sample)} (.*)", page.read().decode(), re.MULTILINE)[1])
 
     def outbox(self, daemon, suffix=""):
         return sorted((daemon.state_dir / "outbox").glob(f"*{suffix}"))

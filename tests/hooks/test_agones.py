@@ -19,6 +19,7 @@ class AgonesTest(HookTest):
         receiver = Receiver(self, lambda event: 200 if sidecar.state != "Shutdown" else 500).start()
         daemon = self.serve(sidecar, sections={"webhook": {"url": receiver.url}})
         daemon.wait_for_event("agones_failed")
+        self.assertGreater(self.metric(daemon, 'agones_calls_total{result="failed"}'), 0)
         sidecar.start()
         daemon.wait_for_event("agones_ready")
         self.assertEqual(sidecar.state, "Ready")

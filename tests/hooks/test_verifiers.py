@@ -1,10 +1,11 @@
 """How verifiers are run: their limits, their surroundings, and what becomes of them when the daemon stops."""
+import ctypes
 import json
 import os
 import pathlib
 import signal
 
-from harness import room, wait_until
+from harness import room
 from stand_ins import LOCKSTEP_TD, HookTest, Receiver, brief_room
 
 VERIFY = f'exec "{LOCKSTEP_TD}" verify "$1"'
@@ -14,12 +15,16 @@ def script(text):
     return ["sh", "-c", text, "verifier"]
 
 
-def has_ended(pid):
-    """A zombie has: whether it is reaped is up to this machine's process 1."""
-    try:
-        return pathlib.Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] == "Z"
-    except (FileNotFoundError, ProcessLookupError):
-        return True
+def is_gone(pid):
+    """A zombie is not."""
+    return not pathlib.Path(f"/proc/{pid}").exists()
+
+
+def adopt_orphans_and_ignore_children(prctl=ctypes.CDLL(None).prctl):
+    """The first is the lot of a container's process 1, and the second what a careless parent passes on."""
+    set_child_subreaper = 36
+    assert prctl(set_child_subreaper, 1, 0, 0, 0) == 0
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
 
 
 class VerifierTest(HookTest):
@@ -63,6 +68,7 @@ class VerifierTest(HookTest):
                 verdict = self.verdict(daemon, name)
                 self.assertEqual((verdict["status"], verdict["failure"]), ("failed", failure))
                 self.assertIn(detail, verdict["detail"])
+        self.assertEqual(self.metric(daemon, 'verdicts_total{status="failed"}'), len(cases))
         bystander.type(b"still here")
         bystander.wait_for_input(0, b"still here")
         daemon.wait_for(lambda: len(self.outbox(daemon)) == 0, "an empty outbox")
@@ -96,12 +102,14 @@ class VerifierTest(HookTest):
         return found
 
     def test_its_children_go_with_it_and_do_not_hold_up_the_verdict(self):
-        daemon = self.start_daemon(
+        config = self.write_config(
             brief_room("solo", verifier=script(f'sleep 100 & echo $! >"{self.folder}/pids"; {VERIFY}')))
+        daemon = self.launch_daemon(config, preexec_fn=adopt_orphans_and_ignore_children)
+        daemon.wait_until_ready()
         self.play(daemon, "solo")
         self.assertIsNone(self.verdict(daemon, "solo")["failure"])
         child, = self.noted_pids()
-        wait_until(lambda: has_ended(child), "the end of the verifier's child")
+        self.assertTrue(is_gone(child))
 
     def test_it_starts_with_nothing_of_the_daemons(self):
         # A shell would tidy its own signals and descriptors, so the test looks at a plain program.
@@ -138,7 +146,8 @@ class VerifierTest(HookTest):
         daemon.wait_for(lambda: len(self.outcomes(daemon)) == 3 and self.noted_pids(), "three outcomes")
         self.assertEqual([outcome["verdict"] for outcome in self.outcomes(daemon).values()], [None] * 3)
         daemon.configure("verifiers", max_running=2)
-        self.assertEqual(len(self.children_of(daemon)), 1)
+        daemon.wait_for(lambda: self.metric(daemon, "verifiers_waiting") == 2, "two that wait")
+        self.assertEqual((len(self.children_of(daemon)), self.metric(daemon, "verifiers_running")), (1, 1))
         daemon.reload()
         daemon.wait_for(lambda: len(self.noted_pids()) == 2, "a second verifier")
         self.assertEqual(len(self.children_of(daemon)), 2)
@@ -152,7 +161,7 @@ class VerifierTest(HookTest):
         self.play(daemon, "solo")
         pid, = daemon.wait_for(self.noted_pids, "the verifier")
         daemon.stop()
-        self.assertTrue(has_ended(pid))
+        self.assertTrue(is_gone(pid))
         self.assertEqual(receiver.events("ended"), [])
         self.open_gate()
         for _ in range(2):
@@ -210,5 +219,6 @@ class VerifierTest(HookTest):
         daemon = self.restart(daemon)
         self.assertEqual(self.verdict(daemon, "solo")["failure"], "no_replay")
         outcome = self.outcomes(daemon)["solo"]
-        self.assertEqual((outcome["end"]["cause"], self.noted_pids()), ("interrupted", []))
+        self.assertEqual((outcome["end"]["cause"], outcome["replay_state"]), ("interrupted", "cut"))
+        self.assertEqual(self.noted_pids(), [])
         self.assertGreaterEqual(outcome["frames"], 3)
