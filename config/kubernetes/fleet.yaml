@@ -21,6 +21,7 @@ spec:
         spec:
           # A drain takes up to lobby_timeout, max_duration and the drain timeout.
           terminationGracePeriodSeconds: 4500
+          enableServiceLinks: false # a Service named lockstepd-admin would set LOCKSTEPD_ADMIN_PORT
           securityContext:
             fsGroup: 10001
           containers:

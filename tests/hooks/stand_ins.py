@@ -148,7 +148,7 @@ class HookTest(ProgramTest):
 
     def metric(self, daemon, sample):
         with urllib.request.urlopen(f"http://{daemon.admin_address}/metrics") as page:
-            return int(re.search(f"^lockstepd_{re.escape(sample)} (.*)", page.read().decode(), re.MULTILINE)[1])
+            return int(re.search(f"\nlockstepd_{re.escape(sample)} (.*)", page.read().decode())[1])
 
     def outbox(self, daemon, suffix=""):
         return sorted((daemon.state_dir / "outbox").glob(f"*{suffix}"))

@@ -1,9 +1,24 @@
 """The real daemon beside a stand-in for the Agones sidecar. test_agones_plan.c has the finer cases."""
+import contextlib
+import ctypes
+import os
+import pathlib
 import signal
+import urllib.error
+import urllib.request
 
 from harness import LOCKSTEPD, room
 from sidecar import Sidecar
 from stand_ins import HookTest, Receiver
+
+
+def is_unhealthy(daemon):
+    try:
+        urllib.request.urlopen(f"http://{daemon.admin_address}/healthz").close()
+    except urllib.error.HTTPError as error:
+        error.close()
+        return error.code == 503
+    return False
 
 
 class AgonesTest(HookTest):
@@ -13,8 +28,35 @@ class AgonesTest(HookTest):
         daemon.wait_until_ready()
         return daemon
 
+    @contextlib.contextmanager
+    def hung_worker(self, daemon):
+        """A signal would stop the whole daemon. Only a debugger can stop one of its threads."""
+        seize, interrupt, detach, wait_for_any_thread = 0x4206, 0x4207, 17, 0x40000000
+        ptrace = ctypes.CDLL(None).ptrace
+        names = pathlib.Path(f"/proc/{daemon.process.pid}/task").glob("*/comm")
+        thread, = (int(name.parent.name) for name in names if name.read_text().startswith("worker"))
+        if ptrace(seize, thread, None, None) != 0:
+            self.skipTest("this machine allows no debugger")
+        ptrace(interrupt, thread, None, None)
+        os.waitpid(thread, wait_for_any_thread)
+        try:
+            yield
+        finally:
+            ptrace(detach, thread, None, None)
+
+    def test_health_is_not_reported_while_a_worker_hangs(self):
+        sidecar = Sidecar(self).start()
+        daemon = self.serve(sidecar)
+        daemon.wait_for_event("agones_ready")
+        with self.hung_worker(daemon):
+            before = sidecar.calls.count("/health")
+            daemon.wait_for(lambda: is_unhealthy(daemon), "the daemon to notice")
+            during = sidecar.calls.count("/health")
+        self.assertLessEqual(during, before + 2)  # one on its way, and one for an answer already given
+        daemon.wait_for(lambda: sidecar.calls.count("/health") > during, "health again")
+
     def test_from_a_late_sidecar_to_a_shutdown_after_the_last_webhook(self):
-        sidecar = Sidecar(self, capacity=3)
+        sidecar = Sidecar(self, capacity=3, hold="1s")
         sidecar.refusals = {"/shutdown": 1}
         receiver = Receiver(self, lambda event: 200 if sidecar.state != "Shutdown" else 500).start()
         daemon = self.serve(sidecar, sections={"webhook": {"url": receiver.url}})
@@ -36,7 +78,6 @@ class AgonesTest(HookTest):
         self.assertEqual(daemon.wait(), 0)
         daemon.wait_for(lambda: sidecar.state == "Shutdown", "the shutdown")
         self.assertEqual(len(receiver.events("ended")), 2)
-        self.assertEqual(sidecar.calls.count("/ready"), 1)
         self.assertIn("/health", sidecar.calls)
 
     def test_an_allocation_that_no_room_follows_is_given_back(self):

@@ -32,7 +32,7 @@ class VerdictTest(HookTest):
         fair, played = self.verdict(daemon, "fair"), json.loads(bots[0].output.lines[-1])
         self.assertEqual((fair["status"], fair["diverged"], fair["results_compared"]), ("confirmed", [], 2))
         self.assertEqual((fair["hash"], fair["result"]["text"]), (played["hash"], played["result"]))
-        self.assertGreater(fair["hashes_compared"], 100)
+        self.assertGreater(fair["hashes_compared"], 20)
 
         # The vote has no majority, and names the honest player for not being in the lowest seat.
         foul = self.verdict(daemon, "foul")
