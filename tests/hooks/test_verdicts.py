@@ -60,6 +60,10 @@ class VerdictTest(HookTest):
                          '\nverdict +diverged: seat 1 "bob" with a false result\n')
         info = self.run_program(LOCKSTEPCTL, "replay", "info", replay, "--json")
         self.assertEqual(json.loads(info.output.text)["verdict"], verdict)
+        shown = self.run_program(LOCKSTEPCTL, "replay", "show", outcome["replay"], "--json",
+                                 "--admin", daemon.admin_address,
+                                 "--secret-file", daemon.state_dir / "admin.secret")
+        self.assertEqual(json.loads(shown.output.text)["verdict"], verdict)
 
     def test_players_who_agree_on_a_win_that_never_came_are_both_named(self):
         daemon = self.start_daemon(arena("duel", tick_rate=1))
