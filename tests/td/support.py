@@ -19,7 +19,7 @@ REPLAY_HEADER = b"\x89LSR\r\n\x1a\n\0\0\0\1"
 
 
 def blitz(name="td", **settings):
-    """A room whose matches take five seconds at most."""
+    """A room whose matches end within 1,200 frames."""
     return room(name, **{"tick_rate": 240, "metadata": "blitz", "result_grace": "0s", **settings})
 
 

@@ -7,22 +7,25 @@ from support import LOCKSTEP_TD, GameTest, blitz
 
 class BotTest(GameTest):
     def test_players_a_spectator_and_verify_agree_through_loss_and_a_return_from_a_snapshot(self):
-        daemon = self.start_daemon(blitz(snapshot_age="100ms", hash_interval=10))
+        daemon = self.start_daemon(blitz(tick_rate=30, max_speed=8, snapshot_age="100ms", hash_interval=2))
         ticket = self.make_folder() / "ticket"
         ann = self.start_bot(daemon, "ann", "--loss", 10)
         spectator = self.start_bot(daemon, "eve", "--spectate")
         bob = self.start_bot(daemon, "bob", "--ticket-file", ticket)
-        clock = self.join(daemon.address, "td", "clock", "--spectate", "--game-version", "td 1")
-        clock.wait_for_frames(100)
-        clock.kill()
+        token = self.mint_token(daemon, "td", "judge", "--role", "referee")
+        judge = self.join(daemon.address, "td", None, "--token", token, "--game-version", "td 1")
+        judge.wait_for_frames(15)
         bob.signal(signal.SIGTERM)
         self.assertEqual(bob.wait(), 1)
         bob = self.start_bot(daemon, "bob", "--ticket-file", ticket)
+        bob.wait_for(lambda: "took a snapshot of frame" in bob.errors.text, "a snapshot")
+        judge.type(b"/speed 8")
+        judge.wait_for(lambda: "speed" in dict(judge.frame_events()), "the new speed")
+        judge.signal(signal.SIGINT)
 
         end = self.last_word(ann)
         self.assertRegex(end["result"], "^seat [01] wins$")
         self.assertEqual([self.last_word(bob), self.last_word(spectator)], [end, end])
-        self.assertIn("took a snapshot of frame", bob.errors.text)
         self.assertIn("outcome: agreed", ann.errors.text)
         self.assertFalse(ticket.exists())
         verifier = self.verify_recording(daemon)

@@ -14,7 +14,7 @@ class PlayTest(GameTest):
         return screen
 
     def test_keys_become_commands_and_the_screen_ends_on_the_verified_hash(self):
-        daemon = self.start_daemon(room("td", result_grace="0s"))
+        daemon = self.start_daemon(room("td", result_grace="0s", pause_limit="1h"))
         ann = self.play(daemon, "ann")
         ann.wait_for_text("Waiting for the players")
         bob = self.join(daemon.address, "td", "bob", "--game-version", "td 1")
@@ -54,7 +54,7 @@ class ReplayTest(GameTest):
         return self.open_screen(LOCKSTEP_TD, "replay", self.save(replay), *arguments, **options)
 
     def test_keys_pause_it_and_set_its_speed(self):
-        screen = self.watch(make_replay([[]] * 5000), "--speed", 3)
+        screen = self.watch(make_replay([[]] * 5000, tick_rate=10), "--speed", 3)
         screen.wait_for_text("speed 3x")
         for speed in "1248":
             screen.press(" ")

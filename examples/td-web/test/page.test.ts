@@ -21,6 +21,11 @@ async function open(t: TestContext, url: string, options: BrowserContextOptions 
         await page.close();
         assert.deepEqual(errors, []);
     });
+    // Without a graphics card, several pages at 60 renders a second would starve a small machine.
+    await page.addInitScript(() => {
+        const request = requestAnimationFrame.bind(window);
+        window.requestAnimationFrame = (render) => window.setTimeout(() => request(render), 80);
+    });
     await page.goto(url);
     return page;
 }
@@ -76,7 +81,13 @@ await test("the page keeps its seat across a reload, agrees with C, and shows th
     await statusWhen(page, ({ seat }) => seat === 0);
     const bot = new Program(t, [GAME, "bot", relay.address, "--room", "td", "--player", "bob"]);
     await statusWhen(page, ({ frame }) => frame > 100);
-    await page.reload();
+    bot.signal("SIGSTOP"); // the match cannot end without its result, however long the reload takes
+    try {
+        await page.reload();
+        await statusWhen(page, ({ started }) => started);
+    } finally {
+        bot.signal("SIGCONT");
+    }
     const { frame, hash, result, seat, reason } = await statusWhen(page, ({ over }) => over);
     assert.deepEqual([seat, reason], [0, "match_ended"]);
     assert.deepEqual({ frame, hash, result }, JSON.parse(await bot.says(/^(\{.*\})$/m)) as State);
@@ -107,9 +118,9 @@ await test("the page keeps its seat across a reload, agrees with C, and shows th
     assert.equal((await statusWhen(page, (status) => status.frame === 300)).hash, states[30]?.hash);
 });
 
-await test("a mouse, a finger and keys give commands, and a spectator sees names as text", async (t) => {
+await test("a mouse, a finger and keys give commands, names stay text, and a hidden tab keeps up", async (t) => {
     const name = "<img src=x onerror=alert(1)>";
-    const relay = await serve(t, {});
+    const relay = await serve(t, { tick_rate: 10, pause_limit: "1h" });
     const desk = await open(t, relay.url);
     await desk.fill("[name=player]", name);
     await desk.click("#play");
@@ -136,11 +147,15 @@ await test("a mouse, a finger and keys give commands, and a spectator sees names
     const spectator = await open(t, `${relay.url}&player=eve&spectate`);
     await shows(spectator, "#player0 .name", name);
     assert.equal(await spectator.locator("img, #shop:visible").count(), 0);
+    await spectator.evaluate(() => {
+        Object.defineProperty(document, "hidden", { value: true });
+        window.requestAnimationFrame = () => 0;
+    });
     await desk.click("#pause");
     await phone.tap("#leave");
     await shows(phone, "#menu", "Lockstep TD");
     await shows(desk, "#headline", "Victory!");
-    await shows(spectator, "#headline", `${name} wins`);
+    assert.equal((await statusWhen(spectator, ({ over }) => over)).result, "seat 0 wins");
     await desk.click("#review");
     await shows(desk, "#toggle", "Pause");
 

@@ -54,6 +54,10 @@ export class Program {
         });
     }
 
+    signal(name: NodeJS.Signals): void {
+        this.#child.kill(name);
+    }
+
     async stop(): Promise<void> {
         this.#child.kill();
         await this.#closed;

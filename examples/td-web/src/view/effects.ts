@@ -21,9 +21,13 @@ function easeOut(progress: number): number {
 
 function blast(colour: string, radius: number): Picture {
     return (brush, progress) => {
-        ring(brush, "#ffffff", 0.05, radius * easeOut(progress));
-        brush.globalAlpha *= 0.6;
-        disc(brush, colour, 0, 0, radius * easeOut(progress));
+        const glow = brush.createRadialGradient(0, 0, 0, 0, 0, 1);
+        glow.addColorStop(0.1, "#ffffffe0");
+        glow.addColorStop(0.45, `${colour}b0`);
+        glow.addColorStop(1, `${colour}00`);
+        brush.scale(radius * easeOut(progress), radius * easeOut(progress));
+        disc(brush, glow, 0, 0, 1);
+        ring(brush, "#ffffff90", 0.06 * (1 - progress), 1);
     };
 }
 
@@ -89,7 +93,7 @@ export class Effects {
 
     #observeSide(seat: Seat, before: Side, now: Side): void {
         for (const { kind, aim } of missing(before.bullets, now.bullets)) {
-            const splash = blast(kind === 1 ? "#ffb347" : "#8fe6ff", TOWERS[kind].splash / 10);
+            const splash = blast(kind === 1 ? "#ff8a2a" : "#6fdcff", TOWERS[kind].splash / 10);
             this.#add(pointOf(aim), 10, kind === 0 ? puff("#ffffff", 0.2) : splash);
         }
         const goal = castleOf(enemyOf(seat));
