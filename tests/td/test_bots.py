@@ -13,7 +13,8 @@ class BotTest(GameTest):
         spectator = self.start_bot(daemon, "eve", "--spectate")
         bob = self.start_bot(daemon, "bob", "--ticket-file", ticket)
         token = self.mint_token(daemon, "td", "judge", "--role", "referee")
-        judge = self.join(daemon.address, "td", None, "--token", token, "--game-version", "td 1")
+        judge = self.join(daemon.address, "td", None, "--token", token, "--commands",
+                          "--game-version", "td 1")
         judge.wait_for_frames(15)
         bob.signal(signal.SIGTERM)
         self.assertEqual(bob.wait(), 1)

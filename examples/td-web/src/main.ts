@@ -126,7 +126,7 @@ function render(nowMs: number, lastMs: number): void {
     document.body.dataset.mode = session.mode;
     showHud(session);
     controls?.show();
-    stage.draw(session, controls instanceof Shop ? controls.orders : undefined);
+    stage.draw(session, controls instanceof Shop ? controls.orders : undefined, nowMs - lastMs);
     requestAnimationFrame((nextMs) => render(nextMs, nowMs));
 }
 

@@ -76,5 +76,5 @@ export function showHud(session: Session): void {
     write(part("#detail"), faultOf(session));
     write(part("#pause"), live?.isPaused ? "Resume" : "Pause");
     const ping = live ? ` · ping ${live.client.stats.roundTripMs.toFixed(1)} ms` : "";
-    write(part("#status"), `frame ${session.frame} · hash ${hashText(session.current)}${ping}`);
+    write(part("#status"), `frame ${session.frame}${ping} · hash ${hashText(session.current)}`);
 }

@@ -16,7 +16,14 @@ export type Team = (typeof TEAMS)[number];
 
 export const SHADOW = "rgb(24 52 36 / 26%)";
 
-export function disc(brush: Brush, colour: string | CanvasGradient, x: number, y: number, radius: number, squash = 1): void {
+export function disc(
+    brush: Brush,
+    colour: string | CanvasGradient,
+    x: number,
+    y: number,
+    radius: number,
+    squash = 1,
+): void {
     brush.fillStyle = colour;
     brush.beginPath();
     brush.ellipse(x, y, radius, radius * squash, 0, 0, 2 * Math.PI);

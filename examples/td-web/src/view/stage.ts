@@ -36,6 +36,7 @@ export class Stage {
     readonly #brush: Brush;
     readonly #terrain = document.createElement("canvas");
     readonly #angles = new Map<string, number>(); // of towers, by tile: they turn only in the picture
+    #overtime = 0; // frames' worth of time since the last frame, so that the dust still settles
 
     constructor(private readonly canvas: HTMLCanvasElement) {
         this.#brush = brushOf(canvas);
@@ -46,9 +47,10 @@ export class Stage {
         return this.camera.tileAt({ x: offsetX * density, y: offsetY * density });
     }
 
-    draw(session: Session, orders: Orders | undefined): void {
+    draw(session: Session, orders: Orders | undefined, elapsedMs: number): void {
         const brush = this.#brush;
-        const time = session.frame + session.alpha;
+        this.#overtime = session.isOver ? this.#overtime + (elapsedMs / 1000) * session.tickRate : 0;
+        const time = session.frame + session.alpha + this.#overtime;
         this.#fit();
         brush.resetTransform();
         brush.drawImage(this.#terrain, 0, 0);
