@@ -8,4 +8,4 @@ add_library(ls_daemon STATIC
 target_link_libraries(ls_daemon PUBLIC ls_relay ls_store)
 
 add_executable(lockstepd main.c)
-target_link_libraries(lockstepd PRIVATE ls_admin ls_hooks ls_websocket ls_daemon)
+target_link_libraries(lockstepd PRIVATE ls_admin ls_hooks ls_websocket ls_reload ls_daemon)

@@ -12,12 +12,8 @@
 
 /* In the order of opening. */
 static const ls_part *const parts[] = {
-    &ls_systemd_part,
-    &ls_admin_part,
-    &ls_websocket_part,
-    &ls_outcomes_part,
-    &ls_agones_part,
-    NULL,
+    &ls_systemd_part, &ls_admin_part, &ls_websocket_part, &ls_outcomes_part, &ls_agones_part,
+    &ls_reload_part,  NULL,
 };
 _Static_assert(LS_COUNT(parts) <= LS_PARTS_MAX, "raise LS_PARTS_MAX");
 

@@ -9,5 +9,6 @@ extern const ls_part ls_outcomes_part;  /* hooks/: verifiers and webhooks */
 extern const ls_part ls_agones_part;    /* hooks/ */
 extern const ls_part ls_websocket_part; /* websocket/ */
 extern const ls_part ls_admin_part;     /* admin/ */
+extern const ls_part ls_reload_part;    /* reload/ */
 
 #endif

@@ -4,6 +4,7 @@ import pathlib
 import subprocess
 
 SOURCE = pathlib.Path(__file__).resolve().parents[2]
+PROGRAMS = pathlib.Path(os.environ["LOCKSTEPD"]).parent
 CMAKE = os.environ["CMAKE"]
 SANITIZE = os.environ["SANITIZE"].split()
 
