@@ -12,7 +12,7 @@ if (($# > 0)); then
         PATHS+=("$(realpath -e "$path")")
     done
 else
-    PATHS=("$ROOT"/{.ci,bench,dev,examples,src,tests})
+    PATHS=("$ROOT"/{.ci,bench,cmake,dev,examples,src,tests})
 fi
 cd "$ROOT"
 
@@ -26,7 +26,8 @@ check_format() {
 }
 
 check_shell() {
-    files -name '*.sh' -o -path "*/.ci/run" -o -name dev | xargs -0r shellcheck --external-sources
+    files -name '*.sh' -o -path "*/.ci/run" -o -name dev -o -name 'p*inst' -o -name 'p*rm' |
+        xargs -0r shellcheck --external-sources
 }
 
 check_python() {
@@ -43,8 +44,8 @@ check_windows() {
 
 check_unit() {
     local copy=$BUILD/lockstepd.service findings
-    # verify wants the program to exist, and exits 0 after a warning such as an unknown key.
-    sed 's|^ExecStart=[^ ]*|ExecStart=/bin/true|' systemd/lockstepd.service >"$copy"
+    # verify wants the programs and pages to exist, and exits 0 after a warning such as an unknown key.
+    sed -E 's,^(ExecStart|ExecReload)=[^ ]*,\1=/bin/true,; /^Documentation=/d' systemd/lockstepd.service >"$copy"
     if ! findings=$(cd "$BUILD" && SYSTEMD_UNIT_PATH=/lib/systemd/system systemd-analyze verify \
         ./lockstepd.service 2>&1) || [[ $findings == *lockstepd.service* ]]; then
         echo "$findings"

@@ -3,7 +3,7 @@
 
 BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkg-config protobuf-c-compiler libprotobuf-c-dev libsodium-dev
     libuv1-dev libyaml-dev libjansson-dev libmicrohttpd-dev libcurl4-openssl-dev libwslay-dev libgnutls28-dev)
-TEST_PACKAGES=("${BUILD_PACKAGES[@]}" g++ libcmocka-dev libenet-dev libfixmath-dev
+TEST_PACKAGES=("${BUILD_PACKAGES[@]}" g++ groff-base libcmocka-dev libenet-dev libfixmath-dev
     protobuf-compiler python3 python3-dissononce python3-jsonschema python3-jwt
     python3-mpmath python3-protobuf python3-pyte python3-websockets python3-yaml openssl)
 LINT_PACKAGES=("${TEST_PACKAGES[@]}" clang-format clang-tidy flake8 gcc-mingw-w64-x86-64-win32 shellcheck systemd)
@@ -11,7 +11,8 @@ PLATFORM_PACKAGES=(clang gcc gcc-aarch64-linux-gnu gcc-i686-linux-gnu gcc-s390x-
     libc6-dev-arm64-cross libc6-dev-i386-cross libc6-dev-s390x-cross libclang-rt-14-dev-wasm32 lld nodejs qemu-user
     wasi-libc)
 IMAGE_PACKAGES=(buildah iproute2 jq mmdebstrap procps)
-UNIT_PACKAGES=("${BUILD_PACKAGES[@]}" e2fsprogs mmdebstrap qemu-system-x86)
+DEB_PACKAGES=("${BUILD_PACKAGES[@]}" dpkg-dev file)
+UNIT_PACKAGES=("${DEB_PACKAGES[@]}" e2fsprogs g++ lintian mmdebstrap qemu-system-x86)
 FRESH_PACKAGES=(git iproute2 mmdebstrap)
 
 say() {

@@ -1,6 +1,8 @@
-# Three components: `library` to run a game, `development` to build one, and `server`.
+# The components: `library` to run a game, `development` to build one, `server`, and its `manual`.
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
+
+option(LOCKSTEP_DEB "Give cpack its rules for Debian packages" OFF)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/lockstep)
 set(generated_dir ${PROJECT_BINARY_DIR}/package)
@@ -36,6 +38,14 @@ endforeach()
 
 if(LOCKSTEP_SERVER)
   install(TARGETS lockstepd lockstepctl RUNTIME COMPONENT server)
+  install(TARGETS lockstepd-reload RUNTIME DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/lockstepd COMPONENT server)
+  install(FILES config/alerts.yaml DESTINATION ${CMAKE_INSTALL_DATADIR}/lockstepd COMPONENT server)
   configure_file(cmake/InstallService.cmake.in ${generated_dir}/InstallService.cmake @ONLY)
   install(SCRIPT ${generated_dir}/InstallService.cmake COMPONENT server)
+  if(NOT CMAKE_CROSSCOMPILING) # the pages are made by running the programs
+    include(cmake/Manual.cmake)
+  endif()
+  if(LOCKSTEP_DEB)
+    include(cmake/Package.cmake)
+  endif()
 endif()

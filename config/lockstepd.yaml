@@ -1,5 +1,5 @@
-# lockstepd in production. docs/configuration.md describes every key.
-# Check a change before you restart: lockstepd --config /etc/lockstepd/lockstepd.yaml --check
+# lockstepd in production. `man lockstepd.yaml` and docs/configuration.md describe every key.
+# Check a change with `lockstepd --check`, and apply it with `systemctl reload lockstepd` or SIGHUP.
 
 server:
   # UDP, on every interface, for IPv6 and IPv4 (IPv4 alone on a host without IPv6). Keep the quotes.
@@ -9,17 +9,36 @@ server:
   state_dir: /var/lib/lockstepd
 
   # To bring your own secret, or to rotate it, name up to four files. Each admits; the first signs.
-  # Under systemd, hand them over with LoadCredential: see docs/deployment.md.
-  # token_secret_files: [/etc/lockstepd/token.secret, /etc/lockstepd/token.previous.secret]
+  # Under systemd, files of these names may be root's alone.
+  # token_secret_files: [/etc/credstore/lockstepd.token.secret, /etc/credstore/lockstepd.token.previous.secret]
 
   # Linux caps this at net.core.rmem_max and net.core.wmem_max, so raise those too.
   # socket_buffer: 4MiB
 
   # max_rooms: 2000      # lobbies and running matches at one time
   # max_members: 10000   # players and spectators in them
+  # workers: 1           # threads that serve rooms
+
+# The admin API, the metrics and the dashboard. It is plain HTTP, so keep it off the public network.
+admin:
+  listen: 127.0.0.1:7780
+  # secret_file: /etc/credstore/lockstepd.admin.secret   # in place of STATE_DIR/admin.secret
+
+# Tell your backend when a match starts, desyncs and ends.
+# webhook:
+#   url: https://backend.example/lockstep
+#   secret_file: /etc/credstore/lockstepd.webhook.secret   # in place of STATE_DIR/webhook.secret
+
+# For games in a browser.
+# websocket:
+#   listen: "[::]:7778"
+#   origins: [https://game.example]
+#   certificate_file: /etc/credstore/lockstepd.websocket.crt
+#   key_file: /etc/credstore/lockstepd.websocket.key
 
 log:
-  level: info   # error, warning, info or debug
+  level: info    # error, warning, info or debug
+  format: text   # or json
 
 # Every match is recorded in STATE_DIR/replays. Past either limit, the oldest replays are deleted.
 replays:
@@ -35,6 +54,7 @@ rooms:
     max_duration: 2h
     rejoin_timeout: 2m   # how long a disconnected player's seat is held
     # game_version: "1.4.2"   # refuse every other build of the game
+    # verifier: [/opt/game/headless, verify]   # simulate each ended match again, and name who diverged
 
   # A standing room has no * in its name, and reopens after each match.
   # - name: finals

@@ -6,6 +6,9 @@ SCRATCH=$(mktemp -d "${TMPDIR:-/var/tmp}/lockstep-check.XXXXXX")
 chmod 755 "$SCRATCH" # apt downloads as a user of its own
 trap 'rm -rf --one-file-system "$SCRATCH"' EXIT
 cd "$ROOT" || exit
+# Downloads are kept between runs only if $LOCKSTEP_CHECK_CACHE names a folder. Nothing in it is ever updated.
+CACHE=${LOCKSTEP_CHECK_CACHE:-$SCRATCH}
+mkdir -p "$CACHE"
 
 step() {
     printf '\n== %s\n' "$*"
@@ -16,9 +19,9 @@ fail() {
     exit 1
 }
 
-# make_debian TARGET [MMDEBSTRAP_OPTION]...
+# debian_archive [MMDEBSTRAP_OPTION]...: prints the path of a tar file.
 # $LOCKSTEP_APT_SOURCES may name another sources file, which a machine that is not Debian needs.
-make_debian() {
+debian_archive() {
     local sources=${LOCKSTEP_APT_SOURCES:-} candidate option options=()
     for candidate in /etc/apt/sources.list.d/debian.sources /etc/apt/sources.list; do
         if [[ -z $sources ]] && grep -qs debian "$candidate"; then
@@ -30,13 +33,28 @@ make_debian() {
     while read -r option; do
         options+=(--aptopt="$option")
     done < <(apt-config dump | grep -Ei '^Acquire::(Check-(Date|Valid-Until)|https?::Proxy) ')
-    mmdebstrap --quiet --variant=minbase "${options[@]}" "${@:2}" '' "$1" "$sources"
+    local archive
+    archive=$CACHE/debian-$(cat - "$sources" <<<"$*" | sha256sum | cut -c -12).tar
+    if [[ ! -e $archive ]]; then
+        mmdebstrap --quiet --variant=minbase --format=tar "${options[@]}" "$@" '' "$archive.new" "$sources" >&2 ||
+            fail "mmdebstrap made no system"
+        mv "$archive.new" "$archive"
+    fi
+    echo "$archive"
+}
+
+# make_debian FOLDER [MMDEBSTRAP_OPTION]...
+make_debian() {
+    local archive
+    archive=$(debian_archive "${@:2}")
+    mkdir "$1"
+    tar --extract --numeric-owner --file "$archive" --directory "$1"
 }
 
 # await_ready PID LOG SECONDS: waits for lockstepd's "ready" line.
 await_ready() {
     local deadline=$((SECONDS + $3))
-    until grep -q ' ready .*version=' "$2"; do
+    until grep -Eq '[ "]ready[ "].*version' "$2"; do
         if [[ ! -d /proc/$1 ]] || ((SECONDS > deadline)); then
             tail -n 50 "$2"
             fail "lockstepd did not start"

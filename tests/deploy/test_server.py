@@ -10,8 +10,8 @@ from tools import SOURCE, install, run
 SHIPPED = (SOURCE / "config/lockstepd.yaml").read_text()
 
 
-def command_of(unit):
-    return shlex.split(re.search(r"^ExecStart=(.*)", unit.read_text(), re.MULTILINE)[1])
+def command_of(unit, key="ExecStart"):
+    return shlex.split(re.search(rf"^{key}=(.*)", unit.read_text(), re.MULTILINE)[1])
 
 
 class InstalledService(harness.ProgramTest):
@@ -25,7 +25,10 @@ class InstalledService(harness.ProgramTest):
         for prefix, config in configs.items():
             with self.subTest(prefix):
                 root = self.stage(prefix)
-                command = command_of(root / prefix[1:] / "lib/systemd/system/lockstepd.service")
+                unit = root / prefix[1:] / "lib/systemd/system/lockstepd.service"
+                command = command_of(unit)
+                [reloader] = command_of(unit, "ExecReload")
+                self.assertTrue(os.access(root / reloader[1:], os.X_OK), reloader)
                 config += "/lockstepd/lockstepd.yaml"
                 self.assertEqual(command, [str(pathlib.Path(prefix, "bin/lockstepd")), "--config", config])
                 self.assertEqual((root / config[1:]).read_text(), SHIPPED)
@@ -49,6 +52,20 @@ class InstalledService(harness.ProgramTest):
         self.addCleanup(os.umask, os.umask(0o077))
         config = self.stage("/usr") / "etc/lockstepd/lockstepd.yaml"
         self.assertEqual([path.stat().st_mode & 0o777 for path in (config.parent, config)], [0o755, 0o644])
+
+    def test_the_unit_hands_over_every_credential_that_the_config_suggests(self):
+        unit = (SOURCE / "systemd/lockstepd.service").read_text()
+        self.assertEqual(set(re.findall(r"/etc/credstore/([\w.]+)", SHIPPED)),
+                         set(re.findall(r"(?m)^LoadCredential=(.*)", unit)))
+
+    def test_the_image_is_built_with_the_libraries_that_dev_installs(self):
+        packages = re.search(r"BUILD_PACKAGES=\(([^)]*)", (SOURCE / ".ci/packages.sh").read_text())[1].split()
+        self.assertLessEqual(set(packages), set((SOURCE / "Dockerfile").read_text().split()))
+
+    def test_the_manual_says_what_to_do_about_each_alert(self):
+        alerts = re.findall(r"alert: Lockstepd(\w+)", (SOURCE / "config/alerts.yaml").read_text())
+        section = (SOURCE / "docs/operations.md").read_text().split("## What to alert on")[1].split("\n#")[0]
+        self.assertEqual(set(re.findall(r"`([A-Z]\w+)`[, ]", section)), set(alerts))
 
     def test_the_development_config_of_the_image_is_valid(self):
         config = self.make_folder() / "development.yaml"
