@@ -20,7 +20,7 @@ LONG = 12  # times --seconds, for what must settle or needs many samples
 
 
 def median(results: list[Result], figure: Callable[[Result], float]) -> float:
-    return statistics.median(map(figure, results))
+    return float(statistics.median(map(figure, results)))
 
 
 def cost_us(results: list[Result]) -> float:

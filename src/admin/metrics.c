@@ -66,6 +66,7 @@ static void write_condition(page *text, const ls_condition *condition, const ls_
     gauge(text, PREFIX "ready", ls_condition_is_ready(condition), "1 while it takes new matches.");
     gauge(text, PREFIX "draining", condition->is_draining, "1 once a drain has begun.");
     gauge(text, PREFIX "workers", config->workers, "Threads that run rooms.");
+    gauge(text, PREFIX "load_permille", condition->totals.load, "Of a core, for the busiest worker.");
     gauge(text, PREFIX "max_rooms", config->relay.max_rooms, "The limit on rooms.");
     gauge(text, PREFIX "max_members", config->relay.max_members, "The limit on members.");
     counter(text, PREFIX "reloads_total", condition->reloads, "Reloads that were applied.");

@@ -32,6 +32,7 @@ typedef struct ls_value_type {
 
 /* values_number.c: these fill an unsigned integer or an enum of 32 or 64 bits. */
 extern const ls_value_type ls_type_whole;
+extern const ls_value_type ls_type_threads; /* or "auto", for one a core */
 extern const ls_value_type ls_type_duration;
 extern const ls_value_type ls_type_size;
 extern const ls_value_type ls_type_factor; /* in thousandths */

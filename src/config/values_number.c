@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "config/cores.h"
 #include "config/report.h"
 #include "config/units.h"
 #include "config/values.h"
@@ -71,14 +72,26 @@ static void print_whole(const ls_key *key, const void *field, FILE *out) {
 }
 
 static void describe_whole(const ls_key *key, char out[LS_EXPECTED_SIZE]) {
-    if (key->min == key->max) {
-        snprintf(out, LS_EXPECTED_SIZE, "%" PRIu64 ", the only value that this version supports", key->min);
-    } else {
-        snprintf(out, LS_EXPECTED_SIZE, "a whole number from %" PRIu64 " to %" PRIu64, key->min, key->max);
-    }
+    snprintf(out, LS_EXPECTED_SIZE, "a whole number from %" PRIu64 " to %" PRIu64, key->min, key->max);
 }
 
 const ls_value_type ls_type_whole = {.parse = parse_whole, .print = print_whole, .describe = describe_whole};
+
+static const char *parse_threads(const ls_value_input *input, void *field) {
+    if (strcasecmp(input->text, "auto") != 0) {
+        return parse_whole(input, field);
+    }
+    store(input->key, ls_min(ls_usable_cores(), input->key->max), field);
+    return NULL;
+}
+
+static void describe_threads(const ls_key *key, char out[LS_EXPECTED_SIZE]) {
+    describe_whole(key, out);
+    ls_append(out, LS_EXPECTED_SIZE, ", or auto");
+}
+
+const ls_value_type ls_type_threads = {
+    .parse = parse_threads, .print = print_whole, .describe = describe_threads};
 
 /* ---- Durations ---- */
 

@@ -50,7 +50,7 @@ static void run_beat(ls_call *call, ls_relay *relay, ls_instant now) {
     ls_beat *beat = LS_OWNER(call, ls_beat, call);
     ls_worker_add_totals(call->worker, &beat->totals);
     beat->is_drained = beat->is_drained && ls_relay_is_drained(relay);
-    if (beat->sweeps) {
+    if (beat->sweeps && call->worker == call->worker->daemon->workers) {
         ls_store_sweep(call->worker->store, beat->retention);
     }
 }

@@ -77,6 +77,17 @@ static bool sync_file_system(ls_disk *disk, ls_folder folder) {
            ls_disk_fail(disk, "sync", &(ls_file){.folder = folder});
 }
 
+static bool sync_spent_rooms(ls_disk *disk) {
+    ls_buffer files = {0};
+    bool synced = ls_disk_list(disk, LS_FOLDER_ROOT, &files);
+    for (size_t i = 0; synced && i < LS_ITEM_COUNT(&files, ls_file); i++) {
+        const ls_file *file = &LS_ITEMS(&files, ls_file)[i];
+        synced = !ls_file_holds_spent_rooms(file) || ls_disk_sync(disk, file);
+    }
+    ls_buffer_free(&files);
+    return synced;
+}
+
 bool ls_boot_sync_matches(ls_disk *disk) {
     ls_buffer states = {0};
     bool synced = ls_disk_list(disk, LS_FOLDER_RUNNING, &states);
@@ -89,7 +100,7 @@ bool ls_boot_sync_matches(ls_disk *disk) {
         synced = sync_match(disk, &LS_ITEMS(&states, ls_file)[i]);
     }
     ls_buffer_free(&states);
-    synced = synced && ls_disk_sync(disk, &(ls_file){LS_FOLDER_ROOT, LS_SPENT_ROOMS_FILE});
+    synced = synced && sync_spent_rooms(disk);
     for (ls_folder folder = 0; synced && folder < LS_FOLDER_COUNT; folder++) {
         synced = ls_disk_sync_folder(disk, folder);
     }

@@ -27,6 +27,7 @@ typedef struct ls_totals {
     ls_relay_counters relay;
     ls_udp_counters udp;
     uint64_t lines_suppressed;
+    uint64_t load; /* thousandths of a core that the busiest worker needs */
 } ls_totals;
 
 typedef struct ls_condition {

@@ -173,6 +173,13 @@ bool ls_file_stem(const ls_file *file, const char *suffix, char stem[LS_JOB_NAME
     return true;
 }
 
+bool ls_file_holds_spent_rooms(const ls_file *file) {
+    size_t size = strlen(LS_SPENT_ROOMS_FILE);
+    return strncmp(file->name, LS_SPENT_ROOMS_FILE, size) == 0 &&
+           (!file->name[size] ||
+            (file->name[size] == '.' && ls_parse_whole(file->name + size + 1, UINT32_MAX, &(uint64_t){0})));
+}
+
 int ls_disk_open_file(const ls_disk *disk, const ls_file *file, int flags) {
     /* Without O_NONBLOCK, a FIFO under one of our names would hold the thread for ever. */
     return openat(disk->folders[file->folder], file->name, flags | O_CLOEXEC | O_NONBLOCK, 0600);

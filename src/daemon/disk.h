@@ -53,6 +53,9 @@ ls_file ls_state_file(const char *name);
 /* Copies the file's name without the suffix. False if it has another, or is too long for a match's. */
 bool ls_file_stem(const ls_file *file, const char *suffix, char stem[LS_JOB_NAME_SIZE]);
 
+/* One worker's file of spent rooms, or the whole server's. */
+bool ls_file_holds_spent_rooms(const ls_file *file);
+
 /* A descriptor, or -1 with errno set and nothing logged. A new file has mode 0600. */
 int ls_disk_open_file(const ls_disk *disk, const ls_file *file, int flags);
 

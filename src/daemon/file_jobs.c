@@ -160,7 +160,7 @@ static bool append(ls_disk *disk, const ls_open_file *open, ls_bytes data) {
 }
 
 bool ls_files_write_spent_rooms(ls_disk *disk, const ls_job *job) {
-    ls_open_file spent = {.file = ls_file_in(LS_FOLDER_ROOT, LS_SPENT_ROOMS_FILE, "")};
+    ls_open_file spent = {.file = ls_file_in(LS_FOLDER_ROOT, LS_SPENT_ROOMS_FILE, job->name)};
     if (job->offset == 0) {
         return replace(disk, &spent.file, job->data);
     }

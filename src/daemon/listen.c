@@ -104,6 +104,22 @@ bool ls_sockets_open(ls_sockets *sockets, const ls_config *config, ls_config_err
     return true;
 }
 
+bool ls_sockets_share(const ls_sockets *first, ls_sockets *sockets, const ls_config *config,
+                      ls_config_error *error) {
+    for (sockets->count = 0; sockets->count < first->count; sockets->count++) {
+        ls_udp *model = first->items[sockets->count];
+        sockets->items[sockets->count] =
+            ls_udp_open_beside(model, config->workers, config->socket_buffer_size);
+        if (!sockets->items[sockets->count]) {
+            const char *cause = strerror(errno);
+            ls_host_port address = ls_udp_address(model);
+            return fail(error, &address, cause,
+                        "; this kernel may not deal a port to several workers, so try server.workers: 1");
+        }
+    }
+    return true;
+}
+
 void ls_sockets_close(ls_sockets *sockets) {
     while (sockets->count > 0) {
         ls_udp_close(sockets->items[--sockets->count]);

@@ -14,6 +14,11 @@ typedef struct ls_sockets {
 
 /* All or none. */
 bool ls_sockets_open(ls_sockets *sockets, const ls_config *config, ls_config_error *error);
+
+/* Another worker's, on the same addresses. Close them even after a failure. */
+bool ls_sockets_share(const ls_sockets *first, ls_sockets *sockets, const ls_config *config,
+                      ls_config_error *error);
+
 void ls_sockets_close(ls_sockets *sockets);
 
 #endif

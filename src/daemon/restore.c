@@ -2,6 +2,8 @@
 
 #include <uv.h>
 
+#include "daemon/file_jobs.h"
+
 static void warn(ls_disk *disk, const ls_file *file, const char *detail) {
     ls_log_line line;
     ls_log_start(&line, LS_LOG_WARNING, "not_restored");
@@ -10,14 +12,67 @@ static void warn(ls_disk *disk, const ls_file *file, const char *detail) {
     ls_disk_log(disk, &line);
 }
 
-static void restore_spent_rooms(ls_disk *disk, ls_relay *relay, ls_instant now) {
-    static const ls_file file = {LS_FOLDER_ROOT, LS_SPENT_ROOMS_FILE};
+static void read_spent_rooms(ls_disk *disk, const ls_relays *relays, ls_instant now, const ls_file *file) {
     ls_bytes content;
-    bool is_read = ls_disk_map(disk, &file, &content);
-    if (!ls_relay_restore_spent_rooms(relay, now, content) || !is_read) {
-        warn(disk, &file, "not all of it could be read, so a leftover token may open a room again");
+    bool is_read = ls_disk_map(disk, file, &content);
+    for (size_t i = 0; i < relays->count; i++) {
+        is_read = ls_relay_restore_spent_rooms(relays->items[i], now, content) && is_read;
+    }
+    if (!is_read) {
+        warn(disk, file, "not all of it could be read, so a leftover token may open a room again");
     }
     ls_disk_unmap(content);
+}
+
+static bool write_all_spent_rooms(ls_disk *disk, const ls_relays *relays) {
+    ls_buffer content = {0};
+    bool is_made = true;
+    for (size_t i = 0; is_made && i < relays->count; i++) {
+        is_made = ls_relay_export_spent_rooms(relays->items[i], &content);
+    }
+    bool written = is_made &&
+                   ls_files_write_spent_rooms(disk, &(ls_job){.data = {content.data, content.size}}) &&
+                   ls_disk_sync(disk, &(ls_file){LS_FOLDER_ROOT, LS_SPENT_ROOMS_FILE}) &&
+                   ls_disk_sync_folder(disk, LS_FOLDER_ROOT);
+    ls_buffer_free(&content);
+    return written;
+}
+
+static bool is_of_one_worker(const ls_file *file) {
+    return ls_file_holds_spent_rooms(file) && file->name[sizeof LS_SPENT_ROOMS_FILE - 1];
+}
+
+/* Several workers each write a file of their own. A start folds those into the whole server's, which sorts
+ * before them, since this run may deal the rooms differently. */
+static bool restore_spent_rooms(ls_disk *disk, const ls_relays *relays, ls_instant now) {
+    ls_buffer listing = {0};
+    bool is_listed = ls_disk_list(disk, LS_FOLDER_ROOT, &listing);
+    const ls_file *files = LS_ITEMS(&listing, ls_file);
+    size_t count = LS_ITEM_COUNT(&listing, ls_file);
+    bool has_parts = false;
+    for (size_t i = 0; i < count; i++) {
+        if (ls_file_holds_spent_rooms(&files[i])) {
+            read_spent_rooms(disk, relays, now, &files[i]);
+            has_parts |= is_of_one_worker(&files[i]);
+        }
+    }
+    if (has_parts && write_all_spent_rooms(disk, relays)) {
+        for (size_t i = 0; i < count; i++) {
+            if (is_of_one_worker(&files[i])) {
+                ls_disk_remove(disk, &files[i]);
+            }
+        }
+    }
+    ls_buffer_free(&listing);
+    return is_listed;
+}
+
+static ls_restore_result offer_to_each(const ls_relays *relays, ls_instant now, const ls_saved_match *saved) {
+    ls_restore_result result = LS_RESTORE_ELSEWHERE;
+    for (size_t i = 0; result == LS_RESTORE_ELSEWHERE && i < relays->count; i++) {
+        result = ls_relay_restore(relays->items[i], now, saved);
+    }
+    return result;
 }
 
 static int act_on(ls_disk *disk, const ls_file *state, ls_restore_result result) {
@@ -30,7 +85,7 @@ static int act_on(ls_disk *disk, const ls_file *state, ls_restore_result result)
     return result == LS_RESTORE_NO_MEMORY ? UV_ENOMEM : 0;
 }
 
-static int restore_file(ls_disk *disk, ls_relay *relay, ls_instant now, const ls_file *file,
+static int restore_file(ls_disk *disk, const ls_relays *relays, ls_instant now, const ls_file *file,
                         bool interrupted) {
     char name[LS_JOB_NAME_SIZE];
     if (ls_file_stem(file, LS_STATE_SUFFIX LS_DRAFT_SUFFIX, name)) {
@@ -43,7 +98,7 @@ static int restore_file(ls_disk *disk, ls_relay *relay, ls_instant now, const ls
     ls_file replay = ls_replay_file(name);
     int error = 0;
     if (ls_disk_map(disk, file, &saved.state) && ls_disk_map(disk, &replay, &saved.replay)) {
-        error = act_on(disk, file, ls_relay_restore(relay, now, &saved));
+        error = act_on(disk, file, offer_to_each(relays, now, &saved));
     } else {
         warn(disk, file, "it or its replay cannot be read, so it is left alone");
     }
@@ -52,13 +107,13 @@ static int restore_file(ls_disk *disk, ls_relay *relay, ls_instant now, const ls
     return error;
 }
 
-int ls_restore_all(ls_disk *disk, ls_relay *relay, ls_instant now, bool interrupted) {
-    restore_spent_rooms(disk, relay, now);
+int ls_restore_all(ls_disk *disk, const ls_relays *relays, ls_instant now, bool interrupted) {
     ls_buffer files = {0};
-    int error = ls_disk_list(disk, LS_FOLDER_RUNNING, &files) ? 0 : UV_EIO;
+    int error =
+        restore_spent_rooms(disk, relays, now) && ls_disk_list(disk, LS_FOLDER_RUNNING, &files) ? 0 : UV_EIO;
     /* Newest first: where a removal was lost and two matches claim one room, the later is the live one. */
     for (size_t left = LS_ITEM_COUNT(&files, ls_file); !error && left > 0; left--) {
-        error = restore_file(disk, relay, now, &LS_ITEMS(&files, ls_file)[left - 1], interrupted);
+        error = restore_file(disk, relays, now, &LS_ITEMS(&files, ls_file)[left - 1], interrupted);
     }
     ls_buffer_free(&files);
     return error;

@@ -5,8 +5,13 @@
 #include "daemon/disk.h"
 #include "relay/relay.h"
 
+typedef struct ls_relays {
+    ls_relay *items[LS_WORKERS_MAX];
+    size_t count;
+} ls_relays;
+
 /* The relay's jobs must not start before it returns, since they cut files that it has mapped. A file that
  * cannot be restored is logged, and is no failure. Returns 0 or a libuv error. */
-int ls_restore_all(ls_disk *disk, ls_relay *relay, ls_instant now, bool interrupted);
+int ls_restore_all(ls_disk *disk, const ls_relays *relays, ls_instant now, bool interrupted);
 
 #endif

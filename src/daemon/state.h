@@ -49,6 +49,7 @@ struct ls_daemon {
     ls_ferry *ferry_from;
     ls_worker *workers;
     size_t worker_count;
+    ls_occupancy occupancy;
     ls_open_part parts[LS_PARTS_MAX];
     size_t part_count;
     ls_condition condition;

@@ -15,6 +15,7 @@
 
 struct ls_store {
     ls_disk *disk;
+    ls_store *next;
     ls_lanes *lanes;
     ls_store_completion *complete;
     void *context;
@@ -77,12 +78,18 @@ static bool run_spent_rooms(ls_task *base) {
 }
 
 static bool run_spent_rooms_sync(ls_task *base) {
-    return ls_disk_sync(task_of(base)->store->disk, &(ls_file){LS_FOLDER_ROOT, LS_SPENT_ROOMS_FILE});
+    store_task *task = task_of(base);
+    ls_file file = ls_file_in(LS_FOLDER_ROOT, LS_SPENT_ROOMS_FILE, task->job.name);
+    return ls_disk_sync(task->store->disk, &file);
 }
 
 static bool must_stay(void *context, const char *name) {
     ls_store *store = context;
-    return atomic_load(&store->is_closing) || ls_live_has_name(&store->live, name);
+    bool stays = atomic_load(&store->is_closing);
+    for (; store && !stays; store = store->next) {
+        stays = ls_live_has_name(&store->live, name);
+    }
+    return stays;
 }
 
 static bool run_sweep(ls_task *base) {
@@ -217,6 +224,10 @@ void ls_store_note_end(ls_store *store, const uint8_t match_id[LOCKSTEP_MATCH_ID
     }
 }
 
+void ls_store_chain(ls_store *store, ls_store *next) {
+    store->next = next;
+}
+
 void ls_store_sweep(ls_store *store, ls_retention retention) {
     if (!store->is_sweeping) {
         store->retention = retention;
@@ -237,7 +248,9 @@ static void conclude(ls_store *store, store_task *task) {
         store->has_stale_state = true;
     } else if (run == run_spent_rooms && task->job.offset == 0 && succeeded) {
         /* Among the commits, an fsync could cost every match its deadline. */
-        queue(store, LS_LANE_CHORES, run_spent_rooms_sync, &(ls_job){0}, NULL);
+        ls_job sync = task->job;
+        sync.data.size = 0;
+        queue(store, LS_LANE_CHORES, run_spent_rooms_sync, &sync, NULL);
     } else if (run == run_read && !succeeded) {
         task->job.data.size = 0;
     }
@@ -299,8 +312,12 @@ bool ls_store_sync(ls_store *store, const char *word, uint64_t patience_ns) {
     uint64_t give_up_ns = uv_hrtime() + patience_ns;
     ls_job job = {0};
     snprintf(job.name, sizeof job.name, "%s", word);
-    return finish(store, LS_LANE_REVOKES, give_up_ns) && !store->has_stale_state &&
-           queue(store, LS_LANE_COMMITS, run_sync, &job, NULL) &&
+    for (ls_store *each = store; each; each = each->next) {
+        if (!finish(each, LS_LANE_REVOKES, give_up_ns) || each->has_stale_state) {
+            return false;
+        }
+    }
+    return queue(store, LS_LANE_COMMITS, run_sync, &job, NULL) &&
            finish(store, LS_LANE_COMMITS, give_up_ns) && store->is_synced;
 }
 

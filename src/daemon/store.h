@@ -37,6 +37,10 @@ void ls_store_collect(ls_store *store);
 /* No job tells of the end of a revoked match, and retention spares its replay until then. */
 void ls_store_note_end(ls_store *store, const uint8_t match_id[LOCKSTEP_MATCH_ID_SIZE]);
 
+/* For stores that share a disk: a sweep or a sync of this one then takes in the next, and that one's next.
+ * Close them in that order, and sync only while one thread has them all. */
+void ls_store_chain(ls_store *store, ls_store *next);
+
 /* Applies retention, unless the last sweep is still going. */
 void ls_store_sweep(ls_store *store, ls_retention retention);
 

@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
+#include <linux/filter.h>
 #include <netinet/in.h>
 #include <stdlib.h>
 #include <string.h>
@@ -99,7 +100,16 @@ static bool configure(ls_udp *udp, uint64_t buffer_size) {
     return set_option(udp, IPPROTO_IP, IP_PKTINFO, udp->is_wildcard);
 }
 
-ls_udp *ls_udp_open(const struct sockaddr *address, socklen_t size, uint16_t index, uint64_t buffer_size) {
+/* Keeps errno. */
+static ls_udp *abandon(ls_udp *udp) {
+    int cause = errno;
+    ls_udp_close(udp);
+    errno = cause;
+    return NULL;
+}
+
+static ls_udp *open_socket(const struct sockaddr *address, socklen_t size, uint16_t index,
+                           uint64_t buffer_size, bool is_shared) {
     ls_udp *udp = calloc(1, sizeof *udp);
     if (!udp) {
         return NULL;
@@ -108,12 +118,30 @@ ls_udp *ls_udp_open(const struct sockaddr *address, socklen_t size, uint16_t ind
     udp->index = index;
     udp->received_count = LS_UDP_BATCH;
     udp->descriptor = socket(address->sa_family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (udp->descriptor < 0 || !configure(udp, buffer_size) || bind(udp->descriptor, address, size) != 0 ||
+    if (udp->descriptor < 0 || !configure(udp, buffer_size) ||
+        (is_shared && !set_option(udp, SOL_SOCKET, SO_REUSEPORT, 1)) ||
+        bind(udp->descriptor, address, size) != 0 ||
         getsockname(udp->descriptor, &udp->bound.any, &size) != 0) {
-        int cause = errno;
-        ls_udp_close(udp);
-        errno = cause;
-        return NULL;
+        return abandon(udp);
+    }
+    return udp;
+}
+
+ls_udp *ls_udp_open(const struct sockaddr *address, socklen_t size, uint16_t index, uint64_t buffer_size) {
+    return open_socket(address, size, index, buffer_size, false);
+}
+
+/* The first turns to sharing only once it is bound, so a second daemon still finds the port taken. */
+ls_udp *ls_udp_open_beside(ls_udp *first, uint32_t count, uint64_t buffer_size) {
+    struct sock_filter steps[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, LS_ROUTE_OFFSET),
+                                  BPF_STMT(BPF_ALU | BPF_MOD | BPF_K, count), BPF_STMT(BPF_RET | BPF_A, 0)};
+    struct sock_fprog program = {.len = LS_COUNT(steps), .filter = steps};
+    ls_udp *udp = set_option(first, SOL_SOCKET, SO_REUSEPORT, 1)
+                      ? open_socket(&first->bound.any, sizeof first->bound, first->index, buffer_size, true)
+                      : NULL;
+    if (udp &&
+        setsockopt(udp->descriptor, SOL_SOCKET, SO_ATTACH_REUSEPORT_CBPF, &program, sizeof program) != 0) {
+        return abandon(udp);
     }
     return udp;
 }

@@ -19,6 +19,10 @@ typedef struct ls_udp_counters {
 
 /* Binds the address. `index` goes into every path. NULL, with errno, on failure. */
 ls_udp *ls_udp_open(const struct sockaddr *address, socklen_t size, uint16_t index, uint64_t buffer_size);
+/* One more of `count` sockets on the same address. The kernel then deals datagrams by their route: the
+ * remainder 0 to `first`, 1 to the first that was added, and so on. NULL, with errno, on failure. */
+ls_udp *ls_udp_open_beside(ls_udp *first, uint32_t count, uint64_t buffer_size);
+
 void ls_udp_close(ls_udp *udp);
 
 int ls_udp_descriptor(const ls_udp *udp);

@@ -138,6 +138,9 @@ static void finish_turn(ls_worker *worker) {
     if (worker->has_streams) {
         ls_ferry_depart(worker->daemon->ferry_from);
     }
+    if (ls_load_update(&worker->load, worker->now.ns)) {
+        ls_relay_set_load(worker->relay, worker->load.thousandths);
+    }
     return_calls(worker, false);
     arm_timer(worker);
 }
@@ -201,6 +204,7 @@ void ls_worker_add_totals(const ls_worker *worker, ls_totals *totals) {
         totals->udp.kernel_drops += udp.kernel_drops;
         totals->udp.send_failures += udp.send_failures;
     }
+    totals->load = ls_max(totals->load, worker->load.thousandths);
     totals->udp.send_failures += worker->ferry_drops;
     totals->lines_suppressed += worker->report.lines_suppressed;
 }
@@ -244,8 +248,10 @@ static void say_farewell(ls_worker *worker) {
 
 static void run_thread(void *argument) {
     ls_worker *worker = argument;
+    ls_load_open(&worker->load, ls_worker_read_time(worker).ns);
     finish_turn(worker);
     uv_run(&worker->loop, UV_RUN_DEFAULT);
+    ls_load_close(&worker->load);
     say_farewell(worker);
 }
 
@@ -283,7 +289,7 @@ bool ls_worker_join(ls_worker *worker) {
     return worker->has_thread && uv_thread_join(&worker->thread) == 0;
 }
 
-bool ls_worker_close(ls_worker *worker, uint64_t patience_ns) {
+void ls_worker_close(ls_worker *worker) {
     if (worker->has_loop) {
         ls_loop_close(&worker->loop);
     }
@@ -292,5 +298,4 @@ bool ls_worker_close(ls_worker *worker, uint64_t patience_ns) {
     }
     ls_relay_destroy(worker->relay);
     ls_sockets_close(&worker->sockets);
-    return ls_store_close(worker->store, patience_ns);
 }

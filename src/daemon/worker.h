@@ -3,6 +3,7 @@
 #ifndef LS_DAEMON_WORKER_H
 #define LS_DAEMON_WORKER_H
 
+#include "daemon/load.h"
 #include "daemon/report.h"
 #include "daemon/store.h"
 
@@ -14,6 +15,7 @@ typedef struct ls_worker {
     ls_ferry *ferry_in;
     ls_report report;
     ls_instant now;
+    ls_load load;
 
     uv_thread_t thread;
     uv_loop_t loop;
@@ -43,8 +45,8 @@ void ls_worker_ask_to_stop(ls_worker *worker);
 /* False if it never started. The relay and the store are the caller's again. */
 bool ls_worker_join(ls_worker *worker);
 
-/* Leaves only the ferry. False if a thread is stuck on the disk. */
-bool ls_worker_close(ls_worker *worker, uint64_t patience_ns);
+/* Leaves the store and the ferry. */
+void ls_worker_close(ls_worker *worker);
 
 /* From the main thread, before it is asked to stop. */
 void ls_worker_post(ls_worker *worker, ls_call *call);

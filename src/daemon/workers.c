@@ -16,24 +16,36 @@
          (each)++)
 
 int ls_workers_open(ls_daemon *daemon) {
-    size_t count = daemon->setup->config.workers;
+    uint32_t count = daemon->setup->config.workers;
     daemon->ferry_from = ls_ferry_open();
     daemon->workers = calloc(count, sizeof *daemon->workers);
     int error = daemon->ferry_from && daemon->workers ? 0 : UV_ENOMEM;
-    while (!error && daemon->worker_count < count) {
-        error = ls_worker_open(&daemon->workers[daemon->worker_count++], daemon);
+    for (uint32_t i = 0; !error && i < count; i++) {
+        ls_worker *worker = &daemon->workers[daemon->worker_count++];
+        error = ls_worker_open(worker, daemon);
+        if (!error) {
+            ls_relay_set_share(worker->relay, (ls_relay_share){i, count, &daemon->occupancy});
+        }
+        if (!error && i > 0) {
+            ls_store_chain(worker[-1].store, worker->store);
+        }
     }
     return error;
 }
 
 bool ls_workers_listen(ls_daemon *daemon, ls_config_error *error) {
-    return ls_sockets_open(&daemon->workers[0].sockets, &daemon->setup->config, error);
+    const ls_config *config = &daemon->setup->config;
+    ls_sockets *first = &daemon->workers[0].sockets;
+    bool opened = ls_sockets_open(first, config, error);
+    for (size_t i = 1; opened && i < daemon->worker_count; i++) {
+        opened = ls_sockets_share(first, &daemon->workers[i].sockets, config, error);
+    }
+    return opened;
 }
 
 /* The boot file must never vouch for more than the matches' files hold. */
 static int restore(ls_daemon *daemon) {
     ls_disk *disk = daemon->disk;
-    ls_worker *worker = daemon->workers;
     char id[LS_BOOT_WORD_SIZE];
     if (!ls_boot_id(id)) {
         ls_report_warning(daemon->log, "no_boot_id",
@@ -44,11 +56,19 @@ static int restore(ls_daemon *daemon) {
     if (!interrupted && !ls_boot_write(disk, id) && !ls_boot_remove(disk)) {
         return UV_EIO;
     }
-    int error = ls_restore_all(disk, worker->relay, ls_worker_read_time(worker), interrupted);
+    ls_relays relays = {0};
+    ls_instant now = {0};
+    EACH_WORKER(daemon, each) {
+        relays.items[relays.count++] = each->relay;
+        now = ls_worker_read_time(each);
+    }
+    int error = ls_restore_all(disk, &relays, now, interrupted);
     if (!error && interrupted) {
         /* Under this boot's id, a match that is not yet marked as interrupted would play on after a crash. */
-        ls_relay_run(worker->relay, worker->now);
-        if (!ls_store_sync(worker->store, id, SYNC_PATIENCE_NS)) {
+        EACH_WORKER(daemon, each) {
+            ls_relay_run(each->relay, now);
+        }
+        if (!ls_store_sync(daemon->workers->store, id, SYNC_PATIENCE_NS)) {
             ls_report_warning(daemon->log, "not_synced", "a crash may end every match");
         }
     }
@@ -81,7 +101,9 @@ bool ls_workers_stop(ls_daemon *daemon) {
     }
     bool is_disk_free = true;
     EACH_WORKER(daemon, each) {
-        is_disk_free = ls_worker_close(each, CLOSE_PATIENCE_NS) && is_disk_free;
+        ls_worker_close(each);
+        /* A sweep that is stuck may yet look at the later stores. */
+        is_disk_free = is_disk_free && ls_store_close(each->store, CLOSE_PATIENCE_NS);
     }
     while (ls_mailbox_deliver(&daemon->mailbox)) {
     }

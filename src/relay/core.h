@@ -42,6 +42,10 @@ struct ls_relay {
     ls_catalog lingering; /* the ended ones that had started */
     ls_removals removals;
     bool is_draining;
+    uint32_t load;
+    ls_relay_share share;
+    uint64_t published_rooms;
+    uint64_t published_members;
     uint32_t starts;
     ls_map spent; /* pattern rooms that have had their match, likewise by name */
     ls_list spent_order;

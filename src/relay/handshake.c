@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "relay/connection.h"
+#include "relay/share.h"
 
 static void send_cookie(ls_relay *relay, const ls_path *to, ls_bytes answered) {
     uint8_t cookie[LS_COOKIE_SIZE];
@@ -119,7 +120,7 @@ static ls_reject queue_hello(ls_relay *relay, const ls_path *from, ls_bytes data
 
 ls_reject ls_handshake_hello(ls_relay *relay, const ls_path *from, ls_bytes datagram) {
     ls_hello hello;
-    if (!ls_hello_read(datagram, &hello)) {
+    if (!ls_hello_read(datagram, &hello) || !ls_share_has_room(relay, hello.room)) {
         return LS_REJECT_MALFORMED;
     }
     if (!ls_cookie_valid(&relay->cookie_key, relay->now.ns, from, hello.cookie)) {

@@ -6,6 +6,7 @@
 
 #include "relay/answer.h"
 #include "relay/match.h"
+#include "relay/share.h"
 #include "relay/spent.h"
 
 ls_order *ls_order_create(size_t roster_count) {
@@ -161,8 +162,9 @@ static ls_answer open_lobby(ls_relay *relay, const ls_room_order *given, ls_orde
     if (relay->is_draining) {
         return ls_answer_failure(LS_COMMAND_DRAINING, "The server is draining, and opens no more rooms.");
     }
-    if (relay->rooms.count >= relay->settings->max_rooms) {
-        return ls_answer_failure(LS_COMMAND_SERVER_FULL, "The server has as many rooms as max_rooms allows.");
+    const char *lack = ls_share_lack_of_room(relay);
+    if (lack) {
+        return ls_answer_failure(LS_COMMAND_SERVER_FULL, "The server %s.", lack);
     }
     ls_room_settings settings = settings_for(rule, given);
     if (settings.players > relay->settings->max_members) {

@@ -9,6 +9,7 @@
 #include "relay/cursor.h"
 #include "relay/handshake.h"
 #include "relay/match.h"
+#include "relay/share.h"
 #include "relay/spent.h"
 
 #define REFUSAL_BURST_NS LS_SECOND /* after a restart every client needs one at once */
@@ -159,6 +160,7 @@ void ls_relay_run(ls_relay *relay, ls_instant now) {
     ls_relay_set_time(relay, now);
     while (ls_timers_fire_one(&relay->timers, now.ns)) {
     }
+    ls_share_publish(relay);
 }
 
 uint64_t ls_relay_deadline(const ls_relay *relay) {

@@ -3,6 +3,8 @@
 #ifndef LS_RELAY_RELAY_H
 #define LS_RELAY_RELAY_H
 
+#include <stdatomic.h>
+
 #include "relay/counters.h"
 #include "relay/settings.h"
 #include "relay/storage.h"
@@ -87,6 +89,26 @@ typedef struct ls_relay_output {
 ls_relay *ls_relay_create(const ls_relay_settings *settings, const ls_secrets *secrets,
                           const uint8_t seed[LS_SEED_SIZE], ls_relay_output output);
 
+/* What the relays of one server hold together. All zeros at first. */
+typedef struct ls_occupancy {
+    _Atomic uint64_t rooms;
+    _Atomic uint64_t members;
+} ls_occupancy;
+
+/* A relay has the rooms whose route, divided by `count`, leaves `index`. Relays that admit at the same moment
+ * may pass max_rooms or max_members by what each admits in that moment. */
+typedef struct ls_relay_share {
+    uint32_t index;
+    uint32_t count;
+    ls_occupancy *occupancy;
+} ls_relay_share;
+
+/* For one of several, before anything else. */
+void ls_relay_set_share(ls_relay *relay, ls_relay_share share);
+
+/* The thousandths of a core that it needs. Past max_load it opens no lobby. */
+void ls_relay_set_load(ls_relay *relay, uint32_t load);
+
 /* Sends nothing. Accepts NULL. */
 void ls_relay_destroy(ls_relay *relay);
 
@@ -102,10 +124,13 @@ uint64_t ls_relay_deadline(const ls_relay *relay);
 /* A commit, read or revoke is over. */
 void ls_relay_complete(ls_relay *relay, ls_instant now, const ls_job *job, bool succeeded);
 
-/* Before the first datagram: the file of spent rooms (empty if there is none), and then each saved match.
+/* Before the first datagram: each file of spent rooms, the oldest first, and then each saved match.
  * The first gives false if the file was damaged or is of a later release; what could be read is kept. */
 bool ls_relay_restore_spent_rooms(ls_relay *relay, ls_instant now, ls_bytes file);
 ls_restore_result ls_relay_restore(ls_relay *relay, ls_instant now, const ls_saved_match *saved);
+
+/* Appends its spent rooms to their file, which it starts if that is empty. False if out of memory. */
+bool ls_relay_export_spent_rooms(ls_relay *relay, ls_buffer *file);
 
 /* Tells the members of unrecorded matches that the server stops, and leaves recorded ones to be restored: the
  * caller then finishes their jobs. Only ls_relay_counters_of() and ls_relay_destroy() may follow. */

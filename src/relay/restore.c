@@ -9,6 +9,7 @@
 #include "relay/member.h"
 #include "relay/phases.h"
 #include "relay/saved_settings.h"
+#include "relay/share.h"
 
 #define DAMAGED LS_RESTORE_DAMAGED
 #define NO_MEMORY LS_RESTORE_NO_MEMORY
@@ -73,6 +74,9 @@ static ls_restore_result read_origin(restoring *work) {
         !ls_settings_load(&settings, origin->settings, origin->n_settings) || !label_is_valid(origin->room) ||
         !label_is_valid(origin->game_version) || !ls_label_copy(settings.name, origin->settings_name)) {
         return DAMAGED;
+    }
+    if (!ls_share_has_room(relay, origin->room)) {
+        return LS_RESTORE_ELSEWHERE;
     }
     snprintf(settings.metadata, sizeof settings.metadata, "%s", origin->metadata);
     settings.seed = (ls_seed){true, origin->seed};

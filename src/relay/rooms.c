@@ -4,6 +4,7 @@
 
 #include "relay/match.h"
 #include "relay/member.h"
+#include "relay/share.h"
 #include "relay/spent.h"
 
 static const ls_spent_room *spent_for(const ls_relay *relay, const ls_applicant *applicant) {
@@ -80,8 +81,9 @@ ls_verdict ls_rooms_find(const ls_relay *relay, const ls_applicant *applicant, l
 ls_verdict ls_rooms_open_lobby(ls_relay *relay, const ls_applicant *applicant, ls_match **match) {
     const char *room = applicant->claims.room;
     const ls_spent_room *spent = spent_for(relay, applicant);
-    if (relay->rooms.count >= relay->settings->max_rooms) {
-        return LS_REFUSE(SERVER_FULL);
+    const char *lack = ls_share_lack_of_room(relay);
+    if (lack) {
+        return ls_verdict_with(LOCKSTEP_REASON_SERVER_FULL, "it %s", lack);
     }
     *match = ls_match_create(relay, ls_settings_find_room(relay->settings, room), room,
                              applicant->game_version, NULL);
@@ -102,7 +104,7 @@ static bool is_attended(const ls_match *match) {
 
 bool ls_rooms_make_space(ls_relay *relay, const ls_match *spared) {
     ls_list *node = relay->ended.next;
-    while (relay->counters.places >= relay->settings->max_members && node != &relay->ended) {
+    while (!ls_share_has_place(relay) && node != &relay->ended) {
         ls_match *match = LS_OWNER(node, ls_match, in_ended);
         node = node->next;
         if (match != spared && match->is_settled && ls_match_first(match) && !is_attended(match) &&
@@ -110,5 +112,5 @@ bool ls_rooms_make_space(ls_relay *relay, const ls_match *spared) {
             ls_match_destroy(match, LOCKSTEP_REASON_MATCH_GONE);
         }
     }
-    return relay->counters.places < relay->settings->max_members;
+    return ls_share_has_place(relay);
 }

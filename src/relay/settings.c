@@ -36,8 +36,11 @@ ls_room_settings ls_room_defaults(void) {
 }
 
 ls_relay_settings ls_relay_defaults(void) {
-    return (ls_relay_settings){
-        .max_rooms = 2000, .max_members = 10000, .handshake_rate = 2000, .write_deadline_ns = 500 * LS_MS};
+    return (ls_relay_settings){.max_rooms = 2000,
+                               .max_members = 10000,
+                               .max_load = 800,
+                               .handshake_rate = 2000,
+                               .write_deadline_ns = 500 * LS_MS};
 }
 
 const ls_room_settings *ls_settings_find_room(const ls_relay_settings *settings, const char *name) {

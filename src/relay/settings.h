@@ -79,6 +79,7 @@ typedef struct ls_relay_settings {
     size_t room_count;
     uint32_t max_rooms;         /* lobbies and running matches at one time */
     uint32_t max_members;       /* players and spectators in them */
+    uint32_t max_load;          /* thousandths of a core */
     uint32_t handshake_rate;    /* a second; one address gets half */
     uint64_t write_deadline_ns; /* a frame that the disk has not taken by then goes out unrecorded */
 } ls_relay_settings;

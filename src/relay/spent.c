@@ -1,9 +1,11 @@
 #include "relay/spent.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "relay/match.h"
+#include "relay/share.h"
 
 #define FILE_SLACK 1000 /* outdated records, before the file is written afresh */
 
@@ -81,18 +83,24 @@ static bool append_block(ls_relay *relay, ls_buffer *out, const ls_spent_room *e
            ls_block_append(out, (ls_bytes){relay->record.data, relay->record.size});
 }
 
+bool ls_relay_export_spent_rooms(ls_relay *relay, ls_buffer *file) {
+    bool is_made = file->size > 0 || ls_file_header_append(file, LS_FILE_SPENT_ROOMS);
+    for (ls_list *node = relay->spent_order.next; is_made && node != &relay->spent_order; node = node->next) {
+        is_made = append_block(relay, file, LS_OWNER(node, ls_spent_room, in_order));
+    }
+    return is_made;
+}
+
 /* A process's first write is of the whole file, which also mends an end that a crash tore. */
 static void save(ls_relay *relay, const ls_spent_room *changed) {
     bool is_whole = relay->spent_records == 0 || relay->spent_records > 2 * relay->spent.count + FILE_SLACK;
     ls_buffer out = {0};
-    bool is_made =
-        is_whole ? ls_file_header_append(&out, LS_FILE_SPENT_ROOMS) : append_block(relay, &out, changed);
-    for (ls_list *node = relay->spent_order.next; is_whole && is_made && node != &relay->spent_order;
-         node = node->next) {
-        is_made = append_block(relay, &out, LS_OWNER(node, ls_spent_room, in_order));
-    }
+    bool is_made = is_whole ? ls_relay_export_spent_rooms(relay, &out) : append_block(relay, &out, changed);
     ls_job job = {
         .type = LS_JOB_SPENT_ROOMS, .offset = is_whole ? 0 : relay->spent_size, .data = {out.data, out.size}};
+    if (relay->share.count > 1) {
+        snprintf(job.name, sizeof job.name, ".%u", relay->share.index);
+    }
     bool is_queued = is_made && ls_relay_store(relay, &job);
     relay->spent_size = job.offset + out.size;
     relay->spent_records = !is_queued ? 0 : is_whole ? relay->spent.count : relay->spent_records + 1;
@@ -129,7 +137,7 @@ bool ls_spent_restore(ls_relay *relay, ls_bytes file) {
                                                 ? LS_DECODE(spent_room, &relay->record_arena, record.body)
                                                 : NULL;
             if (saved && saved->match_id.len == LOCKSTEP_MATCH_ID_SIZE && saved->until_s > now_s(relay) &&
-                ls_name_valid(saved->room, strlen(saved->room))) {
+                ls_name_valid(saved->room, strlen(saved->room)) && ls_share_has_room(relay, saved->room)) {
                 remember(relay, saved->room, saved->match_id.data, saved->token_floor_s, saved->until_s);
             }
         }

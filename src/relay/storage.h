@@ -27,7 +27,8 @@ typedef enum ls_job_type {
     /* Writes `data` to a file beside the replay. The name is the replay's, a dot, and more. Not completed. */
     LS_JOB_EVIDENCE,
     /* Appends `data` to the file of spent rooms or, if `offset` is 0, replaces that file whole or not at all.
-     * In order with commits. Not completed. */
+     * One relay of several has a file of its own, and the name is then its suffix. In order with commits. Not
+     * completed. */
     LS_JOB_SPENT_ROOMS
 } ls_job_type;
 
@@ -54,8 +55,9 @@ typedef struct ls_saved_match {
 
 typedef enum ls_restore_result {
     LS_RESTORED,
-    LS_RESTORE_DAMAGED, /* the caller removes the state; the replay stays */
-    LS_RESTORE_NEWER,   /* a later release wrote it: leave both files alone */
+    LS_RESTORE_DAMAGED,   /* the caller removes the state; the replay stays */
+    LS_RESTORE_NEWER,     /* a later release wrote it: leave both files alone */
+    LS_RESTORE_ELSEWHERE, /* its room is another relay's */
     LS_RESTORE_NO_MEMORY
 } ls_restore_result;
 

@@ -32,13 +32,13 @@ uint32_t ls_route(const char *room) {
 void ls_header_write(uint8_t out[LS_HEADER_SIZE], const ls_header *header) {
     out[0] = LS_PROTOCOL_VERSION;
     out[1] = (uint8_t)header->type;
-    ls_put_be(out + 2, header->route, 4);
+    ls_put_be(out + LS_ROUTE_OFFSET, header->route, 4);
     ls_put_be(out + 6, header->connection, 4);
     ls_put_be(out + 10, header->packet_number, 4);
 }
 
 ls_header ls_header_read(const uint8_t in[LS_HEADER_SIZE]) {
-    return (ls_header){(ls_datagram_type)in[1], (uint32_t)ls_get_be(in + 2, 4),
+    return (ls_header){(ls_datagram_type)in[1], (uint32_t)ls_get_be(in + LS_ROUTE_OFFSET, 4),
                        (uint32_t)ls_get_be(in + 6, 4), (uint32_t)ls_get_be(in + 10, 4)};
 }
 

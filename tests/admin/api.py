@@ -6,7 +6,7 @@ import urllib.parse
 import contract
 from harness import LOCKSTEPCTL, PATIENCE_S, Daemon, ProgramTest
 
-WORKERS = 1  # for the tests whose rooms should be spread over relays
+WORKERS = 3  # for the tests whose rooms should be spread over relays
 
 
 def room_path(name, verb=None):

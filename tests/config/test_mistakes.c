@@ -60,7 +60,7 @@ static void a_value_out_of_range_gets_the_range(void **state) {
     assert_mistake(ROOM "    seed: 0x10000000000000000", "3: rooms[].seed: ", "out of range");
     assert_mistake(ROOM "    max_duration: 24h1ms", "3: rooms[].max_duration: ", "from 100ms to 24h");
     assert_mistake(ROOM "    max_input_size: 17179869184GiB", "3: rooms[].max_input_size: ", "0B to 16KiB");
-    assert_mistake(ROOM "server: {workers: 2}", "3: server.workers: ", "expected 1, the only value");
+    assert_mistake(ROOM "server: {workers: 0}", "3: server.workers: ", "from 1 to 64, or auto");
     assert_mistake(ROOM "    players: 9\nserver: {max_members: 8}",
                    "3: rooms[].players: ", "max_members is 8");
 }

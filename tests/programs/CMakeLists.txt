@@ -1,5 +1,5 @@
 foreach(topic addresses bad_network command_line commands desync exits garbage lines log match refusals reload
-              replay returning service stall tokens)
+              replay returning service stall tokens workers)
   lockstep_python_test(programs_${topic} test_${topic}.py)
 endforeach()
 lockstep_python_test(programs_disk test_disk.py)

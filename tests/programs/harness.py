@@ -19,6 +19,7 @@ import unittest
 PATIENCE_S = 60
 LOCKSTEPD = os.environ["LOCKSTEPD"]
 LOCKSTEPCTL = os.environ["LOCKSTEPCTL"]
+WORKERS = int(os.environ.get("LOCKSTEP_TEST_WORKERS", "1"))
 
 # Time-outs that a loaded machine cannot trip. A test of one of them sets its own.
 ROOM_DEFAULTS = {"access": "open", "disconnect_timeout": "10m", "loading_timeout": "1h",
@@ -275,7 +276,8 @@ class ProgramTest(unittest.TestCase):
     def write_config(self, *rooms, log_level="debug", sections=None, **server):
         """In a new folder. `server` holds that section's keys, and `sections` maps others to theirs."""
         path = self.make_folder() / "lockstepd.yaml"
-        config = {"server": {"listen": "127.0.0.1:0", **server}, "log": {"level": log_level}, "rooms": rooms,
+        config = {"server": {"listen": "127.0.0.1:0", "workers": WORKERS, "max_load": 1, **server},
+                  "log": {"level": log_level}, "rooms": rooms,
                   "admin": {"listen": "127.0.0.1:0"},
                   "replays": {"write_deadline": "10s"}}  # so that a busy machine is not a failing disk
         for name, keys in (sections or {}).items():

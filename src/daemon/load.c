@@ -1,0 +1,53 @@
+#include "daemon/load.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#define SPAN_NS (200 * LS_MS)
+#define WAIT_FACTOR_MAX 3
+
+static uint64_t read_run_ns(void) {
+    struct timespec used = {0};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (uint64_t)used.tv_sec * LS_SECOND + (uint64_t)used.tv_nsec;
+}
+
+/* The time for which it was ready and had no core: the file's second number. */
+static uint64_t read_wait_ns(const ls_load *load) {
+    char text[96] = "";
+    const char *space = pread(load->descriptor, text, sizeof text - 1, 0) > 0 ? strchr(text, ' ') : NULL;
+    return space ? strtoull(space, NULL, 10) : 0;
+}
+
+void ls_load_open(ls_load *load, uint64_t now_ns) {
+    *load = (ls_load){.descriptor = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC),
+                      .since_ns = now_ns,
+                      .run_ns = read_run_ns()};
+    load->wait_ns = read_wait_ns(load);
+}
+
+void ls_load_close(ls_load *load) {
+    if (load->descriptor >= 0) {
+        close(load->descriptor);
+    }
+}
+
+/* Waiting for a core counts, or a relay that shares one would never seem full. It counts only in proportion
+ * to the work, so that a nearly empty relay on a busy machine does not. */
+bool ls_load_update(ls_load *load, uint64_t now_ns) {
+    uint64_t span_ns = now_ns - load->since_ns;
+    if (span_ns < SPAN_NS) {
+        return false;
+    }
+    uint64_t ran_ns = read_run_ns() - load->run_ns;
+    uint64_t waited_ns = ls_excess(read_wait_ns(load), load->wait_ns);
+    uint64_t needed_ns = ran_ns + ls_min(waited_ns, WAIT_FACTOR_MAX * ran_ns);
+    load->since_ns = now_ns;
+    load->run_ns += ran_ns;
+    load->wait_ns += waited_ns;
+    load->thousandths = (uint32_t)ls_min((needed_ns * 1000 + span_ns - 1) / span_ns, 1000);
+    return true;
+}
