@@ -109,7 +109,9 @@ static json_t *replay_json(const replay *file, const char *state, const json_t *
 
 /* With "info". The state file is looked for first, since the match may end during the read. */
 static json_t *describe_fully(replay *file, ls_problem *problem) {
-    bool may_run = has_state(file);
+    bool may_run = has_state(file) &&
+                   !is_regular(file->shelf, ls_file_in(LS_FOLDER_REPLAYS, file->name, LS_OUTCOME_SUFFIX),
+                               &(struct stat){0});
     if (!read_on(file, true, problem)) {
         return NULL;
     }
@@ -121,14 +123,17 @@ static json_t *describe_fully(replay *file, ls_problem *problem) {
     return ls_json_with(json, "info", info);
 }
 
-/* Neither one with an outcome nor one that grows is read to its end. A state file alone says little, since
- * it stays while an ended match lingers. */
+/* Neither one that its outcome calls whole nor one that grows is read to its end. A state file alone says
+ * little, since it stays while an ended match lingers. */
 static json_t *describe_briefly(replay *file, ls_problem *problem) {
     bool grows = has_state(file) && time(NULL) <= file->status.st_mtime + GROWING_S;
     json_t *outcome = file->summary.start ? ls_outcome_read(folder_of(file), file->name) : NULL;
+    const char *state = json_string_value(json_object_get(outcome, "replay_state"));
     json_t *json = NULL;
-    if (outcome || grows) {
-        json = replay_json(file, outcome ? "whole" : "running", outcome);
+    if (state && strcmp(state, "whole") == 0) {
+        json = replay_json(file, state, outcome);
+    } else if (grows && !outcome) {
+        json = replay_json(file, "running", NULL);
     } else {
         json = describe_fully(file, problem);
         json_object_del(json, "info");

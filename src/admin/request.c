@@ -147,21 +147,26 @@ static bool authorize(ls_request *request) {
                               : "this needs the header \"Authorization: Bearer\" with the admin secret");
 }
 
+/* Decodes both in place. False if out of memory. */
+static bool set_parameter(const ls_fields *query, char *name, char *text) {
+    size_t name_size = MHD_http_unescape(name);
+    size_t size = MHD_http_unescape(text);
+    if (name_size != strlen(name)) {
+        ls_field_refuse(query, name, "is followed by a zero byte");
+    } else if (json_object_get(query->object, name)) {
+        ls_field_refuse(query, name, "is given twice");
+    }
+    return name_size == 0 ||
+           json_object_set_new_nocheck(query->object, name, json_stringn_nocheck(text, size)) == 0;
+}
+
 static enum MHD_Result add_parameter(void *context, enum MHD_ValueKind kind, const char *key,
                                      const char *value) {
     (void)kind;
     ls_request *request = context;
     char *name = strdup(key);
     char *text = strdup(value ? value : "");
-    if (!name || !text) {
-        ls_problem_no_memory(&request->problem);
-    } else if (MHD_http_unescape(name) != strlen(name)) {
-        ls_field_refuse(&request->query, key, "holds a zero byte");
-    } else if (json_object_get(request->query.object, name)) {
-        ls_field_refuse(&request->query, name, "is given twice");
-    } else if (name[0] &&
-               json_object_set_new_nocheck(request->query.object, name,
-                                           json_stringn_nocheck(text, MHD_http_unescape(text))) != 0) {
+    if (!name || !text || !set_parameter(&request->query, name, text)) {
         ls_problem_no_memory(&request->problem);
     }
     free(name);

@@ -26,13 +26,14 @@ static const ls_option api_options[] = {
     [AS_JSON] = {"json", NULL, "print JSON, for scripts", false},
 };
 
-/* The command's own come first. NULL past the last. */
+static size_t count_options(const ls_command *command) {
+    return command->option_count + (command->uses_api ? LS_COUNT(api_options) : 0);
+}
+
+/* The command's own come first. */
 static const ls_option *option_at(const ls_command *command, size_t index) {
-    if (index < command->option_count) {
-        return &command->options[index];
-    }
-    index -= command->option_count;
-    return command->uses_api && index < LS_COUNT(api_options) ? &api_options[index] : NULL;
+    return index < command->option_count ? &command->options[index]
+                                         : &api_options[index - command->option_count];
 }
 
 void ls_print_version(void) {
@@ -92,7 +93,7 @@ static void print_help(const ls_command *command) {
         }
     }
     printf(" [OPTION]...\n\n%s\n\n", command->description);
-    for (size_t i = 0; option_at(command, i); i++) {
+    for (size_t i = 0; i < count_options(command); i++) {
         const ls_option *option = option_at(command, i);
         char form[64];
         snprintf(form, sizeof form, "--%s %s", option->name, option->placeholder ? option->placeholder : "");
@@ -106,7 +107,7 @@ static int read_options(ls_invocation *arguments, int argc, char **argv) {
     struct option table[LS_OPTIONS_MAX + 4] = {{"config", required_argument, NULL, 'c'},
                                                {"help", no_argument, NULL, 'h'},
                                                {"version", no_argument, NULL, 'V'}};
-    for (size_t i = 0; option_at(command, i); i++) {
+    for (size_t i = 0; i < count_options(command); i++) {
         const ls_option *option = option_at(command, i);
         table[3 + i] = (struct option){option->name, option->placeholder ? required_argument : no_argument,
                                        NULL, FIRST_OPTION + (int)i};

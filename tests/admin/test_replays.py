@@ -45,6 +45,23 @@ class ReplayTest(AdminTest):
         listed, = self.get("/v1/replays")["replays"]
         self.assertEqual((listed["state"], listed["end"]["cause"]), ("whole", "operator"))
 
+    def test_a_replay_that_the_disk_cut_short_says_so_beside_its_outcome(self):
+        name = self.record("solo", "ann")
+        outcome = self.folder / f"{name}.outcome.json"
+        self.daemon.wait_for(outcome.exists, "the outcome")
+        outcome.write_text(json.dumps({**json.loads(outcome.read_text()), "replay_state": "cut"}))
+        path = self.folder / f"{name}.lsr"
+        os.truncate(path, path.stat().st_size - 1)
+        self.assertEqual([each["state"] for each in self.get("/v1/replays")["replays"]], ["cut"])
+
+    def test_the_list_trusts_an_outcome_and_one_replay_is_read_to_its_end(self):
+        name = self.record("solo", "ann")
+        self.daemon.wait_for((self.folder / f"{name}.outcome.json").exists, "the outcome")
+        path = self.folder / f"{name}.lsr"
+        os.truncate(path, path.stat().st_size - 1)
+        self.assertEqual(self.get("/v1/replays")["replays"][0]["state"], "whole")
+        self.assertEqual(self.get(f"/v1/replays/{name}")["state"], "cut")
+
     def test_pages_go_from_the_newest_and_can_be_narrowed(self):
         solo, other = self.record("solo", "ann"), self.record("other", "bob")
         copies = [f"2001010{day}T000000Z-{day:032x}" for day in range(5, 0, -1)]

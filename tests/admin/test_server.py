@@ -3,11 +3,12 @@ import ctypes
 import os
 import pathlib
 import re
+import select
 import socket
 
 import contract
 from api import WORKERS, AdminTest, room_path
-from harness import LOCKSTEPD, has_ipv6, room
+from harness import LOCKSTEPD, PATIENCE_S, has_ipv6, room
 
 PTRACE_DETACH, PTRACE_SEIZE, PTRACE_INTERRUPT, WAIT_FOR_THREADS = 17, 0x4206, 0x4207, 0x40000000
 
@@ -112,22 +113,50 @@ class OperatingTest(AdminTest):
         self.steer("m-1", "end")
         self.assertEqual((ann.wait(), self.daemon.wait()), (0, 0))
 
-    def hold_thread(self, name):
-        """Stops one of the daemon's threads, as a debugger would. Returns what lets it go on."""
+    def hold_threads(self, name):
+        """Stops the daemon's threads of this name, as a debugger would. Returns what lets them go on."""
         tasks = pathlib.Path(f"/proc/{self.daemon.process.pid}/task").iterdir()
-        thread = min(int(task.name) for task in tasks if (task / "comm").read_text().strip() == name)
+        threads = [int(task.name) for task in tasks if (task / "comm").read_text().strip() == name]
         ptrace = ctypes.CDLL(None).ptrace
-        if ptrace(PTRACE_SEIZE, thread, None, None) != 0:
-            self.skipTest("this system does not allow ptrace")
-        ptrace(PTRACE_INTERRUPT, thread, None, None)
-        os.waitpid(thread, WAIT_FOR_THREADS)
-        self.addCleanup(ptrace, PTRACE_DETACH, thread, None, None)
-        return lambda: ptrace(PTRACE_DETACH, thread, None, None)
+
+        def hold_in_system_call(thread):
+            """Elsewhere it might hold a lock that the other threads need."""
+            if ptrace(PTRACE_SEIZE, thread, None, None) != 0:
+                self.skipTest("this system does not allow ptrace")
+            ptrace(PTRACE_INTERRUPT, thread, None, None)
+            os.waitpid(thread, WAIT_FOR_THREADS)
+            is_outside = pathlib.Path(f"/proc/{thread}/syscall").read_text().startswith("-1")
+            if is_outside:
+                ptrace(PTRACE_DETACH, thread, None, None)
+            return not is_outside
+
+        def release():
+            for thread in threads:
+                ptrace(PTRACE_DETACH, thread, None, None)
+        self.addCleanup(release)
+        self.assertTrue(threads, name)
+        for thread in threads:
+            self.daemon.wait_for(lambda: hold_in_system_call(thread), f"a pause of {name}")
+        return release
+
+    def test_a_command_is_not_answered_until_the_disk_has_it(self):
+        self.serve(room("m-*"))
+        self.create("m-1")
+        release = self.hold_threads("disk")
+        with socket.create_connection(self.admin, PATIENCE_S) as client:
+            client.sendall(self.head("POST /v1/rooms", "Content-Length: 14") + b'{"room":"m-2"}')
+            self.daemon.wait_for(lambda: self.get("/v1/status")["rooms"] == 2, "the room")
+            self.inspect("m-2")
+            is_answered = bool(select.select([client], [], [], 0)[0])
+            # A machine that is slow enough reaches the write's deadline, which rightly ends the wait.
+            self.assertFalse(is_answered and self.inspect("m-2")["recorded"])
+            release()
+            self.assertEqual(client.recv(12), b"HTTP/1.1 201")
 
     def test_a_match_goes_on_while_the_thread_that_serves_http_stands_still(self):
         self.serve(room("duel", tick_rate=240))
         ann, bob = self.play("duel", "ann", "bob")
-        release = self.hold_thread("lockstepd")
+        release = self.hold_threads("lockstepd")
         ann.type(b"move")
         bob.wait_for_input(0, b"move")
         bob.wait_for_more_frames(50)
@@ -136,7 +165,7 @@ class OperatingTest(AdminTest):
 
     def test_a_stuck_worker_fails_the_health_check_and_the_rest_still_answers(self):
         self.serve(room("duel"))
-        release = self.hold_thread("worker")
+        release = self.hold_threads("worker")
         self.daemon.wait_for(lambda: self.request("GET", "/healthz").status == 503,
                              "the health check's failure")
         for method, target in (("GET", "/healthz"), ("GET", "/readyz"), ("POST", room_path("duel", "end"))):
