@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Installs what the package needs and builds dist/. Does nothing that is up to date.
+# Usage: build.sh [--tests]    With --tests, it also gets Chromium and compiles test/ into compiled/.
 set -euo pipefail
 cd "$(dirname "$0")"
 # shellcheck source=.ci/packages.sh
@@ -12,4 +13,8 @@ command -v protoc >/dev/null || need protobuf-compiler
 if [[ ! -e dist/.built || $(find src ../../proto tsconfig.json package-lock.json -newer dist/.built) ]]; then
     npm run --silent build
     touch dist/.built
+fi
+if [[ ${1:-} == --tests ]]; then
+    command -v "${CHROMIUM:-chromium}" >/dev/null || need chromium
+    node_modules/.bin/tsc --project test
 fi

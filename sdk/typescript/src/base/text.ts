@@ -39,3 +39,8 @@ export function printable(text: string): string {
 export function messageOf(error: unknown): string {
     return error instanceof Error ? error.message : String(error);
 }
+
+/** For a number from the wire, where a later release may use more than there are names. */
+export function nameOf<Name>(names: readonly Name[], number: number): Name | "unknown" {
+    return names[number] ?? "unknown";
+}

@@ -1,6 +1,7 @@
 import { equal } from "../base/bytes.js";
 import { demand, reasonNumber } from "../base/errors.js";
 import { CONTROL_WINDOW, KEY_SIZE, KIB, limits, MATCH_ID_SIZE, SEAT_REFEREE } from "../base/limits.js";
+import { nameOf } from "../base/text.js";
 import * as pb from "../generated/lockstep_pb.js";
 import { Feed } from "../log/feed.js";
 import { isShapeOfRoom, readPlayer } from "../log/reading.js";
@@ -175,7 +176,7 @@ export class Session implements Streams {
             if (record.kind === RecordKind.RECORD_MESSAGE) {
                 const { sender, audience, target, data } = decode(pb.MessageSchema, record.body);
                 demand(sender < this.member.place.seats || sender >= SEAT_REFEREE, "a message is from no seat");
-                return { sender, audience: audiences[audience] ?? "unknown", target, data };
+                return { sender, audience: nameOf(audiences, audience), target, data };
             }
         }
         return undefined;
@@ -249,9 +250,9 @@ export class Session implements Streams {
     private readAdmitted(admitted: pb.Admitted): void {
         const { member } = this;
         const { matchId, ticketKey, seat, seats, tickRate, metadata, messageRate, holdMs } = admitted;
-        const role = roles[admitted.role];
+        const role = nameOf(roles, admitted.role);
         const isPossible = isShapeOfRoom(admitted) && ticketKey.length === KEY_SIZE && seat < seats;
-        demand(role && isPossible, "the admission is impossible");
+        demand(role !== "unknown" && isPossible, "the admission is impossible");
         const shownId = member.identity.credential.shown.subarray(0, MATCH_ID_SIZE);
         demand(!member.place || equal(shownId, matchId), "the admission is to another match");
         this.admitted = true;

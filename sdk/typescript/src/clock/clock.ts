@@ -49,7 +49,7 @@ export class Clock {
     /** Call it once a render. Returns how many frames to run now, never more than are ready. */
     advance(elapsedMs: number, framesReady: number): number {
         checkWhole("framesReady", framesReady, 0, UINT32_MAX);
-        if (Number.isNaN(Number(elapsedMs))) {
+        if (isNaN(elapsedMs)) {
             throw new LockstepError("argument", "elapsedMs must be a number");
         }
         // An animation frame's time can lie a little before a performance.now() that was taken earlier.

@@ -13,7 +13,7 @@ export function magnitude(value: bigint): bigint {
 }
 
 export function saturate(value: bigint): bigint {
-    return value > MAX ? MAX : value < MIN ? MIN : value;
+    return BigInt.asIntN(64, value) === value ? value : value > 0n ? MAX : MIN;
 }
 
 /** Saturated. */

@@ -3,7 +3,7 @@ import { bytesToHex } from "@noble/hashes/utils.js";
 
 import { demand } from "../base/errors.js";
 import { limits, MATCH_ID_SIZE, SEAT_REFEREE, SEAT_SERVER, SPEED_NORMAL } from "../base/limits.js";
-import { isLabel, isText } from "../base/text.js";
+import { isLabel, isText, nameOf } from "../base/text.js";
 import * as pb from "../generated/lockstep_pb.js";
 import { decode } from "../wire/records.js";
 import { endCauses, frameEventTypes, outcomes } from "./match.js";
@@ -57,7 +57,7 @@ export function readStart(body: Uint8Array): Match {
 }
 
 function readEvent({ type: code, seat, value, player }: pb.Event, seats: number): FrameEvent {
-    const type = frameEventTypes[code] ?? "unknown";
+    const type = nameOf(frameEventTypes, code);
     const isAboutPlayer = code >= pb.EventType.EVENT_JOINED && code <= pb.EventType.EVENT_KICKED;
     const hasSeat = isAboutPlayer ? seat < seats : isVoter(seat, seats) || seat === SEAT_SERVER;
     const hasPlayer = player ? player.seat === seat : type !== "joined";
@@ -115,8 +115,8 @@ export function readEnd(body: Uint8Array, seats: number, frames: number): End {
     demand(isPossible && fits, "the end has an impossible result");
     demand(end.frames === frames, "the end's count of frames is not the log's");
     return {
-        cause: endCauses[end.cause] ?? "unknown",
-        outcome: outcomes[end.outcome] ?? "unknown",
+        cause: nameOf(endCauses, end.cause),
+        outcome: nameOf(outcomes, end.outcome),
         frames,
         result: end.hasResult ? end.result : undefined,
         reports,

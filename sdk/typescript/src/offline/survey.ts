@@ -34,7 +34,7 @@ export class Survey {
     private ended = false;
 
     constructor(file: Uint8Array) {
-        let fault = new Cut("the file ends before the match does");
+        let fault: Malformed = new Cut("the file ends before the match does");
         try {
             for (const record of recordsOfFile(file)) {
                 this.check(record);

@@ -12,7 +12,7 @@ export interface PathEvents {
 
 /** One local port or one connection, which leads to the server. */
 export interface Path {
-    /** Up to 1,200 bytes, which are the path's to keep. It may lose, repeat and reorder them. */
+    /** Up to 1,200 bytes, which fill their buffer and are the path's to keep. It may lose, repeat and reorder them. */
     send(datagram: Uint8Array): void;
     close(): void;
 }

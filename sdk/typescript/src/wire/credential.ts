@@ -19,8 +19,9 @@ export interface Credential {
 
 export const OPEN: Credential = { kind: 0, shown: NO_BYTES, key: new Uint8Array(KEY_SIZE) };
 
-function trimmed(text: string): string {
-    return text.replace(/^[ \t\r\n]+/, "").replace(/([^ \t\r\n])[ \t\r\n]+$/, "$1");
+/** What is no text is as good as an empty one. */
+function trimmed(text: unknown): string {
+    return typeof text === "string" ? text.replace(/^[ \t\r\n]+/, "").replace(/([^ \t\r\n])[ \t\r\n]+$/, "$1") : "";
 }
 
 /** The library also reads plain base64, and skips white space. */

@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Compiles, lints and tests the package, against the programs in BUILD_FOLDER/bin and Chromium.
+# Usage: test.sh BUILD_FOLDER [NAME]...    With names, such as "clock", it runs only those test files.
+set -euo pipefail
+
+LOCKSTEP_BUILD=$(realpath -e "${1:?usage: test.sh BUILD_FOLDER [NAME]...}")
+export LOCKSTEP_BUILD
+shift
+cd "$(dirname "$0")"
+./build.sh --tests
+
+files=()
+for name; do
+    files+=("compiled/$name.test.js")
+done
+if (($# == 0)); then
+    npm run --silent lint
+    for source in test/*.test.ts; do
+        files+=("compiled/$(basename "$source" .ts).js")
+    done
+fi
+node --test --test-reporter=spec "${files[@]}"

@@ -1,0 +1,182 @@
+/** The real programs, from the build folder in $LOCKSTEP_BUILD. Whatever a test starts ends with it. */
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import type { ChildProcess, SpawnOptions } from "node:child_process";
+import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { TestContext } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+
+/** Tests wait for conditions and never for a time, so this only bounds how long a failure takes. */
+export const PATIENCE_MS = 120_000;
+
+// Time-outs that a loaded machine cannot trip. A test of one of them sets its own.
+const ROOM_DEFAULTS = {
+    name: "room",
+    access: "open",
+    disconnect_timeout: "10m",
+    loading_timeout: "1h",
+    rejoin_timeout: "1h",
+    abandon_timeout: "1h",
+    result_grace: "10m",
+    snapshot_timeout: "10m",
+    pause_limit: "1h",
+};
+const SERVICE_VARIABLE = /^(LOCKSTEPD_|NOTIFY_SOCKET|WATCHDOG_|CREDENTIALS_DIRECTORY|AGONES_|NODE_TEST_)/;
+
+export type Settings = Record<string, unknown>;
+type Truthy<Value> = Exclude<Value, false | 0 | "" | null | undefined>;
+
+const cleanups = new WeakMap<TestContext, (() => unknown)[]>();
+
+/** Like t.after(), but the last comes first: a folder goes after the program that writes to it. */
+export function atEnd(t: TestContext, cleanup: () => unknown): void {
+    const steps = cleanups.get(t) ?? [];
+    if (steps.unshift(cleanup) === 1) {
+        cleanups.set(t, steps);
+        t.after(async () => {
+            for (const step of steps) {
+                await step();
+            }
+        });
+    }
+}
+
+/** Returns the condition's first true value. */
+export async function until<Value>(condition: () => Value | Promise<Value>): Promise<Truthy<Value>> {
+    for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(10)) {
+        const value = await condition();
+        if (value) {
+            return value as Truthy<Value>;
+        }
+    }
+    throw new Error(`gave up waiting for ${condition.toString()}`);
+}
+
+export function programPath(name: string): string {
+    assert(process.env.LOCKSTEP_BUILD, "LOCKSTEP_BUILD must name the build folder");
+    return join(process.env.LOCKSTEP_BUILD, "bin", name);
+}
+
+function environment(): NodeJS.ProcessEnv {
+    return Object.fromEntries(Object.entries(process.env).filter(([name]) => !SERVICE_VARIABLE.test(name)));
+}
+
+/** Runs one of the project's programs to its end, and returns its output. Throws unless it exits with 0. */
+export function run(name: string, ...words: string[]): string {
+    return execFileSync(programPath(name), words, { encoding: "utf8", env: environment(), stdio: "pipe" });
+}
+
+export function makeFolder(t: TestContext): string {
+    const folder = mkdtempSync(join(tmpdir(), "lockstep-test-"));
+    atEnd(t, () => rmSync(folder, { recursive: true, maxRetries: 5 }));
+    return folder;
+}
+
+export class Program {
+    output = "";
+    errors = "";
+    /** Once it has exited, and its output is all here. */
+    status: number | string | undefined;
+    readonly process: ChildProcess;
+
+    constructor(t: TestContext, [command = "", ...words]: string[], options: SpawnOptions = {}) {
+        this.process = spawn(command, words, { env: environment(), ...options });
+        this.process.stdout?.setEncoding("utf8").on("data", (text: string) => (this.output += text));
+        this.process.stderr?.setEncoding("utf8").on("data", (text: string) => (this.errors += text));
+        this.process.on("error", (error) => (this.status = error.message));
+        this.process.on("close", (code, signal) => (this.status ??= code ?? signal ?? "unknown"));
+        atEnd(t, () => this.stop());
+    }
+
+    toString(): string {
+        return `${this.process.spawnargs.join(" ")} (status ${String(this.status)}) said:\n${this.errors.slice(-3000)}`;
+    }
+
+    /** Like until(), but fails at once if the program exits without meeting the condition. */
+    async until<Value>(condition: () => Value): Promise<Truthy<Value>> {
+        await until(() => condition() || this.status !== undefined).catch(() => undefined);
+        const value = condition();
+        assert(value, `no ${condition.toString()} from ${this.toString()}`);
+        return value as Truthy<Value>;
+    }
+
+    /** Returns its output. */
+    async succeeds(): Promise<string> {
+        await this.until(() => this.status === 0);
+        return this.output;
+    }
+
+    async stop(signal: NodeJS.Signals = "SIGKILL"): Promise<void> {
+        this.process.kill(signal);
+        await until(() => this.status !== undefined);
+    }
+}
+
+/** A lockstepd with one room, on free ports of loopback. */
+export class Daemon {
+    address = "127.0.0.1:0";
+    webSocketAddress = "127.0.0.1:0";
+    private program: Program | undefined;
+    private readonly folder: string;
+    private readonly configPath: string;
+
+    private constructor(
+        private readonly t: TestContext,
+        private readonly room: Settings,
+    ) {
+        this.folder = makeFolder(t);
+        this.configPath = join(this.folder, "lockstepd.yaml");
+    }
+
+    static async start(t: TestContext, room: Settings = {}): Promise<Daemon> {
+        const daemon = new Daemon(t, room);
+        await daemon.start();
+        return daemon;
+    }
+
+    get url(): string {
+        return `ws://${this.webSocketAddress}`;
+    }
+
+    get log(): string {
+        return this.program?.errors ?? "";
+    }
+
+    /** A second start has the same ports and state. */
+    async start(): Promise<void> {
+        const config = {
+            server: { listen: this.address },
+            websocket: { listen: this.webSocketAddress },
+            admin: { listen: "off" },
+            replays: { write_deadline: "10s" }, // so that a busy machine is not a failing disk
+            rooms: [{ ...ROOM_DEFAULTS, ...this.room }],
+        };
+        writeFileSync(this.configPath, JSON.stringify(config));
+        this.program = new Program(this.t, [programPath("lockstepd"), "--config", this.configPath]);
+        await this.program.until(() => /^\S+ info ready\b/m.test(this.log));
+        this.address = / listening address=(\S+)/.exec(this.log)?.[1] ?? "";
+        this.webSocketAddress = / websocket_listening address=(\S+)/.exec(this.log)?.[1] ?? "127.0.0.1:0";
+    }
+
+    /** As by kill -9. */
+    async crash(): Promise<void> {
+        await this.program?.stop();
+    }
+
+    token(player: string, ...words: string[]): string {
+        return run("lockstepctl", "--config", this.configPath, "token", "--room", "room", "--player", player, ...words);
+    }
+
+    /** The path of the first match's replay, once that is whole. */
+    async replay(): Promise<string> {
+        const folder = join(this.folder, "state", "replays");
+        return until(() =>
+            readdirSync(folder)
+                .filter((name) => name.endsWith(".lsr"))
+                .map((name) => join(folder, name))
+                .find((path) => /"state": ?"whole"/.test(run("lockstepctl", "replay", "info", path, "--json"))),
+        );
+    }
+}
