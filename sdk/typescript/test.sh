@@ -14,9 +14,14 @@ for name; do
     files+=("compiled/$name.test.js")
 done
 if (($# == 0)); then
-    npm run --silent lint
+    # Beside the tests, which mostly wait.
+    npm run --silent lint &
+    linter=$!
     for source in test/*.test.ts; do
         files+=("compiled/$(basename "$source" .ts).js")
     done
 fi
-node --test --test-reporter=spec "${files[@]}"
+status=0
+node --test --test-reporter=spec "${files[@]}" || status=1
+[[ -z ${linter:-} ]] || wait "$linter" || status=1
+exit $status

@@ -56,6 +56,7 @@ export class Browser {
             ...["--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage", "--no-first-run"],
             ...["--disable-background-networking", "--disable-component-update", "--no-proxy-server"],
             "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+            "--window-size=640,480", // it draws in software
             "--remote-debugging-port=0",
             `--user-data-dir=${makeFolder(t)}`,
             "about:blank",

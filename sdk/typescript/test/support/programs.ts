@@ -45,11 +45,12 @@ export function atEnd(t: TestContext, cleanup: () => unknown): void {
 
 /** Returns the condition's first true value. */
 export async function until<Value>(condition: () => Value | Promise<Value>): Promise<Truthy<Value>> {
-    for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(10)) {
+    for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline;) {
         const value = await condition();
         if (value) {
             return value as Truthy<Value>;
         }
+        await sleep(10);
     }
     throw new Error(`gave up waiting for ${condition.toString()}`);
 }
