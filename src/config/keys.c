@@ -45,6 +45,7 @@ const ls_key ls_keys[] = {
     {"server.max_members", &ls_type_whole, CONFIG(relay.max_members), RANGE(1, 1000000)},
     {"server.max_load", &ls_type_factor, CONFIG(relay.max_load), RANGE(1, 1000)},
     {"server.handshake_rate", &ls_type_whole, CONFIG(relay.handshake_rate), RANGE(10, 100000)},
+    {"server.max_address_share", &ls_type_factor, CONFIG(relay.max_address_share), RANGE(1, 1000)},
     {"server.drain_timeout", &ls_type_duration, CONFIG(drain_timeout_ns), RANGE(0, DAY), .initial = "1m"},
 
     {"admin.listen", &ls_type_address, CONFIG(admin_listen), .default_port = 7780,

@@ -113,6 +113,10 @@ static ls_verdict check_newcomer(admission *entry) {
     if (match->phase == LS_ENDED && role_of(entry) != LS_ROLE(SPECTATOR)) {
         return ls_verdict_with(LOCKSTEP_REASON_MATCH_GONE, "it has ended");
     }
+    ls_verdict verdict = ls_address_check_newcomer(match, applicant, &entry->connection->path);
+    if (verdict.reason) {
+        return verdict;
+    }
     if (!ls_rooms_make_space(entry->relay, match)) {
         return LS_REFUSE(SERVER_FULL);
     }
@@ -252,5 +256,6 @@ void ls_admit(ls_connection *connection, const ls_pb_claim *claim) {
     }
     entry.match->latest_issue_s = ls_max(entry.match->latest_issue_s, entry.applicant->claims.issued_s);
     entry.match->latest_expiry_s = ls_max(entry.match->latest_expiry_s, entry.applicant->claims.expires_s);
+    ls_address_charge(entry.member, &connection->path);
     ls_member_attach(entry.member, connection, claim);
 }

@@ -38,6 +38,7 @@ struct ls_relay {
     ls_map rooms;         /* lobbies and running matches, by the hash of the room's name */
     ls_map matches;       /* those and the ended ones, by the hash of their id */
     ls_list ended;        /* oldest first */
+    ls_map holdings;      /* of addresses, by ls_address_key() */
     ls_catalog present;   /* the same as `rooms` */
     ls_catalog lingering; /* the ended ones that had started */
     ls_removals removals;

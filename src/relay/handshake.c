@@ -3,6 +3,7 @@
 #include <sodium.h>
 #include <string.h>
 
+#include "relay/addresses.h"
 #include "relay/connection.h"
 #include "relay/share.h"
 
@@ -88,20 +89,13 @@ static void serve_hello(ls_timer *timer) {
     ls_relay_send(relay, &connection->path, handshake->datagram, handshake->size);
 }
 
-/* An IPv6 host has a whole /64 to choose from. */
-static ls_budget *address_budget(ls_relay *relay, const ls_path *path) {
-    static const uint8_t ipv4_prefix[12] = {[10] = 0xff, [11] = 0xff};
-    size_t size = memcmp(path->remote, ipv4_prefix, sizeof ipv4_prefix) == 0 ? 16 : 8;
-    return &relay->address_budgets[ls_relay_hash(relay, path->remote, size) % LS_ADDRESS_BUDGETS];
-}
-
 static ls_reject queue_hello(ls_relay *relay, const ls_path *from, ls_bytes datagram, uint64_t hash) {
     uint64_t now_ns = relay->now.ns;
     uint64_t cost_ns = LS_SECOND / relay->settings->handshake_rate;
     uint64_t slot_ns = ls_max(relay->handshake_budget.earned_at_ns, now_ns);
     /* The back half of the queue is for addresses that have asked for little, so a few cannot shut out all.
      */
-    ls_budget *own = address_budget(relay, from);
+    ls_budget *own = &relay->address_budgets[ls_address_key(relay, from) % LS_ADDRESS_BUDGETS];
     bool is_modest = own->earned_at_ns <= now_ns;
     uint64_t own_cost_ns =
         slot_ns > now_ns + LS_HANDSHAKE_QUEUE_NS / 4 ? LS_HANDSHAKE_QUEUE_NS / 2 : 2 * cost_ns;

@@ -37,6 +37,7 @@ bool ls_match_enter_room(ls_match *match) {
 void ls_match_leave_room(ls_match *match) {
     ls_map_remove(&match->relay->rooms, ls_relay_room_key(match->relay, match->room), match);
     ls_catalog_remove(&match->relay->present, match);
+    ls_address_release_room(match);
 }
 
 void ls_match_set_phase(ls_match *match, ls_phase phase) {

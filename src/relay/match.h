@@ -3,6 +3,7 @@
 #ifndef LS_RELAY_MATCH_H
 #define LS_RELAY_MATCH_H
 
+#include "relay/addresses.h"
 #include "relay/delay.h"
 #include "relay/donation.h"
 #include "relay/order.h"
@@ -42,7 +43,8 @@ struct ls_match {
     ls_name game_version;
     uint8_t id[LOCKSTEP_MATCH_ID_SIZE];
     uint64_t seed;
-    ls_order *order; /* NULL if a join opened it */
+    ls_order *order;     /* NULL if a join opened it */
+    ls_holdings *holder; /* the address that the room counts against, or NULL */
     uint64_t created_unix_ns;
     ls_phase phase; /* see ls_match_set_phase() */
     bool was_interrupted;

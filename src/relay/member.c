@@ -207,6 +207,7 @@ void ls_member_destroy(ls_member *member, lockstep_reason reason) {
     ls_timers_remove(&match->relay->timers, &member->timer);
     ls_list_remove(&member->in_match);
     count_place(member, -1);
+    ls_address_release_place(member);
     if (member->role == LS_ROLE(SPECTATOR)) {
         match->spectator_count--;
     } else {

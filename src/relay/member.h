@@ -3,6 +3,7 @@
 #ifndef LS_RELAY_MEMBER_H
 #define LS_RELAY_MEMBER_H
 
+#include "relay/addresses.h"
 #include "relay/cursor.h"
 #include "relay/donation.h"
 #include "relay/proof.h"
@@ -28,6 +29,7 @@ struct ls_member {
     uint8_t choice[LOCKSTEP_CHOICE_MAX];
     size_t choice_size;
     bool has_token;
+    ls_holdings *holder; /* the address that the place counts against, or NULL */
 
     bool ready;
     bool was_ever_ready;

@@ -104,6 +104,7 @@ void ls_relay_destroy(ls_relay *relay) {
     ls_map_free(&relay->hellos);
     ls_map_free(&relay->rooms);
     ls_map_free(&relay->matches);
+    ls_map_free(&relay->holdings);
     ls_buffer_free(&relay->present.matches);
     ls_buffer_free(&relay->lingering.matches);
     ls_removals_close(relay);

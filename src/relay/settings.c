@@ -40,6 +40,7 @@ ls_relay_settings ls_relay_defaults(void) {
                                .max_members = 10000,
                                .max_load = 800,
                                .handshake_rate = 2000,
+                               .max_address_share = 200,
                                .write_deadline_ns = 500 * LS_MS};
 }
 

@@ -81,6 +81,7 @@ typedef struct ls_relay_settings {
     uint32_t max_members;       /* players and spectators in them */
     uint32_t max_load;          /* thousandths of a core */
     uint32_t handshake_rate;    /* a second; one address gets half */
+    uint32_t max_address_share; /* thousandths of the rooms and of the members, without tokens */
     uint64_t write_deadline_ns; /* a frame that the disk has not taken by then goes out unrecorded */
 } ls_relay_settings;
 

@@ -38,7 +38,7 @@ static void each_server_key_sets_its_field(void **state) {
     (void)state;
     const ls_config *config =
         load("server: {socket_buffer: 1MiB, token_secret_files: [/a, /b], max_rooms: 11,\n"
-             "  max_members: 12, handshake_rate: 13, workers: 1}\n"
+             "  max_members: 12, handshake_rate: 13, max_address_share: 0.05, workers: 1}\n"
              "admin: {listen: localhost}\nlog: {level: DEBUG}\n" ROOM);
     assert_int_equal(config->socket_buffer_size, LS_MIB);
     assert_int_equal(config->token_secret_files.count, 2);
@@ -46,6 +46,7 @@ static void each_server_key_sets_its_field(void **state) {
     assert_int_equal(config->relay.max_rooms, 11);
     assert_int_equal(config->relay.max_members, 12);
     assert_int_equal(config->relay.handshake_rate, 13);
+    assert_int_equal(config->relay.max_address_share, 50);
     assert_address(&config->admin_listen, "localhost:7780");
     assert_int_equal(config->log_level, LS_LOG_DEBUG);
 }

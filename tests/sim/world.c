@@ -52,8 +52,13 @@ static ls_path path_with(uint32_t network, uint32_t index, uint32_t port) {
     return path;
 }
 
+/* The server's end names the player, so that players can share an address. */
 ls_path sim_path_of(const sim_player *player) {
     ls_path path = path_with(player->network, player->index, lockstep_client_path_generation(player->client));
+    ls_put_be(path.local, player->index, 4);
+    if (player->address) {
+        memcpy(path.remote, player->address, sizeof path.remote);
+    }
     if (player->websocket) {
         path.socket = LS_SOCKET_STREAM;
         path.scope = player->websocket;
@@ -67,12 +72,13 @@ ls_path sim_stranger(uint32_t number) {
 }
 
 static sim_player *player_at(const sim_world *world, const ls_path *path) {
-    return path->remote[12] == STRANGER_NETWORK ? NULL : world->players[ls_get_be(path->remote + 13, 3)];
+    return path->remote[12] == STRANGER_NETWORK ? NULL : world->players[ls_get_be(path->local, 4)];
 }
 
 /* Like the socket wrapper, a player still listens on the port before its present one. */
 static bool reaches(const sim_player *player, const ls_path *path) {
-    return player->client && path->remote[12] == player->network && path->scope == player->websocket &&
+    return player->client && memcmp(path->remote, sim_path_of(player).remote, sizeof path->remote) == 0 &&
+           path->scope == player->websocket &&
            (player->websocket || path->remote_port + 1U >= lockstep_client_path_generation(player->client));
 }
 

@@ -42,7 +42,8 @@ struct sim_player {
     uint64_t steer_interval_ns; /* of the latest-value slot */
     uint64_t render_ns;         /* 0 is driven by events; otherwise it does everything once a render */
     uint64_t frozen_until_ns;
-    bool hoards; /* takes no frames */
+    bool hoards;            /* takes no frames */
+    const uint8_t *address; /* 16 bytes in place of its own, which others may share */
     /* Sees each datagram before the link does; false drops it. */
     bool (*tap)(sim_player *player, bool upward, ls_bytes datagram);
     void *tap_context;
