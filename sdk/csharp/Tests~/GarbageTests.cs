@@ -1,0 +1,138 @@
+using System;
+using System.Threading;
+using Lockstep.Det;
+using static Lockstep.Tests.Check;
+
+namespace Lockstep.Tests
+{
+    internal static class GarbageTests
+    {
+        private const int Window = 120; // frames
+
+        public static void TheMeterSeesASingleObject() => That(Allocated(() => GC.KeepAlive(new object())) > 0);
+
+        // A stall of the machine starts a resume or grows a buffer, which is no steady state: so a second without one.
+        public static void ASecondOverUdpMakesNone(Rig rig)
+        {
+            var game = new Game(rig, false, null);
+            Rig.Await(() => Allocated(() => game.Play(Window)) == 0, "a second without garbage");
+        }
+
+        public static void NorDoesOneThroughLoss(Rig rig)
+        {
+            var game = new Game(rig, false, new Impairment { Loss = 0.2f, Duplication = 0.1f, JitterMs = 20 });
+            Rig.Await(() => Allocated(() => game.Play(Window)) == 0, "a second without garbage");
+        }
+
+        public static void ALocalMatchAndTheKitMakeNone(Rig rig)
+        {
+            LocalMatch local = rig.Own(new LocalMatch(new LocalOptions()));
+            var game = new Game(local.Client, () => local.Pump(local.Client.Deadline));
+            game.Play(Window);
+            Equal(0, Allocated(() => game.Play(5000)));
+        }
+
+        /// <summary>Prints the figures of the README. It runs alone, so that other threads' garbage counts too.</summary>
+        internal static void Measure()
+        {
+            const int Frames = 1200;
+            foreach (string path in "UDP|UDP with 20% loss|WebSocket".Split('|'))
+            {
+                using (var rig = new Rig())
+                {
+                    var game = new Game(rig, path == "WebSocket", path.Contains("loss") ? new Impairment { Loss = 0.2f } : null);
+                    game.Play(3 * Window);
+                    int collections = GC.CollectionCount(0);
+                    long before = AllocatedByAll();
+                    long own = Allocated(() => game.Play(Frames));
+                    long all = AllocatedByAll() - before;
+                    string note = collections == GC.CollectionCount(0) ? "" : " (a collection ran meanwhile)";
+                    Console.WriteLine($"{path}: in {Frames} frames, {own} bytes on the game's thread and {all} on all{note}");
+                }
+            }
+        }
+
+#if NET
+        private static long AllocatedByAll() => GC.GetTotalAllocatedBytes(true);
+#else
+        private static long AllocatedByAll() => GC.GetTotalMemory(false);
+#endif
+
+        private static long Allocated(Action action)
+        {
+            long before = GC.GetAllocatedBytesForCurrentThread();
+            action();
+            return GC.GetAllocatedBytesForCurrentThread() - before;
+        }
+
+        /// <summary>Makes every call that a game makes each frame, and no garbage of its own.</summary>
+        private sealed class Game
+        {
+            private static readonly Comparison<int> Ascending = (a, b) => a - b;
+
+            private readonly LockstepClient client;
+            private readonly LockstepClock clock = new LockstepClock(120);
+            private readonly Action pump;
+            private readonly byte[] input = new byte[16];
+            private readonly int[] deck = new int[20];
+            private DetRandom random = new DetRandom(1);
+            private StateHash state;
+
+            public Game(LockstepClient client, Action pump)
+            {
+                this.client = client;
+                this.pump = pump;
+                client.SetReady(true);
+            }
+
+            public Game(Rig rig, bool usesWebSocket, Impairment network)
+            {
+                rig.Serve("players: 1");
+                Member member = rig.Join("ann", open: each => new LockstepSocket(each, usesWebSocket ? rig.Daemon.Url : rig.Daemon.Address));
+                member.Socket.Impair(network);
+                client = member.Client;
+                pump = () =>
+                {
+                    Thread.Sleep(4);
+                    member.Socket.Pump();
+                };
+            }
+
+            public void Play(int frames)
+            {
+                while (frames > 0)
+                {
+                    pump();
+                    while (client.TryPoll(out ClientEvent told))
+                    {
+                        That(told.Type != ClientEventType.Closed);
+                    }
+                    clock.AdvanceSeconds(0.004, client.FramesReady);
+                    for (; client.TryNextFrame(out Frame frame); frames--)
+                    {
+                        Run(frame);
+                        That(client.Send(input) == Status.Ok && client.SetLatest(input) == Status.Ok);
+                        That(client.Stats.InputsWaiting > 0);
+                        client.SendMessage(Audience.Room, 0, input);
+                    }
+                }
+            }
+
+            private void Run(Frame frame)
+            {
+                foreach (FrameInput each in frame.Inputs)
+                {
+                    state = state.AddBytes(each.Data.Span);
+                }
+                foreach (FrameEvent each in frame.Events)
+                {
+                    state = state.Add(each.Seat);
+                }
+                random.Shuffle(deck);
+                StableSort.Sort(deck, Ascending);
+                state = state.Add(Vec2.Normalise(new Vec2(Fixed.Sin(random.NextInt(0, 9)), 1)));
+                That(!frame.HashDue || client.ReportHash(frame.Number, state.Value) == Status.Ok);
+            }
+        }
+    }
+}
