@@ -69,7 +69,8 @@ namespace TowerDefence
 
         private static uint Number(string name, string value, uint max)
         {
-            Require(uint.TryParse(value, NumberStyles.None, CultureInfo.InvariantCulture, out uint number) && number <= max,
+            Require(uint.TryParse(value, NumberStyles.None, CultureInfo.InvariantCulture, out uint number) &&
+                number <= max,
                 FormattableString.Invariant($"{name} takes a whole number from 0 to {max}"));
             return number;
         }

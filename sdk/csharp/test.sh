@@ -28,9 +28,18 @@ test_mono() {
     mono --debug "$OUT/mono/Lockstep.Tests.exe" "$@" | sed 's/^/Mono: /'
 }
 
+stop_compiler() {
+    local tools
+    tools=$(dotnet --list-sdks | sed -n 's/^\(8\.[^ ]*\) \[\(.*\)\]$/\2\/\1/p' | tail -n 1)
+    dotnet "$tools/Roslyn/bincore/VBCSCompiler.dll" -shutdown -pipename:"lockstep-$$"
+}
+
 build_dotnet() {
-    local options=(--configuration Release --artifacts-path "$OUT" --disable-build-servers --verbosity quiet)
-    dotnet build "$SDK/Tests~" "${options[@]}" -maxcpucount:1 -consoleLoggerParameters:NoSummary
+    local options=(--configuration Release --artifacts-path "$OUT" --verbosity quiet -maxcpucount:1 -nodeReuse:false)
+    # The three projects share a compiler of this run's own, which saves loading the analysers twice more.
+    trap stop_compiler EXIT
+    dotnet build "$SDK/Tests~" "${options[@]}" -property:SharedCompilationId="lockstep-$$" \
+        -consoleLoggerParameters:NoSummary
     dotnet pack "$SDK/Build~" "${options[@]}" --no-build
 }
 

@@ -35,7 +35,8 @@ namespace TowerDefence
 
         private static string Fortify(Side own, int seat, DetRandom random)
         {
-            Tower tower = own.Towers.Count >= Plan.Length ? own.Towers[(int)random.Below((uint)own.Towers.Count)] : null;
+            Tower tower = own.Towers.Count >= Plan.Length ? own.Towers[(int)random.Below((uint)own.Towers.Count)]
+                : null;
             if (tower != null && tower.Level < Side.LevelMax)
             {
                 return own.Gold >= tower.UpgradeCost ? Order("upgrade", tower.Tile) : null;
@@ -45,7 +46,8 @@ namespace TowerDefence
             int bestCoverage = 0;
             for (int i = 0; i < SitesTried; i++)
             {
-                var site = new Tile(seat * (Field.River + 1) + (int)random.Below(Field.River), (int)random.Below(Field.Height));
+                var site = new Tile(seat * (Field.River + 1) + (int)random.Below(Field.River),
+                    (int)random.Below(Field.Height));
                 if (Field.CanBuild(own, seat, site) && Coverage(seat, site) > bestCoverage)
                 {
                     best = site;
@@ -57,7 +59,8 @@ namespace TowerDefence
 
         // How many tiles of the enemy's road lie in the square of 5 by 5 around a site.
         private static int Coverage(int seat, Tile site) =>
-            Enumerable.Range(0, 25).Count(i => Field.IsRoad(1 - seat, new Tile(site.X - 2 + i % 5, site.Y - 2 + i / 5)));
+            Enumerable.Range(0, 25)
+                .Count(i => Field.IsRoad(1 - seat, new Tile(site.X - 2 + i % 5, site.Y - 2 + i / 5)));
 
         private static string Order(string word, Tile tile) => FormattableString.Invariant($"{word} {tile.X} {tile.Y}");
     }

@@ -29,7 +29,7 @@ has_dotnet() {
 need_dotnet() {
     export DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1 DOTNET_GENERATE_ASPNET_CERTIFICATE=false
     export DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=1 DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1
-    export DOTNET_TieredPGO=0 # these processes end before it pays
+    export DOTNET_TieredPGO=0 DOTNET_gcServer=0 # these processes end before either pays
     has_dotnet && return
     local prefix=$ROOT/.cache/dotnet
     export DOTNET_ROOT=$prefix/lib/dotnet

@@ -15,11 +15,15 @@ namespace Lockstep.Tests
             Refuses(Status.RoomName, () => new LockstepClient(new ClientOptions { Player = "ann" }));
             foreach (string name in new[] { null, "a\nb", "\u0085", "\ud800", new string('\u00e9', 33) })
             {
-                Refuses(Status.PlayerName, () => new LockstepClient(new ClientOptions { Room = "room", Player = name }));
+                Refuses(Status.PlayerName,
+                    () => new LockstepClient(new ClientOptions { Room = "room", Player = name }));
             }
-            Refuses(Status.Label, () => new LockstepClient(new ClientOptions { Room = "r", Player = "p", Platform = "\0" }));
-            Refuses(Status.TokenSize, () => new LockstepClient(new ClientOptions { Room = "r", Token = new string('a', 769) }));
-            Has("Entropy", Throws<LockstepException>(() => new LockstepClient(new ClientOptions { Entropy = new byte[5] }).Dispose()).Message);
+            Refuses(Status.Label,
+                () => new LockstepClient(new ClientOptions { Room = "r", Player = "p", Platform = "\0" }));
+            Refuses(Status.TokenSize,
+                () => new LockstepClient(new ClientOptions { Room = "r", Token = new string('a', 769) }));
+            Has("Entropy", Throws<LockstepException>(() =>
+                new LockstepClient(new ClientOptions { Entropy = new byte[5] }).Dispose()).Message);
         }
 
         public static void CallsOutOfTurnSayWhy()
@@ -38,7 +42,8 @@ namespace Lockstep.Tests
             Equal(Status.Argument, client.SetSpeed(8001));
             Equal(Status.NotDue, client.ReportHash(0, 1));
             Equal(Status.NotDue, client.AcceptSnapshot(1));
-            Equal(10, Enumerable.Range(0, 20).Count(i => client.SendMessage(Audience.Room, 0, new byte[1]) == Status.Ok));
+            Equal(10,
+                Enumerable.Range(0, 20).Count(i => client.SendMessage(Audience.Room, 0, new byte[1]) == Status.Ok));
             client.Dispose();
             Equal(Status.Closed, client.Send(new byte[1]));
             Equal(0, client.Transmit(stage.NowNs + Second, new byte[Limits.DatagramMax]));
@@ -72,7 +77,8 @@ namespace Lockstep.Tests
         public static void InputsArriveOnceAndInOrderThroughHeavyLoss()
         {
             Stage stage = new Stage().Start();
-            stage.Router.Impair(new Impairment { Loss = 0.3f, Duplication = 0.2f, DelayMs = 20, JitterMs = 40, Seed = 1 });
+            stage.Router.Impair(
+                new Impairment { Loss = 0.3f, Duplication = 0.2f, DelayMs = 20, JitterMs = 40, Seed = 1 });
             List<string> sent = Enumerable.Range(0, 100).Select(i => $"input number {i}").ToList();
             foreach (string input in sent)
             {
@@ -117,7 +123,8 @@ namespace Lockstep.Tests
             Equal($"2 {log.Length} {Crc32.Extend(0, Whole(log))} 2",
                 $"{stage.Server.Connections} {claim.UInt64(2)} {claim.Fixed32(5)} {claim.UInt64(4)}");
             Equal("only acknowledged", stage.Server.ReadInputs().Single());
-            Same(new[] { RecordKind.Status, RecordKind.Result }, stage.Server.Read(Link.Control).Select(record => record.Kind));
+            Same(new[] { RecordKind.Status, RecordKind.Result },
+                stage.Server.Read(Link.Control).Select(record => record.Kind));
             stage.Server.Say(Link.Control, FakeServer.Admitted(match: 1));
             stage.Run(5);
             Has("another match", stage.Ann.Last(ClientEventType.Closed).Detail);
@@ -164,10 +171,12 @@ namespace Lockstep.Tests
             Stage stage = new Stage().Start();
             Equal(Never, stage.Client.Stats.SendWithinNs);
             stage.Server.SayFields(packet =>
-                packet.Begin(6).Number(1, 7).Number(2, 1000000).Number(3, 50).Number(4, 10000).Number(5, 40 * Ms).End());
+                packet.Begin(6).Number(1, 7).Number(2, 1000000).Number(3, 50).Number(4, 10000).Number(5, 40 * Ms)
+                    .End());
             stage.Run(101);
             Stats stats = stage.Client.Stats;
-            Equal("53 53 53 110", $"{stats.ServerFrame} {stats.FramesBehind} {stats.SendFrame} {stats.ServerUnixNs / (10 * Ms)}");
+            Equal("53 53 53 110",
+                $"{stats.ServerFrame} {stats.FramesBehind} {stats.SendFrame} {stats.ServerUnixNs / (10 * Ms)}");
             That(stats.SendWithinNs > 0 && stats.SendWithinNs < 30 * Ms);
         }
 
@@ -180,7 +189,8 @@ namespace Lockstep.Tests
             Equal(2, stage.Server.Connections);
             Ok(stage.Ann.Load(stage.Ann.Last(ClientEventType.Snapshot).Snapshot));
             stage.Run(5);
-            Equal("3 5000 77", $"{stage.Server.Connections} {stage.Server.LastClaim.UInt64(2)} {stage.Server.LastClaim.Fixed32(5)}");
+            Equal("3 5000 77",
+                $"{stage.Server.Connections} {stage.Server.LastClaim.UInt64(2)} {stage.Server.LastClaim.Fixed32(5)}");
         }
 
         public static void ASnapshotThatCannotBeGivenIsDeclined()
@@ -192,7 +202,8 @@ namespace Lockstep.Tests
             stage.Run(5);
             stage.Server.Say(Link.Control, FakeServer.Encode(RecordKind.SnapshotAsk, ask => ask.Number(1, 19)));
             stage.Run(5);
-            Equal("5:11 5:19", string.Join(" ", stage.Server.Read(Link.Control).Where(record => record.Kind == RecordKind.Request)
+            Equal("5:11 5:19",
+                string.Join(" ", stage.Server.Read(Link.Control).Where(record => record.Kind == RecordKind.Request)
                 .Select(request => $"{request.Fields.UInt32(1)}:{request.Fields.UInt32(2)}")));
         }
 
@@ -202,7 +213,8 @@ namespace Lockstep.Tests
             Ok(stage.Client.ReportResult(Bytes("won")));
             stage.Client.Leave();
             stage.Run(50);
-            That(stage.Server.Farewell == null && stage.Server.Read(Link.Control).Exists(record => record.Kind == RecordKind.Result));
+            That(stage.Server.Farewell == null &&
+                stage.Server.Read(Link.Control).Exists(record => record.Kind == RecordKind.Result));
             stage.Idle(25);
             Equal(Reason.Left, stage.Server.Farewell);
             stage.Run(1500);
@@ -216,7 +228,8 @@ namespace Lockstep.Tests
             Ok(stage.Ann.Send("b"));
             stage.Run(5);
             Ok(stage.Ann.Send("never leaves"));
-            stage.Server.SayFields(packet => close(packet.Begin(10).Number(1, (uint)Reason.Kicked).Text(2, "a\u001b[2Jb")).End());
+            stage.Server.SayFields(packet =>
+                close(packet.Begin(10).Number(1, (uint)Reason.Kicked).Text(2, "a\u001b[2Jb")).End());
             stage.Run(1);
             Equal("Kicked a\\u001b[2Jb", $"{stage.Ann.Reason} {stage.Ann.Events.Last().Detail}");
             return string.Join(", ", stage.Ann.Events.Where(told => told.Type == ClientEventType.InputFate)

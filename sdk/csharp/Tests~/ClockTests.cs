@@ -18,7 +18,8 @@ namespace Lockstep.Tests
             var clock = new LockstepClock(25);
             Equal(0, CountStutters(clock, 60));
             That(clock.BufferNs >= 40 * Ms && clock.BufferNs <= 100 * Ms, "the buffer is about the jitter");
-            That(CountStutters(new LockstepClock(25, new ClockOptions { MaxBufferMs = 0 }), 60) > 0, "it stutters without one");
+            That(CountStutters(new LockstepClock(25, new ClockOptions { MaxBufferMs = 0 }), 60) > 0,
+                "it stutters without one");
         }
 
         public static void ABacklogIsRunMaxStepsAtATime()

@@ -62,7 +62,8 @@ namespace Lockstep.Tests
         public static void NoTwoDrawsOrClientsShareRandomBytes()
         {
             Entropy first = new Entropy(null), second = new Entropy(null);
-            Equal(3, new[] { first.Bytes(32), first.Bytes(32), second.Bytes(32) }.Select(bytes => Hex(bytes)).Distinct().Count());
+            Equal(3, new[] { first.Bytes(32), first.Bytes(32), second.Bytes(32) }.Select(bytes => Hex(bytes)).Distinct()
+                .Count());
         }
     }
 }

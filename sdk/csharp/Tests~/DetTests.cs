@@ -9,7 +9,8 @@ namespace Lockstep.Tests
 {
     internal static class DetTests
     {
-        private static readonly Dictionary<string, Func<Call, object>> Functions = new Dictionary<string, Func<Call, object>>
+        private static readonly Dictionary<string, Func<Call, object>> Functions = new Dictionary<string, Func<Call,
+            object>>
         {
             ["boxes_overlap"] = c => Shapes.Overlap(c.Box, c.Box),
             ["boxes_sweep"] = c => Hit(Shapes.Sweep(c.Box, c.V2, c.Box, out c.Result), c.Result),
@@ -92,7 +93,8 @@ namespace Lockstep.Tests
             Same(lists.Keys.OrderBy(name => name), Functions.Keys.OrderBy(name => name));
             foreach (KeyValuePair<string, Json> list in lists)
             {
-                list.Value.Items.ForEach(vector => Equal(Join(vector["out"]), Show(Functions[list.Key](new Call(vector))).Trim(),
+                list.Value.Items.ForEach(vector =>
+                    Equal(Join(vector["out"]), Show(Functions[list.Key](new Call(vector))).Trim(),
                     list.Key + " of " + Join(vector["in"])));
             }
         }
@@ -127,21 +129,21 @@ namespace Lockstep.Tests
         private static string Parsed(ParseStatus status, Fixed value) =>
             status.ToString().ToLowerInvariant() + (status == ParseStatus.Ok ? " " + Show(value) : "");
 
-        private static object Save(Call call)
+        private static string Save(Call call)
         {
             var bytes = new byte[DetRandom.SavedSize];
             call.Seeded().Random.Save(bytes);
             return Hex(bytes);
         }
 
-        private static object Shuffle(Call call)
+        private static string Shuffle(Call call)
         {
             int[] items = Enumerable.Range(0, call.Seeded().Int).ToArray();
             call.Random.Shuffle(items);
             return call.Drawn(string.Join(" ", items));
         }
 
-        private static object Sort(Call call)
+        private static string Sort(Call call)
         {
             List<int> indices = Enumerable.Range(0, call.Arguments.Count).ToList();
             StableSort.Sort(indices, (a, b) => call.Arguments[a].Signed.CompareTo(call.Arguments[b].Signed));

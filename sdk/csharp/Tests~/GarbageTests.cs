@@ -32,7 +32,9 @@ namespace Lockstep.Tests
             Equal(0, Allocated(() => game.Play(5000)));
         }
 
-        /// <summary>Prints the figures of the README. It runs alone, so that other threads' garbage counts too.</summary>
+        /// <summary>
+        /// Prints the figures of the README. It runs alone, so that other threads' garbage counts too.
+        /// </summary>
         internal static void Measure()
         {
             const int Frames = 1200;
@@ -40,14 +42,16 @@ namespace Lockstep.Tests
             {
                 using (var rig = new Rig())
                 {
-                    var game = new Game(rig, path == "WebSocket", path.Contains("loss") ? new Impairment { Loss = 0.2f } : null);
+                    var game = new Game(rig, path == "WebSocket",
+                        path.Contains("loss") ? new Impairment { Loss = 0.2f } : null);
                     game.Play(3 * Window);
                     int collections = GC.CollectionCount(0);
                     long before = AllocatedByAll();
                     long own = Allocated(() => game.Play(Frames));
                     long all = AllocatedByAll() - before;
                     string note = collections == GC.CollectionCount(0) ? "" : " (a collection ran meanwhile)";
-                    Console.WriteLine($"{path}: in {Frames} frames, {own} bytes on the game's thread and {all} on all{note}");
+                    Console.WriteLine(
+                        $"{path}: in {Frames} frames, {own} bytes on the game's thread and {all} on all{note}");
                 }
             }
         }
@@ -88,7 +92,8 @@ namespace Lockstep.Tests
             public Game(Rig rig, bool usesWebSocket, Impairment network)
             {
                 rig.Serve("players: 1");
-                Member member = rig.Join("ann", open: each => new LockstepSocket(each, usesWebSocket ? rig.Daemon.Url : rig.Daemon.Address));
+                Member member = rig.Join("ann",
+                    open: each => new LockstepSocket(each, usesWebSocket ? rig.Daemon.Url : rig.Daemon.Address));
                 member.Socket.Impair(network);
                 client = member.Client;
                 pump = () =>

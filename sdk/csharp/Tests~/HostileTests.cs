@@ -56,7 +56,8 @@ namespace Lockstep.Tests
         public static void AServerThatBreaksARuleIsToldAndTheGameLearnsWhich()
         {
             CheckBroken("never sent", server => server.Say(Link.Game, FakeServer.Frame("not from this player")));
-            CheckBroken("never sent", server => server.SayFields(packet => packet.Begin(4).Number(1, 1).Number(2, 9).End()));
+            CheckBroken("never sent",
+                server => server.SayFields(packet => packet.Begin(4).Number(1, 1).Number(2, 9).End()));
             CheckBroken("one admission", server => server.Say(Link.Control, FakeServer.Admitted()));
             CheckBroken("one start", server => server.Say(Link.Game, FakeServer.Start()));
             CheckBroken("too large", server => server.Say(Link.Game, Unhex("0a80808002")));
@@ -73,7 +74,8 @@ namespace Lockstep.Tests
             stage.Server.Say(5, unknown);
             stage.Server.SayFields(packet => packet.Fixed32(77, 1));
             stage.Server.Say(Link.Game, unknown,
-                FakeServer.Encode(RecordKind.Frame, frame => frame.Text(60, "new").Begin(5).Number(1, 40).Number(3, 6).End()));
+                FakeServer.Encode(RecordKind.Frame,
+                    frame => frame.Text(60, "new").Begin(5).Number(1, 40).Number(3, 6).End()));
             stage.Run(1);
             That(!stage.Ann.IsClosed);
             Equal("40 6", $"{stage.Ann.FrameEvents.Single().Type} {stage.Ann.FrameEvents.Single().Value}");
@@ -85,7 +87,8 @@ namespace Lockstep.Tests
             byte[] log = Json.Cases("logs", "logs").Last()["log"].Bytes;
             byte[] seat = Json.Cases("records", "records").First(each => each["type"].Text == "Seat")["record"].Bytes;
             byte[] message = FakeServer.Encode(RecordKind.Message, fields => fields.Text(3, "hello").Number(4, 1));
-            byte[] acks = Json.Cases("packets", "packets").First(each => each["packet"]["clock"].Fields.Count > 0)["plaintext"].Bytes;
+            byte[] acks = Json.Cases("packets", "packets")
+                .First(each => each["packet"]["clock"].Fields.Count > 0)["plaintext"].Bytes;
             int broken = 0;
             for (int i = 0; i < 240; i++)
             {
@@ -99,7 +102,8 @@ namespace Lockstep.Tests
                 server.Outgoing.Enqueue(server.Seal(spoil(server.Plain(Link.Side, message))));
                 stage.Run(1);
                 Enumerable.Range(0, 9).ToList().ForEach(input => stage.Ann.Send("input"));
-                server.Outgoing.Enqueue(server.Seal(spoil(server.Plain(Link.Game, log.Take(log.Length - 1).ToArray()))));
+                server.Outgoing.Enqueue(
+                    server.Seal(spoil(server.Plain(Link.Game, log.Take(log.Length - 1).ToArray()))));
                 OfferSnapshot(server, spoil);
                 server.Outgoing.Enqueue(server.Seal(spoil(server.Plain(Link.Control, Array.Empty<byte>()))));
                 server.Outgoing.Enqueue(server.Seal(victim == 7 ? spoil(acks) : Array.Empty<byte>()));
@@ -115,7 +119,8 @@ namespace Lockstep.Tests
             byte[] offer = FakeServer.Encode(RecordKind.SnapshotOffer, fields => fields.Number(1, 11));
             byte[] account = FakeServer.Encode(RecordKind.Snapshot, fields => fields.Number(1, 99).Fixed64(2, 42)
                 .Number(3, 5000).Fixed32(4, 77).Bytes(5, new byte[2]).Number(6, 1000).Bytes(7, FakeServer.Start()));
-            byte[] data = FakeServer.Encode(RecordKind.SnapshotData, fields => fields.Raw(new byte[20]).LittleEndian(42, 8));
+            byte[] data =
+                FakeServer.Encode(RecordKind.SnapshotData, fields => fields.Raw(new byte[20]).LittleEndian(42, 8));
             server.Outgoing.Enqueue(server.Seal(change(server.Plain(Link.Control, offer))));
             server.Outgoing.Enqueue(server.Seal(change(server.Plain(11, account.Concat(data).ToArray()))));
         }

@@ -53,7 +53,8 @@ namespace Lockstep.Tests
         {
             rig.Serve("frame_budget_size: 2KiB");
             Member ann = rig.Join("ann", options => options.SendQueueSize = 100000), bob = rig.Join("bob");
-            List<string> inputs = Enumerable.Range(0, 200).Select(i => $"{i}".PadRight(i % 50 == 0 ? Limits.InputMax : 1000)).ToList();
+            List<string> inputs =
+                Enumerable.Range(0, 200).Select(i => $"{i}".PadRight(i % 50 == 0 ? Limits.InputMax : 1000)).ToList();
             int sent = 0, refusals = 0;
             rig.Until(() =>
             {
@@ -70,8 +71,10 @@ namespace Lockstep.Tests
         public static void ALossyMatchEndsOnOneResultAndItsReplayAgrees(Rig rig)
         {
             rig.Serve("result_grace: 10m");
-            Member ann = rig.Join("ann"), bob = rig.Join("bob"), eve = rig.Join("eve", options => options.Spectate = true);
-            Ok(ann.Socket.Impair(new Impairment { Loss = 0.25f, Duplication = 0.1f, DelayMs = 10, JitterMs = 30, Seed = 1 }));
+            Member ann = rig.Join("ann"), bob = rig.Join("bob"),
+                eve = rig.Join("eve", options => options.Spectate = true);
+            Ok(ann.Socket.Impair(
+                new Impairment { Loss = 0.25f, Duplication = 0.1f, DelayMs = 10, JitterMs = 30, Seed = 1 }));
             Ok(eve.Socket.Impair(new Impairment { Loss = 0.25f, Seed = 2 }));
             Equal(Status.Spectator, eve.Send("x"));
             List<string> inputs = SendEachFrame(rig, ann, 100);
@@ -92,7 +95,8 @@ namespace Lockstep.Tests
         {
             rig.Serve("max_speed: 2");
             string token = rig.Daemon.Token("--player judge --role referee");
-            Member ann = rig.Join("ann"), bob = rig.Join("bob"), judge = rig.Join(null, options => options.Token = token);
+            Member ann = rig.Join("ann"), bob = rig.Join("bob"),
+                judge = rig.Join(null, options => options.Token = token);
             Equal(Role.Referee, judge.Client.Role);
             rig.Frames(ann, 1);
             Ok(ann.Client.Pause());
@@ -105,7 +109,8 @@ namespace Lockstep.Tests
             Ok(ann.Client.SetSpeed(2000));
             rig.Until(() => bob.Saw(FrameEventType.Resumed) && bob.Speed == 2000, "the new speed");
             Ok(judge.Client.Kick(1));
-            rig.Until(() => bob.IsClosed && ann.Saw(FrameEventType.Kicked) && ann.Client.GetSeat(1) == null, "the kick");
+            rig.Until(() => bob.IsClosed && ann.Saw(FrameEventType.Kicked) && ann.Client.GetSeat(1) == null,
+                "the kick");
             Equal(Reason.Kicked, bob.Reason);
         }
 
@@ -126,7 +131,8 @@ namespace Lockstep.Tests
         public static void ADivergedPlayerIsNamedAndMendedByASnapshot(Rig rig)
         {
             rig.Serve("players: 3, desync: resync");
-            Member[] all = "ann bob cy".Split(' ').Select(name => rig.Join(name, options => options.Snapshots = true)).ToArray();
+            Member[] all =
+                "ann bob cy".Split(' ').Select(name => rig.Join(name, options => options.Snapshots = true)).ToArray();
             rig.Frames(all[2], 15);
             all[2].State++;
             rig.Until(all[0], ClientEventType.Desync);
@@ -138,7 +144,8 @@ namespace Lockstep.Tests
         public static void ALatecomerRejectsOneLargeSnapshotAndTakesTheNext(Rig rig)
         {
             rig.Serve("players: 3, min_players: 2, start_timeout: 0s, late_join: true, snapshot_age: 100ms");
-            Member ann = rig.Join("ann", options => options.Snapshots = true), bob = rig.Join("bob", options => options.Snapshots = true);
+            Member ann = rig.Join("ann", options => options.Snapshots = true),
+                bob = rig.Join("bob", options => options.Snapshots = true);
             ann.SnapshotSize = bob.SnapshotSize = 300000;
             Ok(ann.Socket.Impair(new Impairment { Loss = 0.1f, Seed = 1 }));
             rig.Frames(ann, 40);

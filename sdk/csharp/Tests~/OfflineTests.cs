@@ -55,7 +55,8 @@ namespace Lockstep.Tests
             Ok(local.Client.Resume());
             Equal(1 + 198, framesIn(1001));
             Has("240", player.Last(ClientEventType.Denied).Detail);
-            Same(new[] { FrameEventType.Paused, FrameEventType.Speed, FrameEventType.Resumed }, player.FrameEvents.Select(each => each.Type));
+            Same(new[] { FrameEventType.Paused, FrameEventType.Speed, FrameEventType.Resumed },
+                player.FrameEvents.Select(each => each.Type));
             nowNs += 10 * Second;
             Equal(1, framesIn(1));
         }
@@ -132,11 +133,7 @@ namespace Lockstep.Tests
             int damaged = 0;
             for (int i = 0; i < 3000; i++)
             {
-                byte[] body = i == 0 ? records : Mutate(records, ref random);
-                byte[] block = new byte[4].Concat(body).Concat(new byte[4]).ToArray();
-                PutBigEndian(block, 0, (uint)body.Length);
-                PutBigEndian(block, 4 + body.Length, Crc32.Extend(0, Part(block, 0, 4 + body.Length)));
-                Replay replay = Replay.Open(new MemoryStream(ReplayFile.Header.Concat(block).ToArray()));
+                Replay replay = OpenBlock(i == 0 ? records : Mutate(records, ref random));
                 Member viewer = Watch(replay);
                 Equal($"{replay.Reason} {replay.Frames}", $"{viewer.Reason} {viewer.LastFrame + 1}");
                 That(viewer.Inputs.All(input => input.Seat < viewer.Client.SeatCount || input.Seat == Seat.Server));
@@ -146,9 +143,17 @@ namespace Lockstep.Tests
             That(damaged > 300 && damaged < 2900, "some are damaged and some are not");
         }
 
+        public static void LargeUnknownRecordsBetweenFramesDoNotStallIt()
+        {
+            byte[] large = FakeServer.Encode((RecordKind)20, fields => fields.Raw(new byte[3 * MiB]));
+            byte[] frame = FakeServer.Frame();
+            Equal(1, Watch(OpenBlock(Unhex("820200"), FakeServer.Start(), frame, large, large, frame)).LastFrame);
+        }
+
         public static void ADamagedSizeCostsNoMemory()
         {
-            byte[] file = ReplayFile.Header.Concat(Unhex("00ffffff")).Concat(FakeServer.Encode(RecordKind.Recording, fields => fields.Number(1, 1))).ToArray();
+            byte[] file = ReplayFile.Header.Concat(Unhex("00ffffff"))
+                .Concat(FakeServer.Encode(RecordKind.Recording, fields => fields.Number(1, 1))).ToArray();
             long before = GC.GetAllocatedBytesForCurrentThread();
             Equal(Reason.ReplayCut, Replay.Open(new MemoryStream(file)).Reason);
             That(GC.GetAllocatedBytesForCurrentThread() - before < MiB);
@@ -160,6 +165,20 @@ namespace Lockstep.Tests
             viewer.Step();
             That(viewer.IsClosed, "the replay plays to its close");
             return viewer;
+        }
+
+        private static Replay OpenBlock(params byte[][] records)
+        {
+            var file = new Deque<byte>();
+            file.Append(ReplayFile.Header);
+            file.Grow(4);
+            Array.ForEach(records, record => file.Append(record));
+            file.Grow(4);
+            byte[] bytes = Copy(file.All);
+            int blockAt = ReplayFile.Header.Length, checksumAt = bytes.Length - 4;
+            PutBigEndian(bytes, blockAt, (uint)(checksumAt - blockAt - 4));
+            PutBigEndian(bytes, checksumAt, Crc32.Extend(0, Part(bytes, blockAt, checksumAt - blockAt)));
+            return Replay.Open(new MemoryStream(bytes));
         }
 
         private static Member PlayLocal(string path, int frames)

@@ -12,7 +12,8 @@ namespace Lockstep.Tests
         public static void EveryInputIsAppliedOnceThroughTwoKilledServers(Rig rig)
         {
             rig.Serve("frame_budget_inputs: 1");
-            Member ann = rig.Join("ann"), bob = rig.Join("bob", open: client => new LockstepSocket(client, rig.Daemon.Url));
+            Member ann = rig.Join("ann"),
+                bob = rig.Join("bob", open: client => new LockstepSocket(client, rig.Daemon.Url));
             Ok(ann.Socket.Impair(new Impairment { Loss = 0.1f, DelayMs = 5, Seed = 1 }));
             var sent = new List<string>();
             Action<int> send = count =>

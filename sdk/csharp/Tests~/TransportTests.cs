@@ -1,9 +1,14 @@
+using System;
 using System.Collections.Generic;
-using System.Linq;
 using System.Net;
 using System.Net.Sockets;
 using System.Threading.Tasks;
 using static Lockstep.Tests.Check;
+#if NET
+using System.IO;
+using System.Security.Cryptography;
+using System.Security.Cryptography.X509Certificates;
+#endif
 
 namespace Lockstep.Tests
 {
@@ -16,7 +21,8 @@ namespace Lockstep.Tests
             {
                 Equal(TransportState.Closed, new UdpTransport(good).State);
             }
-            foreach (string bad in "|:7|host:|host:0|host:65536|host:+7|::1|[host]|[127.0.0.1]|[::1]7|a b|udp://host|h\u00f6st".Split('|'))
+            foreach (string bad in
+                "|:7|host:|host:0|host:65536|host:+7|::1|[host]|[127.0.0.1]|[::1]7|a b|udp://host|h\u00f6st".Split('|'))
             {
                 Refuses(Status.Address, () => new UdpTransport(bad));
             }
@@ -53,12 +59,13 @@ namespace Lockstep.Tests
         public static void OversizedAndEmptyDatagramsAreCountedAndDropped(Rig rig)
         {
             Socket server = rig.Silent();
-            Member ann = rig.Connect("ann", open: client => new LockstepSocket(client, server.LocalEndPoint.ToString()));
+            Member ann =
+                rig.Connect("ann", open: client => new LockstepSocket(client, server.LocalEndPoint.ToString()));
             rig.Until(() => server.Available > 0, "the knock");
             EndPoint from = new IPEndPoint(IPAddress.Loopback, 0);
             var knock = new byte[64];
             server.ReceiveFrom(knock, ref from);
-            server.SendTo(System.Array.Empty<byte>(), from);
+            server.SendTo(Array.Empty<byte>(), from);
             server.SendTo(FakeServer.Answer(Wire.DatagramType.Refusal, knock, new byte[3000]), from);
             server.SendTo(FakeServer.Answer(Wire.DatagramType.Refusal, knock, 0, 1), from);
             rig.Until(ann, ClientEventType.Closed);
@@ -69,7 +76,8 @@ namespace Lockstep.Tests
         {
             rig.Serve("");
             string silent = rig.Silent().LocalEndPoint.ToString();
-            Member ann = rig.Join("ann", open: client => new LockstepSocket(client, silent, rig.Daemon.Url)), bob = rig.Join("bob");
+            Member ann = rig.Join("ann", open: client => new LockstepSocket(client, silent, rig.Daemon.Url)),
+                bob = rig.Join("bob");
             That(ann.Socket.IsOnFallback);
             Ok(ann.Client.Send(new byte[Limits.InputMax]));
             rig.Until(() => bob.Inputs.Count == 1, "the input");
@@ -81,7 +89,8 @@ namespace Lockstep.Tests
         public static void InMidMatchItMovesToTheWebSocketSurvivesACrashThereAndReturns(Rig rig)
         {
             rig.Serve("");
-            Member ann = rig.Join("ann", open: client => new LockstepSocket(client, rig.Daemon.Address, rig.Daemon.Url));
+            Member ann =
+                rig.Join("ann", open: client => new LockstepSocket(client, rig.Daemon.Address, rig.Daemon.Url));
             Member bob = rig.Join("bob");
             List<string> sent = MatchTests.SendEachFrame(rig, ann, 10);
             Ok(ann.Socket.Impair(new Impairment { Loss = 1 }));
@@ -97,24 +106,25 @@ namespace Lockstep.Tests
             sent.AddRange(MatchTests.SendEachFrame(rig, ann, 20));
             rig.Until(() => bob.Inputs.Count >= sent.Count, "all inputs");
             Same(sent, bob.InputsOf(0));
-            That(!bob.FrameEvents.Any());
+            Equal(0, bob.FrameEvents.Count);
             rig.CheckOneHistory(ann, bob);
         }
 
 #if NET
         public static void TlsRefusesAnUnknownCertificateAndTakesAPinnedOne(Rig rig)
         {
-            var key = rig.Own(System.Security.Cryptography.RSA.Create(2048));
-            var certificate = rig.Own(new System.Security.Cryptography.X509Certificates.CertificateRequest("CN=localhost", key,
-                    System.Security.Cryptography.HashAlgorithmName.SHA256, System.Security.Cryptography.RSASignaturePadding.Pkcs1)
-                .CreateSelfSigned(System.DateTimeOffset.UtcNow.AddDays(-1), System.DateTimeOffset.UtcNow.AddDays(1)));
-            System.IO.File.WriteAllText(rig.Folder + "/certificate.pem", certificate.ExportCertificatePem());
-            System.IO.File.WriteAllText(rig.Folder + "/key.pem", key.ExportPkcs8PrivateKeyPem());
+            var key = rig.Own(RSA.Create(2048));
+            var certificate = rig.Own(new CertificateRequest("CN=localhost", key,
+                    HashAlgorithmName.SHA256, RSASignaturePadding.Pkcs1)
+                .CreateSelfSigned(DateTimeOffset.UtcNow.AddDays(-1), DateTimeOffset.UtcNow.AddDays(1)));
+            File.WriteAllText(rig.Folder + "/certificate.pem", certificate.ExportCertificatePem());
+            File.WriteAllText(rig.Folder + "/key.pem", key.ExportPkcs8PrivateKeyPem());
             rig.Serve("players: 1", ", certificate_file: certificate.pem, key_file: key.pem");
             Member wary = rig.Connect("wary", open: client => new LockstepSocket(client, rig.Daemon.Url));
             rig.Until(() => wary.Socket.Problem?.Contains("certificate") == true, "the refusal");
             var pinned = new WebSocketTransport(rig.Daemon.Url, options =>
-                options.RemoteCertificateValidationCallback = (sender, shown, chain, errors) => certificate.Equals(shown));
+                options.RemoteCertificateValidationCallback = (sender, shown, chain, errors) =>
+                    certificate.Equals(shown));
             rig.Frames(rig.Join("ann", open: client => new LockstepSocket(client, pinned)), 5);
             That(!wary.Was(ClientEventType.Joined));
         }

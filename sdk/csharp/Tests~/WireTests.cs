@@ -35,7 +35,8 @@ namespace Lockstep.Tests
             {
                 CheckCredential(vector, Credential.FromTicket($" {vector["text"].Text}==\r\n"));
                 Equal(vector["text"].Text, Credential
-                    .FromAdmission(vector["match_id"].Bytes, (uint)vector["member"].Number, vector["key"].Bytes).ToTicket());
+                    .FromAdmission(vector["match_id"].Bytes, (uint)vector["member"].Number, vector["key"].Bytes)
+                        .ToTicket());
             }
             Json.Cases("credentials", "invalid_tokens").ForEach(vector =>
                 Throws<LockstepException>(() => Credential.FromToken(vector["text"].Text), vector["name"].Text));
@@ -58,7 +59,8 @@ namespace Lockstep.Tests
                 })
                 {
                     Role = (Role)hello["role"].Number,
-                    Credential = new Credential((CredentialKind)vector["kind"].Number, vector["shown"].Bytes, vector["key"].Bytes),
+                    Credential = new Credential((CredentialKind)vector["kind"].Number, vector["shown"].Bytes,
+                        vector["key"].Bytes),
                 };
                 var attempt = new Attempt(0, identity, new byte[16]);
                 attempt.Greet(0, vector["cookie"].Bytes, vector["client_secret"].Bytes);
@@ -73,8 +75,10 @@ namespace Lockstep.Tests
                 Equal(vector["welcome"]["refusal"]["reason"].Number, (ulong)(refusal?.Reason ?? Reason.None));
                 var server = new Channel(0, 0, vector["server_key"].Bytes, vector["client_key"].Bytes);
                 var datagram = new byte[Limits.DatagramMax];
-                Equal(Verdict.Accepted, client.Open(0, datagram, server.Seal(ArraySegment<byte>.Empty, datagram), new Packet()));
-                Equal(Verdict.Accepted, server.Open(0, datagram, client.Seal(ArraySegment<byte>.Empty, datagram), new Packet()));
+                Equal(Verdict.Accepted,
+                    client.Open(0, datagram, server.Seal(ArraySegment<byte>.Empty, datagram), new Packet()));
+                Equal(Verdict.Accepted,
+                    server.Open(0, datagram, client.Seal(ArraySegment<byte>.Empty, datagram), new Packet()));
                 Equal(vector["welcome"]["connection"].Number, GetBigEndian(datagram, 6));
             }
         }
@@ -105,12 +109,14 @@ namespace Lockstep.Tests
             Channel channel = ChannelFor(window[0]);
             window.ForEach(vector => Equal(vector["accepted"].Truth, Open(channel, vector) == Verdict.Accepted));
             channel.LastSent = uint.MaxValue;
-            Equal(0, channel.Seal(ArraySegment<byte>.Empty, new byte[Limits.DatagramMax]), "a packet past the last number");
+            Equal(0, channel.Seal(ArraySegment<byte>.Empty, new byte[Limits.DatagramMax]),
+                "a packet past the last number");
         }
 
         public static void RecordsAreWholeIncompleteOrMalformed()
         {
-            foreach (Json vector in "records snapshot_data unknown_kinds".Split(' ').SelectMany(list => Json.Cases("records", list)))
+            foreach (Json vector in
+                "records snapshot_data unknown_kinds".Split(' ').SelectMany(list => Json.Cases("records", list)))
             {
                 byte[] bytes = vector["record"].Bytes;
                 That(Record.TryParse(Whole(bytes), Limits.LogWindow, out Record record));
@@ -122,7 +128,8 @@ namespace Lockstep.Tests
                 }
             }
             Json.Cases("records", "malformed_on_stream_0").ForEach(vector => Throws<InvalidDataException>(
-                () => Record.TryParse(Whole(vector["bytes"].Bytes), Sender.InitialWindow, out Record record), vector["name"].Text));
+                () => Record.TryParse(Whole(vector["bytes"].Bytes), Sender.InitialWindow, out Record record),
+                    vector["name"].Text));
         }
 
         public static void FramesAreReadWrittenOrRefused()
@@ -130,7 +137,8 @@ namespace Lockstep.Tests
             foreach (Json vector in Json.Cases("frames", "frames"))
             {
                 Frame frame = ReadFrame(vector);
-                Same(vector["inputs"].Items.Select(input => $"{input["seat"].Number} {input["client_frame"].Number} {input["data"].Text}"),
+                Same(vector["inputs"].Items.Select(input =>
+                    $"{input["seat"].Number} {input["client_frame"].Number} {input["data"].Text}"),
                     frame.Inputs.Select(input => $"{input.Seat} {input.ClientFrame} {Hex(input.Data)}"));
                 Same(vector["events"].Items.Select(each =>
                         $"{each["type"].Number} {each["seat"].Number} {each["value"].Number} {each["player"]["name"].Text}"),
@@ -162,7 +170,8 @@ namespace Lockstep.Tests
         public static void ChunksInAnyOrderGiveTheStreamAndTrueReceipts()
         {
             var random = new Det.DetRandom(1);
-            byte[] record = FakeServer.Encode(RecordKind.SnapshotData, fields => fields.Raw(new Crypto.Entropy(new byte[32]).Bytes(4000)));
+            byte[] record = FakeServer.Encode(RecordKind.SnapshotData,
+                fields => fields.Raw(new Crypto.Entropy(new byte[32]).Bytes(4000)));
             var receiver = new Receiver(0, 0, record.Length);
             var held = new bool[record.Length];
             while (receiver.Received < (ulong)record.Length)
@@ -184,12 +193,15 @@ namespace Lockstep.Tests
         {
             MatchCollection constants = Regex.Matches(File.ReadAllText(InCheckout("src/include/lockstep/error.h")),
                 @"LOCKSTEP_REASON_(\w+) = (\d+)\b");
-            Equal(constants.Count, Regex.Matches(File.ReadAllText(InCheckout("sdk/csharp/Runtime/Client/Wording.cs")), "case Reason").Count);
+            Equal(constants.Count, Regex.Matches(File.ReadAllText(InCheckout("sdk/csharp/Runtime/Client/Wording.cs")),
+                "case Reason").Count);
             foreach (System.Text.RegularExpressions.Match constant in constants)
             {
-                Equal(constant.Groups[1].Value.ToLowerInvariant(), ((Reason)Json.Parse(constant.Groups[2].Value).Number).Name());
+                Equal(constant.Groups[1].Value.ToLowerInvariant(),
+                    ((Reason)Json.Parse(constant.Groups[2].Value).Number).Name());
             }
-            Equal("unknown unknown time_limit", $"{((Reason)999).Name()} {((Reason)999).Text()} {EndCause.TimeLimit.Name()}");
+            Equal("unknown unknown time_limit",
+                $"{((Reason)999).Name()} {((Reason)999).Text()} {EndCause.TimeLimit.Name()}");
         }
 
         private static void CheckCredential(Json vector, Credential credential) => Equal(
@@ -201,7 +213,8 @@ namespace Lockstep.Tests
             Equal(wanted["path_challenge"].Number, packet.PathChallenge);
             Equal(wanted["close"]["inputs_sealed"].Number, packet.Close?.InputsSealed ?? 0);
             ClockSample clock = packet.Clock ?? default(ClockSample);
-            Same("monotonic_us unix_us open_frame seal_in_us period_ns".Split(' ').Select(name => wanted["clock"][name].Number),
+            Same("monotonic_us unix_us open_frame seal_in_us period_ns".Split(' ')
+                .Select(name => wanted["clock"][name].Number),
                 new[] { clock.MonotonicUs, clock.UnixUs, clock.OpenFrame, clock.SealInUs, clock.PeriodNs });
             Json claim = wanted["claim"];
             packet.PathResponse = wanted["path_response"].Number;
@@ -218,8 +231,10 @@ namespace Lockstep.Tests
             packet.Write(written);
             // What only a server writes comes last.
             bool isServers = packet.Clock.HasValue || packet.PathChallenge != 0;
-            That(packet.Close != null || Hex(written.All) == (isServers ? plaintext.Remove(2 * written.Count) : plaintext));
-            Equal(wanted["chunks"].Items.Count + wanted["receipts"].Items.Count, packet.Chunks.Count + packet.Receipts.Count);
+            That(packet.Close != null ||
+                Hex(written.All) == (isServers ? plaintext.Remove(2 * written.Count) : plaintext));
+            Equal(wanted["chunks"].Items.Count + wanted["receipts"].Items.Count,
+                packet.Chunks.Count + packet.Receipts.Count);
         }
 
         private static Channel ChannelFor(Json vector) => new Channel(0, 0, vector["key"].Bytes, vector["key"].Bytes);

@@ -75,10 +75,7 @@ namespace Lockstep
                 ScanRecord(record);
                 Checksum = Crc32.Extend(Checksum, record.Whole);
                 Scanned += record.Size;
-                if (FramesReady == 0)
-                {
-                    Log.Consume(Scanned - Log.Consumed);
-                }
+                DropIfNoFrames();
             }
         }
 
@@ -109,8 +106,13 @@ namespace Lockstep
             // A copy, since the log may grow and move while the game reads the frame.
             frameBytes.Clear();
             frameBytes.Append(record.Body);
-            return Taken.ReadFrame(new Proto(frameBytes.All));
+            Frame frame = Taken.ReadFrame(new Proto(frameBytes.All));
+            DropIfNoFrames();
+            return frame;
         }
+
+        // Other records must not hold the window shut against the next frame.
+        private void DropIfNoFrames() => Log.Consume(FramesReady == 0 ? Scanned - Log.Consumed : 0);
 
         private void ScanRecord(Record record)
         {

@@ -91,7 +91,8 @@ namespace Lockstep
 
         private void ReadSnapshotAsk(uint stream, uint frame)
         {
-            Proto.Require(stream == 0 || stream % Link.StreamStride == Link.Snapshot, "an ask names no snapshot stream");
+            Proto.Require(stream == 0 || stream % Link.StreamStride == Link.Snapshot,
+                "an ask names no snapshot stream");
             session.DropSnapshotOut();
             session.AskedStream = stream;
             session.AskedFrame = frame;

@@ -182,7 +182,8 @@ namespace Lockstep
             now.LossDown = meter?.LossIn.Share ?? 0;
 
             bool isOver = feed.End != null;
-            uint present = session.Clock.FrameAt(NowNs, (meter?.FloorNs ?? 0) / 2, out ulong unixNs, out ulong sealInNs);
+            uint present =
+                session.Clock.FrameAt(NowNs, (meter?.FloorNs ?? 0) / 2, out ulong unixNs, out ulong sealInNs);
             now.ServerUnixNs = unixNs;
             now.ServerFrame = Math.Max(feed.Arrived.Frames, isOver ? 0 : present);
             now.FramesBehind = now.ServerFrame - feed.Taken.Frames;

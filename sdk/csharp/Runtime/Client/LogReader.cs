@@ -45,7 +45,8 @@ namespace Lockstep
 
         public static Match ReadStart(Proto fields)
         {
-            Proto.Require(fields.Bytes(1).Count == Limits.MatchIdSize && IsRoomShape(fields.UInt32(4), fields.UInt32(3)),
+            Proto.Require(fields.Bytes(1).Count == Limits.MatchIdSize &&
+                IsRoomShape(fields.UInt32(4), fields.UInt32(3)),
                 "the start has an impossible id, tick rate or count of seats");
             var players = new List<Player>();
             var match = new Match
@@ -60,7 +61,8 @@ namespace Lockstep
                 Metadata = Utf8.Decode(fields.Bytes(8)),
                 HashInterval = fields.UInt32(9),
             };
-            Proto.Require(match.Room != null && match.GameVersion != null && fields.Bytes(8).Count <= Limits.MetadataMax,
+            Proto.Require(match.Room != null && match.GameVersion != null &&
+                fields.Bytes(8).Count <= Limits.MetadataMax,
                 "the start has an impossible room, game version or metadata");
             for (ProtoCursor each = fields.Each(5); each.NextBytes(out ArraySegment<byte> body);)
             {
@@ -164,7 +166,8 @@ namespace Lockstep
             uint value = fields.UInt32(3);
             Player player = fields.Has(4) ? ReadPlayer(fields.Message(4), Match.Seats) : null;
             bool isOfPlayer = type >= FrameEventType.Joined && type <= FrameEventType.Kicked;
-            Proto.Require(seat < Match.Seats || (!isOfPlayer && (seat == Seat.Referee || seat == Seat.Server)), Problem);
+            Proto.Require(seat < Match.Seats || (!isOfPlayer && (seat == Seat.Referee || seat == Seat.Server)),
+                Problem);
             Proto.Require(player == null ? type != FrameEventType.Joined : player.Seat == seat, Problem);
             Proto.Require(type != FrameEventType.Speed || IsSpeed(value), Problem);
             return new FrameEvent { Type = type, Seat = (int)seat, Value = value, Player = player };
@@ -189,7 +192,8 @@ namespace Lockstep
                     "a frame has an input that is too large, out of order or from no seat");
                 Proto.Require((int)size <= data.Count, Unbalanced);
                 uint behind = ((uint)lag >> 1) ^ (0 - ((uint)lag & 1)); // zigzag
-                inputs.Add(new FrameInput { Seat = seat, Data = data.Slice(0, (int)size), ClientFrame = Frames - behind });
+                inputs.Add(
+                    new FrameInput { Seat = seat, Data = data.Slice(0, (int)size), ClientFrame = Frames - behind });
                 data = data.Slice((int)size);
                 lowestSeat = seat;
             }

@@ -61,7 +61,9 @@ namespace Lockstep
             jitter = new Jitter((ulong)options.MinBufferMs * Ms, (ulong)options.MaxBufferMs * Ms);
         }
 
-        /// <summary>Where to draw: 0 is the state before the last frame, 1 after it. It differs between members.</summary>
+        /// <summary>
+        /// Where to draw: 0 is the state before the last frame, 1 after it. It differs between members.
+        /// </summary>
         public float Alpha => (float)((double)phaseParts / FrameParts);
 
         /// <summary>The delay that the clock aims to add against jitter, for display.</summary>

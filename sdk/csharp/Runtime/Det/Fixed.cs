@@ -90,7 +90,8 @@ namespace Lockstep.Det
 
         /// <summary>from + (to - from) * t. The product is rounded, and only the sum saturates.</summary>
         public static Fixed Lerp(Fixed from, Fixed to, Fixed t) => new Fixed(
-            Offset(from.Raw, (to < from) != (t.Raw < 0), Wide.Product(Gap(from.Raw, to.Raw), Magnitude(t.Raw)).Round(32)));
+            Offset(from.Raw, (to < from) != (t.Raw < 0),
+                Wide.Product(Gap(from.Raw, to.Raw), Magnitude(t.Raw)).Round(32)));
 
         /// <summary>0 for a negative value.</summary>
         public static Fixed Sqrt(Fixed value) =>

@@ -107,7 +107,8 @@ namespace Lockstep.Det
             Extent full = Shift(63 - BitLength);
             ulong divisor = full.Length;
             return divisor == 0 ? this : new Extent(Wide.Product(full.X, length).DivideNearest(divisor),
-                Wide.Product(full.Y, length).DivideNearest(divisor), Wide.Product(full.Z, length).DivideNearest(divisor));
+                Wide.Product(full.Y, length).DivideNearest(divisor),
+                    Wide.Product(full.Z, length).DivideNearest(divisor));
         }
 
         private static bool Fits(ref Wide room, ulong part)

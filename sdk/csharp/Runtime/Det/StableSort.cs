@@ -13,7 +13,8 @@ namespace Lockstep.Det
 
         public static void Sort<T>(IList<T> items, int start, int count, Comparison<T> compare)
         {
-            LockstepException.Require(compare != null && start >= 0 && count >= 0 && count <= (items?.Count ?? 0) - start,
+            LockstepException.Require(compare != null && start >= 0 && count >= 0 &&
+                count <= (items?.Count ?? 0) - start,
                 Status.Argument);
             int end = start + count;
             if (count > InsertionRun)

@@ -64,7 +64,8 @@ namespace Lockstep.Det
                 return reach.Raw <= 0 ? from : to;
             }
             Extent move = way.Resize((ulong)reach.Raw);
-            return new Vec3(Approach(from.X, to.X, move.X), Approach(from.Y, to.Y, move.Y), Approach(from.Z, to.Z, move.Z));
+            return new Vec3(Approach(from.X, to.X, move.X), Approach(from.Y, to.Y, move.Y),
+                Approach(from.Z, to.Z, move.Z));
         }
 
         public bool Equals(Vec3 other) => this == other;

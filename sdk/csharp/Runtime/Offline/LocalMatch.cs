@@ -133,7 +133,8 @@ namespace Lockstep
                 isReady = fields.Bool(1);
                 player = hasStarted
                     ? player
-                    : new Player { Name = Client.Identity.Player, Choice = Copy(fields.Bytes(3)), Team = fields.UInt32(4) };
+                    : new Player { Name = Client.Identity.Player, Choice = Copy(fields.Bytes(3)),
+                        Team = fields.UInt32(4) };
                 int progress = (int)fields.UInt32(2);
                 Client.ShowSeat(new Seat { Player = player, Ready = isReady, Connected = true, Progress = progress });
             }

@@ -38,7 +38,9 @@ namespace Lockstep
             return records;
         }
 
-        /// <summary>Takes whole, valid records. False, taking nothing, while the frames not taken leave no room.</summary>
+        /// <summary>
+        /// Takes whole, valid records. False, taking nothing, while the frames not taken leave no room.
+        /// </summary>
         internal bool TakeLog(ArraySegment<byte> records)
         {
             if (!feed.Log.Add(feed.Log.Received, records))

@@ -126,7 +126,8 @@ namespace Lockstep
 
         private void Check(RecordKind kind, Proto fields, int size)
         {
-            Proto.Require((Records == 0) == (kind == RecordKind.Recording) && (Records == 1) == (kind == RecordKind.Start),
+            Proto.Require((Records == 0) == (kind == RecordKind.Recording) &&
+                (Records == 1) == (kind == RecordKind.Start),
                 "there is not one recording note and then one start, before all else");
             Proto.Require(kind >= RecordKind.Recording || !hasEnd, "the log goes on after its end");
             Proto.Require(kind >= RecordKind.Recording || size <= Limits.LogWindow, "a record of the log is too large");

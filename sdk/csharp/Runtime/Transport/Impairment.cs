@@ -57,10 +57,12 @@ namespace Lockstep
 
         public void Put(ulong nowNs, byte[] datagram, int size)
         {
-            int copies = Happens(settings.Loss) || size > Limits.DatagramMax ? 0 : Happens(settings.Duplication) ? 2 : 1;
+            int copies = Happens(settings.Loss) ||
+                size > Limits.DatagramMax ? 0 : Happens(settings.Duplication) ? 2 : 1;
             for (; copies > 0 && held.Count < HeldMax; copies--)
             {
-                ulong dueNs = nowNs + (ulong)settings.DelayMs * Ms + random.NextUInt64() % ((ulong)settings.JitterMs * Ms + 1);
+                ulong dueNs =
+                    nowNs + (ulong)settings.DelayMs * Ms + random.NextUInt64() % ((ulong)settings.JitterMs * Ms + 1);
                 byte[] bytes = spare.Count > 0 ? spare.Pop() : new byte[Limits.DatagramMax];
                 Array.Copy(datagram, bytes, size);
                 int index = held.Count;

@@ -29,7 +29,8 @@ namespace Lockstep
         /// <exception cref="LockstepException">One is none of these.</exception>
         public LockstepSocket(LockstepClient client, string address, string fallback = null)
             : this(client,
-                WebSocketTransport.IsUrl(address) ? (ITransport)new WebSocketTransport(address) : new UdpTransport(address),
+                WebSocketTransport.IsUrl(address) ? (ITransport)new WebSocketTransport(address)
+                    : new UdpTransport(address),
                 string.IsNullOrEmpty(fallback) ? null : new WebSocketTransport(fallback))
         {
         }

@@ -46,7 +46,8 @@ namespace Lockstep
             if (colon > host.LastIndexOf(']'))
             {
                 bool isNumber =
-                    ushort.TryParse(host.Remove(0, colon + 1), NumberStyles.None, CultureInfo.InvariantCulture, out ushort given);
+                    ushort.TryParse(host.Remove(0, colon + 1), NumberStyles.None, CultureInfo.InvariantCulture,
+                        out ushort given);
                 port = isNumber ? given : 0;
                 host = host.Remove(colon);
             }
@@ -54,7 +55,8 @@ namespace Lockstep
             host = isBracketed ? host.Substring(1, host.Length - 2) : host;
             isLiteral = IPAddress.TryParse(host, out IPAddress literal);
             bool isIpv6 = isLiteral && literal.AddressFamily == AddressFamily.InterNetworkV6;
-            LockstepException.Require(port > 0 && isBracketed == isIpv6 && (isIpv6 || IsHostName(host)), Status.Address);
+            LockstepException.Require(port > 0 && isBracketed == isIpv6 && (isIpv6 || IsHostName(host)),
+                Status.Address);
             addresses = isLiteral ? new[] { literal } : addresses;
         }
 
@@ -93,10 +95,10 @@ namespace Lockstep
         {
             for (int i = sockets.Count - 1; i >= 0; i--)
             {
-                sockets[i].Send(datagram, 0, size, SocketFlags.None, out SocketError error);
+                SocketError error = SendOn(sockets[i], datagram, size);
                 if (IsIcmp(error)) // the call may only have reported an earlier datagram's fate
                 {
-                    sockets[i].Send(datagram, 0, size, SocketFlags.None, out error);
+                    error = SendOn(sockets[i], datagram, size);
                 }
                 Judge(i, error);
             }
@@ -121,9 +123,9 @@ namespace Lockstep
 
         void ISystemTransport.Confirm()
         {
+            Problem = null;
             if (settled == null && sockets.Contains(lastHeard))
             {
-                Problem = null;
                 KeepOnly(lastHeard);
             }
         }
@@ -144,6 +146,24 @@ namespace Lockstep
                 return; // closed by another thread's pump
             }
             Thread.Sleep(Math.Min(timeoutMs, 1));
+        }
+
+        // It asks first, since Mono's Send() keeps trying while the buffer is full, even without blocking.
+        private static SocketError SendOn(Socket socket, byte[] datagram, int size)
+        {
+            SocketError error = SocketError.WouldBlock;
+            try
+            {
+                if (socket.Poll(0, SelectMode.SelectWrite))
+                {
+                    socket.Send(datagram, 0, size, SocketFlags.None, out error);
+                }
+                return error;
+            }
+            catch (SocketException problem)
+            {
+                return problem.SocketErrorCode;
+            }
         }
 
         private static bool IsHostName(string name)

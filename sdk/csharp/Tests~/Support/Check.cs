@@ -49,7 +49,8 @@ namespace Lockstep.Tests
         public static string Hex(ReadOnlyMemory<byte> bytes) => Utf8.Hex(Whole(bytes.ToArray()));
 
         public static byte[] Unhex(string digits) =>
-            Enumerable.Range(0, digits.Length / 2).Select(i => Convert.ToByte(digits.Substring(2 * i, 2), 16)).ToArray();
+            Enumerable.Range(0, digits.Length / 2).Select(i => Convert.ToByte(digits.Substring(2 * i, 2), 16))
+                .ToArray();
 
         public static ArraySegment<byte> Whole(byte[] bytes) => new ArraySegment<byte>(bytes);
 

@@ -8,7 +8,9 @@ using static Lockstep.Tests.Check;
 
 namespace Lockstep.Tests
 {
-    /// <summary>The server's end of one open room, which shakes hands and then says only what a test tells it to.</summary>
+    /// <summary>
+    /// The server's end of one open room, which shakes hands and then says only what a test tells it to.
+    /// </summary>
     internal sealed class FakeServer
     {
         private readonly Entropy entropy = new Entropy(new byte[32]);
@@ -44,7 +46,8 @@ namespace Lockstep.Tests
 
         public static byte[] Frame(params string[] inputsOfSeat0) => Encode(RecordKind.Frame, fields =>
             FrameWriter.Write(fields, 0, new ArraySegment<FrameInput>(
-                inputsOfSeat0.Select(text => new FrameInput { Data = Bytes(text) }).ToArray()), ArraySegment<FrameEvent>.Empty));
+                inputsOfSeat0.Select(text => new FrameInput { Data = Bytes(text) }).ToArray()),
+                    ArraySegment<FrameEvent>.Empty));
 
         public static byte[] Answer(DatagramType type, byte[] asked, params byte[] rest) =>
             new byte[] { 1, (byte)type }.Concat(asked.Skip(asked.Length - 16)).Concat(rest).ToArray();
@@ -128,7 +131,8 @@ namespace Lockstep.Tests
             That(noise.Read(null, Whole(hello).Slice(noiseAt)) != null, "the HELLO is authentic");
             byte[] secret = entropy.Bytes(32);
             byte[] agreed = X25519.Agree(secret, Copy(Part(hello, noiseAt, 32)));
-            Outgoing.Enqueue(Answer(DatagramType.Welcome, hello, noise.Write(secret, agreed, Whole(Unhex("0d01000000")))));
+            Outgoing.Enqueue(
+                Answer(DatagramType.Welcome, hello, noise.Write(secret, agreed, Whole(Unhex("0d01000000")))));
             noise.Split(out byte[] clientKey, out byte[] serverKey);
             channel = new Channel(0, 1, serverKey, clientKey);
             offsets = new ulong[32];

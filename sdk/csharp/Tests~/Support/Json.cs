@@ -6,7 +6,9 @@ using System.Text.RegularExpressions;
 
 namespace Lockstep.Tests
 {
-    /// <summary>Reads the vectors, as Mono has no JSON library. An absent field reads as its protobuf default.</summary>
+    /// <summary>
+    /// Reads the vectors, as Mono has no JSON library. An absent field reads as its protobuf default.
+    /// </summary>
     internal sealed class Json
     {
         private static readonly Regex Token = new Regex(@"""(?:[^""\\]|\\.)*""|[\[\]{}]|[^\s,:\[\]{}]+");
@@ -28,7 +30,8 @@ namespace Lockstep.Tests
         public static Json Parse(string text) =>
             Read(new Queue<string>(Token.Matches(text).OfType<Group>().Select(token => token.Value)));
 
-        public static Json Vectors(string file) => Parse(File.ReadAllText(Check.InCheckout($"tests/vectors/{file}.json")));
+        public static Json Vectors(string file) =>
+            Parse(File.ReadAllText(Check.InCheckout($"tests/vectors/{file}.json")));
 
         public static List<Json> Cases(string file, string list)
         {
@@ -43,7 +46,8 @@ namespace Lockstep.Tests
             var value = new Json();
             if (token != "{" && token != "[")
             {
-                value.Text = token == "null" ? null : token[0] == '"' ? Regex.Unescape(token.Substring(1, token.Length - 2)) : token;
+                value.Text = token == "null" ? null : token[0] == '"'
+                    ? Regex.Unescape(token.Substring(1, token.Length - 2)) : token;
                 return value;
             }
             while (tokens.Peek() != "}" && tokens.Peek() != "]")

@@ -9,7 +9,9 @@ using System.Threading;
 
 namespace Lockstep.Tests
 {
-    /// <summary>A test's folder, daemon and members. It waits for conditions: its patience only bounds a failure.</summary>
+    /// <summary>
+    /// A test's folder, daemon and members. It waits for conditions: its patience only bounds a failure.
+    /// </summary>
     internal sealed class Rig : IDisposable
     {
         private const int PatienceMs = 60000;

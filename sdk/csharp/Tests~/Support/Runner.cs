@@ -27,7 +27,8 @@ namespace Lockstep.Tests
                 .Where(test => filters.Length == 0 || filters.Any(NameOf(test).Contains)));
             int count = waiting.Count;
             var failures = new ConcurrentQueue<string>();
-            Thread[] workers = Enumerable.Range(0, Workers).Select(i => new Thread(() => Work(waiting, failures))).ToArray();
+            Thread[] workers =
+                Enumerable.Range(0, Workers).Select(i => new Thread(() => Work(waiting, failures))).ToArray();
             Array.ForEach(workers, worker => worker.Start());
             Array.ForEach(workers, worker => worker.Join());
             Console.WriteLine(string.Concat(failures) + $"{count - failures.Count} of {count} tests passed");

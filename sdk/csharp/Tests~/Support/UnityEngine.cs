@@ -1,6 +1,7 @@
 using System;
 
 // Just what the sample uses of Unity, with the same signatures.
+#pragma warning disable CA1710 // the names are Unity's
 namespace UnityEngine
 {
     public enum NetworkReachability
