@@ -37,7 +37,7 @@ namespace TowerDefence
                 !IsRoad(1, tile) && own.TowerAt(tile) < 0 && own.Towers.Count < Side.ListMax;
         }
 
-        private static bool IsBetween(int value, int a, int b) => (value >= a && value <= b) ||
-            (value >= b && value <= a);
+        private static bool IsBetween(int value, int a, int b) =>
+            (value >= a && value <= b) || (value >= b && value <= a);
     }
 }

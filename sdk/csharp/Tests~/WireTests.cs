@@ -141,7 +141,8 @@ namespace Lockstep.Tests
                     $"{input["seat"].Number} {input["client_frame"].Number} {input["data"].Text}"),
                     frame.Inputs.Select(input => $"{input.Seat} {input.ClientFrame} {Hex(input.Data)}"));
                 Same(vector["events"].Items.Select(each =>
-                        $"{each["type"].Number} {each["seat"].Number} {each["value"].Number} {each["player"]["name"].Text}"),
+                        $"{each["type"].Number} {each["seat"].Number} {each["value"].Number} " +
+                        each["player"]["name"].Text),
                     frame.Events.Select(each => $"{(int)each.Type} {each.Seat} {each.Value} {each.Player?.Name}"));
                 if (vector["canonical"].Truth && frame.Events.All(each => each.Player == null))
                 {

@@ -108,7 +108,7 @@ namespace Lockstep.Det
             ulong divisor = full.Length;
             return divisor == 0 ? this : new Extent(Wide.Product(full.X, length).DivideNearest(divisor),
                 Wide.Product(full.Y, length).DivideNearest(divisor),
-                    Wide.Product(full.Z, length).DivideNearest(divisor));
+                Wide.Product(full.Z, length).DivideNearest(divisor));
         }
 
         private static bool Fits(ref Wide room, ulong part)

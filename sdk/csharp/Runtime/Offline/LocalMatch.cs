@@ -131,10 +131,12 @@ namespace Lockstep
             if (said.Kind == RecordKind.Status)
             {
                 isReady = fields.Bool(1);
-                player = hasStarted
-                    ? player
-                    : new Player { Name = Client.Identity.Player, Choice = Copy(fields.Bytes(3)),
-                        Team = fields.UInt32(4) };
+                player = hasStarted ? player : new Player
+                {
+                    Name = Client.Identity.Player,
+                    Choice = Copy(fields.Bytes(3)),
+                    Team = fields.UInt32(4),
+                };
                 int progress = (int)fields.UInt32(2);
                 Client.ShowSeat(new Seat { Player = player, Ready = isReady, Connected = true, Progress = progress });
             }

@@ -57,8 +57,8 @@ namespace Lockstep
 
         public void Put(ulong nowNs, byte[] datagram, int size)
         {
-            int copies = Happens(settings.Loss) ||
-                size > Limits.DatagramMax ? 0 : Happens(settings.Duplication) ? 2 : 1;
+            bool isLost = Happens(settings.Loss) || size > Limits.DatagramMax;
+            int copies = isLost ? 0 : Happens(settings.Duplication) ? 2 : 1;
             for (; copies > 0 && held.Count < HeldMax; copies--)
             {
                 ulong dueNs =
