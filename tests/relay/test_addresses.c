@@ -105,6 +105,20 @@ static void the_smallest_share_still_fills_one_room(void **state) {
     sim_destroy(world);
 }
 
+static void each_of_two_workers_allows_half_of_the_share(void **state) {
+    (void)state;
+    sim_world *world = small_server();
+    ls_relay_set_share(world->relay, (ls_relay_share){.index = ls_route("open-0") % 2, .count = 2});
+    sim_joined(enter(world, carrier, 0));
+    ls_name other = "open-1";
+    while (ls_route(other) % 2 != ls_route("open-0") % 2) {
+        other[5]++;
+    }
+    expect_refusal(from(carrier, sim_join(world, other, "ann")), "rooms");
+    sim_joined(from(neighbour, sim_join(world, other, "bob")));
+    sim_destroy(world);
+}
+
 /* Two running matches, which are all that the carrier may have. */
 static sim_world *exhausted_server(void) {
     sim_world *world = small_server();
@@ -195,6 +209,7 @@ int main(void) {
         cmocka_unit_test(an_ipv6_network_is_one_address),
         cmocka_unit_test(loopback_and_a_share_of_1_have_no_limit),
         cmocka_unit_test(the_smallest_share_still_fills_one_room),
+        cmocka_unit_test(each_of_two_workers_allows_half_of_the_share),
         cmocka_unit_test(tokens_and_returning_members_are_not_held_back),
         cmocka_unit_test(a_websocket_counts_as_its_peer),
         cmocka_unit_test(moving_or_vanishing_frees_nothing_until_the_place_is_lost),

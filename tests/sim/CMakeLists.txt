@@ -8,7 +8,11 @@ foreach(name delivery delay disk recovery restart schedule)
   lockstep_test(sim_${name} SOURCES test_${name}.c USES sim)
 endforeach()
 
-lockstep_test(sim_random SOURCES test_random.c scenario.c scenario_operator.c USES sim)
+add_library(sim_allocator OBJECT allocator.c)
+target_link_libraries(sim_allocator PUBLIC sim)
+target_link_options(sim_allocator INTERFACE LINKER:--wrap=malloc LINKER:--wrap=calloc LINKER:--wrap=free)
 
-lockstep_test(sim_memory SOURCES test_memory.c USES sim)
-target_link_options(test_sim_memory PRIVATE LINKER:--wrap=malloc LINKER:--wrap=calloc LINKER:--wrap=free)
+lockstep_test(sim_memory SOURCES test_memory.c USES sim_allocator)
+
+lockstep_test(sim_random SOURCES test_random.c cipher.c scenario.c scenario_operator.c USES sim_allocator)
+target_link_options(test_sim_random PRIVATE LINKER:--wrap=ls_noise_encrypt LINKER:--wrap=ls_noise_decrypt)

@@ -33,8 +33,14 @@ uint64_t sim_mix(uint64_t hash, uint64_t value) {
 }
 
 uint64_t sim_mix_bytes(uint64_t hash, const void *data, size_t size) {
-    for (size_t i = 0; i < size; i++) {
-        hash = sim_mix(hash, ((const uint8_t *)data)[i]);
+    const uint8_t *bytes = data;
+    size_t at = 0;
+    for (uint64_t word = 0; at + sizeof word <= size; at += sizeof word) {
+        memcpy(&word, bytes + at, sizeof word);
+        hash = sim_mix(hash, word);
+    }
+    for (; at < size; at++) {
+        hash = sim_mix(hash, bytes[at]);
     }
     return sim_mix(hash, size);
 }
@@ -195,13 +201,31 @@ static void check_input(sim_world *world, const sim_history *history, uint32_t f
                         const lockstep_input *input) {
     sim_input *sent = record_of(world, input);
     uint8_t data[LOCKSTEP_INPUT_MAX];
-    SIM_CHECK(world, !sent->applied && sent->fate != LOCKSTEP_FATE_NOT_APPLIED);
+    bool is_applied_once = !sent->applied;
+    bool is_none_missing = sent->sequence <= input->sequence;
+    SIM_CHECK(world, is_applied_once);
+    SIM_CHECK(world, is_none_missing);
+    SIM_CHECK(world, sent->fate != LOCKSTEP_FATE_NOT_APPLIED);
     SIM_CHECK(world, sent->sequence == input->sequence && sent->player->seat == (int32_t)input->seat);
     SIM_CHECK(world, !sent->player->history || sent->player->history == history);
     sim_fill_input((size_t)(sent - sim_input_at(world, 0)), data, sent->size);
     SIM_CHECK(world, sent->size == input->size && memcmp(data, input->data, input->size) == 0);
     sent->applied = true;
     sent->frame = frame;
+}
+
+/* Before the rest, to which an input that was overtaken would seem lost. */
+static void check_order(sim_world *world, const lockstep_frame *frame) {
+    const sim_input *last = NULL;
+    for (uint32_t i = 0; i < frame->input_count; i++) {
+        const lockstep_input *input = &frame->inputs[i];
+        if (input->seat != LOCKSTEP_SEAT_SERVER && input->size != SIM_STEER_SIZE) {
+            const sim_input *sent = record_of(world, input);
+            bool is_in_order = !last || last->player != sent->player || last->sequence <= sent->sequence;
+            SIM_CHECK(world, is_in_order);
+            last = sent;
+        }
+    }
 }
 
 static void check_inputs(sim_world *world, sim_history *history, const lockstep_frame *frame,
@@ -223,7 +247,7 @@ static void check_inputs(sim_world *world, sim_history *history, const lockstep_
             continue;
         }
         SIM_CHECK(world, input->seat < settings->players && history->seat_states[input->seat] != VACANT);
-        SIM_CHECK(world, is_within_budget);
+
         if (input->size == SIM_STEER_SIZE) {
             check_steer(world, frame->number, input);
             seen->floor_ns = ls_max(seen->floor_ns, ls_get_be(input->data + 4, 8));
@@ -231,6 +255,7 @@ static void check_inputs(sim_world *world, sim_history *history, const lockstep_
             check_input(world, history, frame->number, input);
             seen->floor_ns = ls_max(seen->floor_ns, record_of(world, input)->sent_ns);
         }
+        SIM_CHECK(world, is_within_budget);
     }
 }
 
@@ -257,19 +282,22 @@ static void check_new_frame(sim_world *world, sim_history *history, const lockst
     seen.state = sim_mix(seen.state, seen.hash);
     if (recording && sim_recording_is_whole(recording)) {
         /* The kernel holds a frame before anyone is sent it. */
-        SIM_CHECK(world, frame->number < recording->frames);
+        bool is_on_disk = frame->number < recording->frames;
+        SIM_CHECK(world, is_on_disk);
         seen.floor_ns = ls_max(seen.floor_ns, LS_ITEMS(&recording->frame_floors, uint64_t)[frame->number]);
     }
     check_events(world, history, frame, &seen);
+    check_order(world, frame);
     check_inputs(world, history, frame, &seen);
     SIM_CHECK(world, ls_buffer_append(&history->frames, &seen, sizeof seen));
 }
 
 void sim_check_delay(const sim_player *player, uint32_t frame) {
+    const sim_world *world = player->world;
     const sim_history *history = player->history;
-    uint64_t floor_ns = ls_max(sim_seen_at(history, frame)->floor_ns, player->world->start_ns);
-    SIM_CHECK(player->world, !sim_is_spectator(player) ||
-                                 player->world->now_ns >= floor_ns + history->settings.spectator_delay_ns);
+    uint64_t floor_ns = ls_max(sim_seen_at(history, frame)->floor_ns, world->start_ns);
+    SIM_CHECK(world, !sim_is_spectator(player) || world->now_ns + world->misdated_ns >=
+                                                      floor_ns + history->settings.spectator_delay_ns);
 }
 
 void sim_check_frame(sim_player *player, const lockstep_frame *frame) {

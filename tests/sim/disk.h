@@ -109,8 +109,8 @@ void sim_index_replay(sim_world *world, sim_recording *recording, uint64_t floor
 void sim_files_sync(sim_world *world);
 void sim_files_lose_power(sim_world *world);
 
-/* Hands a new relay all that its predecessors saved. */
-void sim_files_restore(sim_world *world);
+/* Hands a new relay all that its predecessors saved. False if it ran out of memory. */
+bool sim_files_restore(sim_world *world);
 void sim_files_free(sim_world *world);
 
 #endif

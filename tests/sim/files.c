@@ -101,7 +101,7 @@ void sim_files_lose_power(sim_world *world) {
     sim_files_sync(world);
 }
 
-static void restore(sim_world *world, sim_recording *recording) {
+static bool restore(sim_world *world, sim_recording *recording) {
     recording->given_up = false; /* the process died before its revoke was done */
     ls_saved_match saved = {recording->name, sim_file_bytes(&recording->state),
                             sim_file_bytes(&recording->replay), recording->interrupted};
@@ -112,9 +112,10 @@ static void restore(sim_world *world, sim_recording *recording) {
     if (result == LS_RESTORE_DAMAGED) {
         sim_file_cut(&recording->state, 0);
     }
+    return result != LS_RESTORE_NO_MEMORY;
 }
 
-void sim_files_restore(sim_world *world) {
+bool sim_files_restore(sim_world *world) {
     for (size_t i = 0; i < recording_count(world); i++) {
         sim_recording *recording = recording_at(world, i);
         recording->opened = recording->failed = recording->closed = false;
@@ -123,10 +124,11 @@ void sim_files_restore(sim_world *world) {
     ls_relay_restore_spent_rooms(world->relay, sim_instant(world), sim_file_bytes(&world->disk.spent_rooms));
     world->in_product = false;
     for (size_t i = 0; i < recording_count(world); i++) {
-        if (recording_at(world, i)->state.bytes.size > 0) {
-            restore(world, recording_at(world, i));
+        if (recording_at(world, i)->state.bytes.size > 0 && !restore(world, recording_at(world, i))) {
+            return false;
         }
     }
+    return true;
 }
 
 void sim_files_free(sim_world *world) {

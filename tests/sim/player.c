@@ -89,6 +89,7 @@ void sim_deliver_down(sim_player *player, ls_bytes datagram) {
 lockstep_status sim_send(sim_player *player, uint32_t size) {
     sim_world *world = player->world;
     uint8_t data[LOCKSTEP_INPUT_MAX + 1];
+    size = world->has_true_labels ? (uint32_t)ls_max(size, 4) : size;
     sim_input input = {.player = player, .size = size + (size == SIM_STEER_SIZE), .sent_ns = world->now_ns};
     size_t index = sim_input_count(world);
     sim_fill_input(index, data, input.size);

@@ -3,6 +3,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "sim/allocator.h"
+
+static const uint8_t carrier[16] = {[10] = 0xff, [11] = 0xff, 198, 51, 100, 7};
+
 /* On every other seed the links are fair, so that matches get far enough for their features to meet. */
 static bool is_calm(const sim_world *world) {
     return world->seed % 2 == 0;
@@ -32,6 +36,10 @@ static sim_player *launch(sim_world *world, lockstep_client_options options) {
     options.connect_timeout_ms = 60000;
     options.snapshots = chance(world, 0.85);
     sim_player *player = sim_join_with(world, options);
+    player->address = chance(world, 0.3) ? carrier : NULL;
+    if (chance(world, 0.2)) {
+        sim_set_path(player, LOCKSTEP_PATH_RELIABLE);
+    }
     player->game.snapshot_size = (uint32_t)skewed(world, 100 * LS_KIB);
     player->game.lies = chance(world, 0.15);
     player->game.ignores_asks = chance(world, 0.15);
@@ -58,8 +66,12 @@ void scenario_launch_newcomer(sim_world *world, const char *room, uint64_t name_
     claims.role = role;
     claims.issued_s = sim_instant(world).unix_ns / LS_SECOND;
     claims.team = (uint32_t)name_number % 2;
+    claims.has_seat = role == LS_ROLE(PLAYER) && chance(world, 0.05);
+    claims.seat = claims.has_seat ? (uint32_t)name_number : 0;
     lockstep_client_options options = sim_options(room, name);
-    options.token = needs_token || role == LS_ROLE(REFEREE) ? sim_mint(world, &claims, token) : NULL;
+    options.token = needs_token || role == LS_ROLE(REFEREE) || chance(world, 0.1)
+                        ? sim_mint(world, &claims, token)
+                        : NULL;
     options.spectate = role == LS_ROLE(SPECTATOR);
     launch(world, options);
 }
@@ -95,6 +107,15 @@ static void shake_features(sim_world *world, ls_room_settings *room) {
     }
 }
 
+static void tighten_limits(sim_world *world, ls_room_settings *room) {
+    room->spectators = (uint32_t)below(world, 3);
+    room->message_rate = (uint32_t)below(world, 3);
+    room->max_history_size = 64 * LS_KIB;
+    room->max_bandwidth = 64 * LS_KIB + skewed(world, LS_MIB);
+    room->abandon_timeout_ns = LS_SECOND + below(world, 10 * LS_SECOND);
+    room->lobby_timeout_ns = 5 * LS_SECOND + below(world, 30 * LS_SECOND);
+}
+
 void scenario_shake_room(sim_world *world, ls_room_settings *room) {
     static const uint32_t rates[] = {1, 5, 15, 30, 30, 60, 144, 240};
     room->players = 1 + (uint32_t)below(world, 5);
@@ -111,15 +132,13 @@ void scenario_shake_room(sim_world *world, ls_room_settings *room) {
         room->max_duration_ns = LS_SECOND + below(world, 30 * LS_SECOND);
     }
     shake_features(world, room);
+    if (chance(world, 0.15)) {
+        tighten_limits(world, room);
+    }
 }
 
-void scenario_add_room(sim_world *world, const char *name) {
-    ls_room_settings *room = sim_add_room(world, name, 1, 1);
-    scenario_shake_room(world, room);
-    room->api_only = strchr(name, '*') != NULL;
-    if (room->api_only) {
-        return;
-    }
+void scenario_gather(sim_world *world, const char *name) {
+    const ls_room_settings *room = ls_settings_find_room(&world->settings, name);
     for (uint32_t i = room->players > 1 && room->min_players && chance(world, 0.5); i < room->players; i++) {
         scenario_launch_newcomer(world, name, i, LS_ROLE(PLAYER));
     }
@@ -128,8 +147,14 @@ void scenario_add_room(sim_world *world, const char *name) {
     }
 }
 
+ls_room_settings *scenario_add_room(sim_world *world, const char *name) {
+    ls_room_settings *room = sim_add_room(world, name, 1, 1);
+    scenario_shake_room(world, room);
+    return room;
+}
+
 static void disturb_link(sim_world *world, sim_player *player) {
-    switch (below(world, 6)) {
+    switch (below(world, 9)) {
     case 0:
         shake_pipe(world, &player->up);
         shake_pipe(world, &player->down);
@@ -142,6 +167,15 @@ static void disturb_link(sim_world *world, sim_player *player) {
         break;
     case 3:
         player->network = (uint32_t)below(world, 4);
+        player->address = chance(world, 0.3) ? carrier : NULL;
+        break;
+    case 4:
+        sim_set_path(player,
+                     player->websocket && chance(world, 0.6) ? LOCKSTEP_PATH_LOSSY : LOCKSTEP_PATH_RELIABLE);
+        break;
+    case 5:
+        (chance(world, 0.5) ? &player->up : &player->down)->held_until_ns =
+            world->now_ns + skewed(world, 4 * LS_SECOND);
         break;
     default:
         sim_set_down(player, false);
@@ -149,7 +183,7 @@ static void disturb_link(sim_world *world, sim_player *player) {
 }
 
 static void disturb_process(sim_world *world, sim_player *player) {
-    switch (below(world, 12)) {
+    switch (below(world, 13)) {
     case 0:
         launch_successor(player);
         sim_kill(player);
@@ -174,6 +208,9 @@ static void disturb_process(sim_world *world, sim_player *player) {
     case 7:
     case 8:
         sim_send(player, (uint32_t)below(world, LOCKSTEP_INPUT_MAX + 1));
+        break;
+    case 9:
+        player->clock_offset_ns += skewed(world, chance(world, 0.1) ? LS_HOUR : 20 * LS_SECOND);
         break;
     default:
         for (uint64_t i = skewed(world, 1000); i > 0; i--) {
@@ -205,7 +242,7 @@ static void report_all(sim_world *world, const sim_history *history) {
 }
 
 static void act(sim_world *world, sim_player *player) {
-    switch (below(world, 14)) {
+    switch (below(world, 15)) {
     case 0:
     case 1:
         sim_pause(player);
@@ -237,6 +274,13 @@ static void act(sim_world *world, sim_player *player) {
     case 10:
         sim_diverge(player, below(world, 2));
         break;
+    case 11:
+        lockstep_client_set_ready(player->client, false);
+        sim_wake(player);
+        sim_run(world, skewed(world, LS_SECOND));
+        lockstep_client_set_ready(player->client, true);
+        sim_wake(player);
+        break;
     default:
         for (uint64_t i = 1 + below(world, 8); i > 0; i--) {
             sim_say(player, (lockstep_audience)below(world, 3), (uint32_t)below(world, 3));
@@ -256,6 +300,27 @@ static void disturb_disk(sim_world *world) {
     disk->refuses = chance(world, 0.05);
     if (chance(world, 0.3)) {
         disk->stalled_until_ns = world->now_ns + skewed(world, 3 * LS_SECOND);
+    }
+}
+
+static void shift_clock(sim_world *world) {
+    int64_t by_ns = (int64_t)skewed(world, chance(world, 0.3) ? 48 * LS_HOUR : 10 * LS_SECOND);
+    sim_shift_clock(world, chance(world, 0.5) ? by_ns : -by_ns);
+}
+
+/* Of whichever process allocates next, the server or a client. */
+static void fail_allocations(sim_world *world) {
+    sim_heap.failing_from = sim_heap.allocations + skewed(world, 100);
+    sim_heap.failing_count = 1 + (chance(world, 0.3) ? below(world, 20) : 0);
+}
+
+/* On some seeds only, since each of these excuses something that the other seeds must not see. */
+static void disturb_machine(sim_world *world) {
+    if (world->seed % 5 < 2 && chance(world, 0.1)) {
+        fail_allocations(world);
+    }
+    if (world->seed % 7 < 3 && chance(world, 0.08)) {
+        shift_clock(world);
     }
 }
 
@@ -281,6 +346,7 @@ static sim_player *pick_player(sim_world *world) {
 }
 
 void scenario_disturb(sim_world *world) {
+    disturb_machine(world);
     if (is_operated(world) && chance(world, 0.25)) {
         scenario_operate(world);
         if (chance(world, 0.15)) {
@@ -302,6 +368,8 @@ void scenario_disturb(sim_world *world) {
     } else if (!player->client || player->closed) {
         if (kind < 35) {
             launch_successor(player);
+        } else if (kind < 40 && player->end_cause) {
+            scenario_gather(world, player->room);
         }
     } else {
         uint64_t link_until = is_calm(world) ? 30 : 60;

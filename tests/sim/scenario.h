@@ -26,8 +26,9 @@ static inline bool is_operated(const sim_world *world) {
     return world->seed % 3 != 0;
 }
 
-/* A room with random settings, and its first members; a pattern is left to the operator's orders. */
-void scenario_add_room(sim_world *world, const char *name);
+/* A room or a pattern with random settings, and the first members of a room. */
+ls_room_settings *scenario_add_room(sim_world *world, const char *name);
+void scenario_gather(sim_world *world, const char *name);
 
 /* Random settings in place of its present ones. */
 void scenario_shake_room(sim_world *world, ls_room_settings *room);

@@ -1,42 +1,5 @@
 /* How often the product allocates, how much it holds, and what happens when it cannot. */
-#include <malloc.h>
-
-#include "sim/world.h"
-
-void *__real_malloc(size_t size);
-void *__wrap_malloc(size_t size);
-void *__real_calloc(size_t count, size_t size);
-void *__wrap_calloc(size_t count, size_t size);
-void __real_free(void *block);
-void __wrap_free(void *block);
-
-static const sim_world *watched;
-static size_t freed_size;
-static size_t allocations;
-static size_t failing_from = SIZE_MAX;
-static size_t failing_count;
-
-/* The simulator's own allocations always succeed. */
-static bool may_allocate(void) {
-    if (!watched || !watched->in_product) {
-        return true;
-    }
-    size_t number = allocations++;
-    return number < failing_from || number - failing_from >= failing_count;
-}
-
-void *__wrap_malloc(size_t size) {
-    return may_allocate() ? __real_malloc(size) : NULL;
-}
-
-void *__wrap_calloc(size_t count, size_t size) {
-    return may_allocate() ? __real_calloc(count, size) : NULL;
-}
-
-void __wrap_free(void *block) {
-    freed_size += watched && watched->in_product ? malloc_usable_size(block) : 0;
-    __real_free(block);
-}
+#include "sim/allocator.h"
 
 /* What the relay holds is what it frees when destroyed. */
 static size_t relay_heap_after(uint64_t duration_ns) {
@@ -50,15 +13,15 @@ static size_t relay_heap_after(uint64_t duration_ns) {
     players[1]->game.silent = true; /* so that no ballot is ever complete */
     sim_run(world, duration_ns);
     assert_in_range(sim_frames(players[1]), duration_ns / LS_SECOND * 15 - 2, UINT32_MAX);
-    watched = world;
-    freed_size = 0;
+    sim_heap.watched = world;
+    sim_heap.freed_size = 0;
     sim_kill_server(world);
-    watched = NULL;
+    sim_heap.watched = NULL;
     print_message("after %u minutes: %zu KiB of heap, %zu KiB of replay\n",
-                  (unsigned)(duration_ns / LS_MINUTE), freed_size / 1024,
+                  (unsigned)(duration_ns / LS_MINUTE), sim_heap.freed_size / 1024,
                   players[0]->history->recording->replay.bytes.size / 1024);
     sim_destroy(world);
-    return freed_size;
+    return sim_heap.freed_size;
 }
 
 static void a_recorded_match_holds_no_more_after_2_hours_than_after_12_minutes(void **state) {
@@ -78,13 +41,13 @@ static void a_running_match_allocates_pages_of_its_log_and_nothing_per_packet(vo
     }
     sim_run(world, 20 * LS_SECOND);
     uint64_t packets = sim_counters(world).sent;
-    watched = world;
-    allocations = 0;
+    sim_heap.watched = world;
+    sim_heap.allocations = 0;
     sim_run(world, 60 * LS_SECOND);
-    watched = NULL;
+    sim_heap.watched = NULL;
     assert_in_range(sim_counters(world).sent - packets, 18000, 50000);
     /* 4 KiB pages: about 60 of the match's log, and 8 of each player's inputs. */
-    assert_in_range(allocations, 60, 200);
+    assert_in_range(sim_heap.allocations, 60, 200);
     sim_destroy(world);
 }
 
@@ -101,24 +64,24 @@ static bool play_short_of_memory(size_t from, size_t count) {
         players[i]->input_size = 1500;
         players[i]->steer_interval_ns = 50 * LS_MS;
     }
-    watched = world;
-    allocations = 0;
-    failing_from = from;
-    failing_count = count;
+    sim_heap.watched = world;
+    sim_heap.allocations = 0;
+    sim_heap.failing_from = from;
+    sim_heap.failing_count = count;
     sim_run(world, 4 * LS_SECOND);
-    watched = NULL;
-    failing_from = SIZE_MAX;
+    sim_heap.watched = NULL;
+    sim_heap.failing_count = 0;
     sim_run(world, LS_SECOND);
     for (size_t i = 0; i < LS_COUNT(players); i++) {
         /* Somebody may be left waiting for a player who was turned away. */
         lockstep_reason reason = players[i]->reason;
 
-        SIM_CHECK(world, reason == LOCKSTEP_REASON_MATCH_ENDED || allocations > from);
+        SIM_CHECK(world, reason == LOCKSTEP_REASON_MATCH_ENDED || sim_heap.allocations > from);
         SIM_CHECK(world, reason == LOCKSTEP_REASON_MATCH_ENDED || reason == LOCKSTEP_REASON_OUT_OF_MEMORY ||
                              !reason);
     }
     sim_destroy(world);
-    return allocations > from;
+    return sim_heap.allocations > from;
 }
 
 static void each_allocation_may_fail_without_breaking_the_contract(void **state) {
@@ -143,10 +106,10 @@ static bool recover_short_of_memory(size_t from) {
     sim_fill(world, room, LS_MS, players);
     players[0]->input_interval_ns = 100 * LS_MS;
     sim_run(world, 300 * LS_MS);
-    watched = world;
-    allocations = 0;
-    failing_from = from;
-    failing_count = 1;
+    sim_heap.watched = world;
+    sim_heap.allocations = 0;
+    sim_heap.failing_from = from;
+    sim_heap.failing_count = 1;
     sim_diverge(players[2], 1);
     sim_run(world, 1500 * LS_MS);
     sim_kill_server(world);
@@ -156,17 +119,18 @@ static bool recover_short_of_memory(size_t from) {
     sim_say(players[1], LOCKSTEP_TO_ROOM, 0);
     sim_report(players[1], "red");
     sim_run(world, 4 * LS_SECOND);
-    watched = NULL;
-    failing_from = SIZE_MAX;
-    SIM_CHECK(world, allocations > from || (late->game.taken == 1 && sim_in_step(players[2])));
+    sim_heap.watched = NULL;
+    sim_heap.failing_count = 0;
+    SIM_CHECK(world, sim_heap.allocations > from || (late->game.taken == 1 && sim_in_step(players[2])));
     for (size_t i = 0; i < LS_COUNT(players); i++) {
         lockstep_reason reason = players[i]->reason;
-        /* A match that could not be restored is gone. */
-        SIM_CHECK(world, reason == LOCKSTEP_REASON_MATCH_ENDED || reason == LOCKSTEP_REASON_OUT_OF_MEMORY ||
-                             (reason == LOCKSTEP_REASON_MATCH_GONE && allocations > from));
+        /* A match that was cut off is gone for those who were not back yet. */
+        SIM_CHECK(world,
+                  reason == LOCKSTEP_REASON_MATCH_ENDED || reason == LOCKSTEP_REASON_OUT_OF_MEMORY ||
+                      (reason == LOCKSTEP_REASON_MATCH_GONE && world->notices[LS_NOTICE_MATCH_FAILED] > 0));
     }
     sim_destroy(world);
-    return allocations > from;
+    return sim_heap.allocations > from;
 }
 
 static void each_allocation_of_a_resync_or_a_restore_may_fail(void **state) {
@@ -193,10 +157,10 @@ static bool operate_short_of_memory(size_t from) {
     };
     sim_world *world = sim_create(1);
     sim_add_room(world, "room", 2, 10);
-    watched = world;
-    allocations = 0;
-    failing_from = from;
-    failing_count = 1;
+    sim_heap.watched = world;
+    sim_heap.allocations = 0;
+    sim_heap.failing_from = from;
+    sim_heap.failing_count = 1;
     ls_room_order order = {.room = "room", .roster = roster, .roster_count = LS_COUNT(roster)};
     SIM_CHECK(world, sim_create_room(world, order).status == LS_COMMAND_DONE ||
                          sim_create_room(world, order).status == LS_COMMAND_DONE);
@@ -206,7 +170,8 @@ static bool operate_short_of_memory(size_t from) {
         ls_command command = commands[i];
         command.room = "room";
         sim_run(world, 300 * LS_MS);
-        SIM_CHECK(world, sim_command(world, command).status == LS_COMMAND_DONE || allocations > from);
+        SIM_CHECK(world,
+                  sim_command(world, command).status == LS_COMMAND_DONE || sim_heap.allocations > from);
         if (command.type == LS_COMMAND_INPUT) {
             sim_run(world, LS_MS);
             sim_restart_server(world);
@@ -215,11 +180,11 @@ static bool operate_short_of_memory(size_t from) {
         sim_check_views(world);
     }
     sim_run(world, LS_SECOND);
-    watched = NULL;
-    failing_from = SIZE_MAX;
-    SIM_CHECK(world, allocations > from || (player->end && player->history->server_inputs == 2));
+    sim_heap.watched = NULL;
+    sim_heap.failing_count = 0;
+    SIM_CHECK(world, sim_heap.allocations > from || (player->end && player->history->server_inputs == 2));
     sim_destroy(world);
-    return allocations > from;
+    return sim_heap.allocations > from;
 }
 
 static void each_allocation_of_an_order_or_a_command_may_fail(void **state) {

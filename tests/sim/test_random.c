@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "sim/allocator.h"
+#include "sim/cipher.h"
 #include "sim/scenario.h"
 
 #define SEEDS_DEFAULT 100
@@ -48,7 +50,7 @@ static void check_reason(const sim_world *world, const sim_player *player) {
     const sim_recording *recording = player->history ? player->history->recording : NULL;
     bool is_whole = recording && sim_recording_is_whole(recording);
     SIM_CHECK(world, player->reason != LOCKSTEP_REASON_PROTOCOL_ERROR);
-    SIM_CHECK(world, player->reason != LOCKSTEP_REASON_OUT_OF_MEMORY);
+    SIM_CHECK(world, player->reason != LOCKSTEP_REASON_OUT_OF_MEMORY || sim_heap.failures > 0);
     SIM_CHECK(world, player->reason != LOCKSTEP_REASON_HISTORY_MISMATCH);
     SIM_CHECK(world, player->reason != LOCKSTEP_REASON_SERVER_STOPPED || !is_whole);
     SIM_CHECK(world, player->reason != LOCKSTEP_REASON_MATCH_INTERRUPTED || !is_whole);
@@ -76,13 +78,41 @@ enum reached {
     OPERATOR_ENDS,
     SETTLED_AGAIN,
     DRAINS,
+    DATAGRAMS,
+    WEBSOCKETS,
+    MOVES,
+    SPENT_ROOMS,
+    FULL,
+    CLOCK_JUMPS,
+    FAILED_ALLOCATIONS,
     REACHED_COUNT
 };
 
-static const char *const reached_names[REACHED_COUNT] = {
-    "frames",  "inputs",    "restores",      "unrecorded",      "reads",         "evidence",
-    "desyncs", "snapshots", "messages",      "pauses",          "speeds",        "kicks",
-    "results", "rosters",   "server inputs", "operator's ends", "settled again", "drains"};
+static const char *const reached_names[REACHED_COUNT] = {"frames",
+                                                         "inputs",
+                                                         "restores",
+                                                         "unrecorded",
+                                                         "reads",
+                                                         "evidence",
+                                                         "desyncs",
+                                                         "snapshots",
+                                                         "messages",
+                                                         "pauses",
+                                                         "speeds",
+                                                         "kicks",
+                                                         "results",
+                                                         "rosters",
+                                                         "server inputs",
+                                                         "operator's ends",
+                                                         "settled again",
+                                                         "drains",
+                                                         "datagrams",
+                                                         "WebSockets",
+                                                         "moves",
+                                                         "spent rooms",
+                                                         "refusals as full",
+                                                         "seeds with clock jumps",
+                                                         "failed allocations"};
 
 static void count_reached(const sim_world *world, uint64_t *totals) {
     totals[RESTORES] += world->disk.restores[LS_RESTORED];
@@ -90,11 +120,17 @@ static void count_reached(const sim_world *world, uint64_t *totals) {
     totals[READS] += world->disk.jobs[LS_JOB_READ];
     totals[EVIDENCE] += LS_ITEM_COUNT(&world->disk.evidence, sim_evidence);
     totals[DESYNCS] += world->notices[LS_NOTICE_DESYNC];
+    totals[WEBSOCKETS] += world->websockets;
+    totals[MOVES] += world->notices[LS_NOTICE_MOVED];
+    totals[SPENT_ROOMS] += world->disk.jobs[LS_JOB_SPENT_ROOMS];
+    totals[CLOCK_JUMPS] += world->clock_error_ns != 0;
+    totals[FAILED_ALLOCATIONS] += sim_heap.failures;
     for (size_t i = 0; i < sim_input_count(world); i++) {
         totals[INPUTS] += sim_input_at(world, i)->applied;
     }
     for (uint32_t i = 0; i < world->player_count; i++) {
         totals[SNAPSHOTS] += world->players[i]->game.taken;
+        totals[FULL] += world->players[i]->reason == LOCKSTEP_REASON_SERVER_FULL;
         totals[MESSAGES] += sim_message_count(world->players[i]);
     }
     for (size_t i = 0; i < LS_ITEM_COUNT(&world->histories, sim_history *); i++) {
@@ -127,30 +163,52 @@ static void drain(sim_world *world) {
     }
 }
 
-static void run_scenario(uint64_t seed, uint64_t *totals) {
-    sim_world *world = sim_create(seed);
+static void set_up(sim_world *world) {
+    world->has_true_labels = chance(world, 0.5);
     world->disk.latency_ns = skewed(world, 20 * LS_MS);
-    scenario_add_room(world, "one");
-    if (chance(world, 0.3)) {
+    if (chance(world, 0.1)) {
+        world->settings.max_rooms = 1 + (uint32_t)below(world, 3);
+        world->settings.max_members = 5 + (uint32_t)below(world, 6);
+    }
+    bool is_pattern = chance(world, 0.4);
+    scenario_add_room(world, is_pattern ? "duel-*" : "one");
+    scenario_gather(world, is_pattern ? "duel-0" : "one");
+    if (chance(world, 0.2)) {
         scenario_add_room(world, "二");
+        scenario_gather(world, "二");
     }
     if (is_operated(world)) {
-        scenario_add_room(world, "made-*");
+        scenario_add_room(world, "made-*")->api_only = true;
     }
-    sim_run(world, below(world, 10 * LS_SECOND));
-    for (uint64_t faults = below(world, 80); faults > 0; faults--) {
-        sim_run(world, below(world, LS_SECOND));
-        scenario_disturb(world);
-    }
+}
+
+/* Runs until the last freeze is over. */
+static void heal_all(sim_world *world) {
+    uint64_t thawed_ns = ls_max(world->stalled_until_ns, world->disk.stalled_until_ns);
+    sim_heap.failing_count = 0;
     heal_disk(&world->disk);
     for (uint32_t i = 0; i < world->player_count; i++) {
         heal(world->players[i]);
+        thawed_ns = ls_max(thawed_ns, world->players[i]->frozen_until_ns);
     }
     if (is_operated(world)) {
         scenario_steer_all(world, LS_COMMAND_RESUME);
     }
-    sim_run(world, 13 * LS_SECOND); /* past the longest freeze */
-    uint64_t healed_ns = world->now_ns;
+    sim_run(world, ls_excess(thawed_ns, world->now_ns) + 2 * LS_SECOND);
+}
+
+static void run_scenario(uint64_t seed, uint64_t *totals) {
+    sim_world *world = sim_create(seed);
+    sim_heap = (sim_allocator){.watched = world};
+    sim_cipher_watch(world, seed % 11 == 0);
+    set_up(world);
+    sim_run(world, below(world, 4 * LS_SECOND));
+    for (uint64_t faults = below(world, 80); faults > 0; faults--) {
+        sim_run(world, skewed(world, 2 * LS_SECOND) + below(world, 200 * LS_MS));
+        scenario_disturb(world);
+    }
+    heal_all(world);
+    uint64_t healed_ns = world->now_ns + 10 * LS_SECOND; /* a retry may be that far off */
     for (uint32_t i = 0; i < world->player_count; i++) {
         const sim_player *player = world->players[i];
         sim_trace(world, "waiting for player %u, at frame %u", i, sim_frames(player));
@@ -166,7 +224,9 @@ static void run_scenario(uint64_t seed, uint64_t *totals) {
         totals[DRAINS]++;
     }
     count_reached(world, totals);
+    sim_heap.watched = NULL;
     sim_destroy(world);
+    totals[DATAGRAMS] += sim_cipher_forget();
 }
 
 static uint64_t from_environment(const char *name, uint64_t otherwise) {

@@ -36,7 +36,8 @@ void sim_trace(const sim_world *world, const char *format, ...) {
 }
 
 ls_instant sim_instant(const sim_world *world) {
-    return (ls_instant){world->now_ns, SIM_UNIX_START_S * LS_SECOND + world->now_ns - world->start_ns};
+    return (ls_instant){world->now_ns, SIM_UNIX_START_S * LS_SECOND + world->now_ns - world->start_ns +
+                                           (uint64_t)world->clock_error_ns};
 }
 
 ls_relay_counters sim_counters(const sim_world *world) {
@@ -222,14 +223,22 @@ static bool on_store(void *context, const ls_job *job) {
     return is_queued;
 }
 
-void sim_start_server(sim_world *world) {
+static bool try_to_start(sim_world *world) {
     uint8_t seed[LS_SEED_SIZE] = {0};
     ls_put_be(seed, seeded_64(&world->random), 8);
     world->relay = ls_relay_create(&world->settings, &world->secrets, seed,
                                    (ls_relay_output){world, on_send, on_notice, on_store});
     SIM_CHECK(world, world->relay);
     sim_trace(world, "the server starts");
-    sim_files_restore(world);
+    world->misdated_ns = world->clock_gains_ns;
+    return sim_files_restore(world);
+}
+
+/* Like the daemon, it exits rather than leave a match behind for lack of memory, and is started again. */
+void sim_start_server(sim_world *world) {
+    while (!try_to_start(world)) {
+        sim_kill_server(world);
+    }
     sim_check_promises(world);
     sim_wake_server(world);
 }
@@ -268,6 +277,12 @@ void sim_stop_server(sim_world *world) {
 void sim_stall(sim_world *world, uint64_t duration_ns) {
     world->stalled_until_ns = world->now_ns + duration_ns;
     sim_wake_server(world);
+}
+
+void sim_shift_clock(sim_world *world, int64_t by_ns) {
+    sim_trace(world, "the wall clock jumps by %.3f s", (double)by_ns / 1e9);
+    world->clock_error_ns += by_ns;
+    world->clock_gains_ns += by_ns > 0 ? (uint64_t)by_ns : 0;
 }
 
 /* ---- The world ---- */

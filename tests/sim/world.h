@@ -95,6 +95,9 @@ struct sim_world {
     uint64_t random;
     uint64_t now_ns;
     uint64_t start_ns;
+    int64_t clock_error_ns;  /* of the server's wall clock */
+    uint64_t clock_gains_ns; /* the sum of its jumps ahead */
+    uint64_t misdated_ns;    /* the same at the last start: a restore has only that clock to date frames by */
     ls_timers timers;
     ls_buffer spare_flights;
 
@@ -110,8 +113,7 @@ struct sim_world {
     char notice_details[LS_NOTICE_COUNT][LS_DETAIL_MAX + 1]; /* the last of each type */
     uint64_t bytes_to_strangers;                             /* sent to addresses that no player has */
     uint8_t last_to_stranger[LOCKSTEP_DATAGRAM_MAX];
-    bool has_true_labels; /* as a game gives them, for counting bytes; inputs then need 4 bytes to be told
-                             apart */
+    bool has_true_labels; /* as a game gives them, so late ones are late; inputs then have 4 bytes at least */
     bool snapshots;       /* the option of players who join from now on */
     bool in_product;      /* the product's code is running, not the simulator's */
 
@@ -153,6 +155,9 @@ void sim_step(sim_world *world);
 
 /* The server's process is frozen; datagrams wait for it. */
 void sim_stall(sim_world *world, uint64_t duration_ns);
+
+/* The server's wall clock is set, either way. */
+void sim_shift_clock(sim_world *world, int64_t by_ns);
 
 /* A kill keeps some of the disk's waiting jobs, a power cut also loses unsynced bytes, and a stop loses
  * nothing. A start restores from the disk. */

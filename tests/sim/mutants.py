@@ -1,0 +1,130 @@
+#!/usr/bin/env python3
+"""Shows that the random scenarios can fail: breaks a copy of the relay in five ways, and demands that the check
+which is meant for each catches it. Arguments are passed on to CMake."""
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).resolve().parents[2]
+SEEDS = 20
+
+
+class Mutant(NamedTuple):
+    name: str
+    file: str
+    edits: dict[str, str]  # each key occurs once in the file; in its value, @ stands for it
+    caught_by: str  # the condition of a SIM_CHECK
+
+
+def with_broken_add(body: str) -> dict[str, str]:
+    """Has `body` put the players' inputs into frames. It spoils only those of even size, which leaves out the
+    values of the latest-value slot: the contract has other checks for them."""
+    return {
+        "ls_frame_builder_add(&match->relay->frame,": "broken_add(match,",
+        "static bool take_inputs(": """
+            #define ADD(...) ls_frame_builder_add(&match->relay->frame, __VA_ARGS__)
+            static struct { bool is_set; uint32_t seat, label; size_t size; uint8_t data[LOCKSTEP_INPUT_MAX]; } held;
+            static inline bool add_held(ls_match *match) {
+                bool was_set = held.is_set;
+                held.is_set = false;
+                return !was_set || ADD(held.seat, held.label, (ls_bytes){held.data, held.size});
+            }
+            static bool broken_add(ls_match *match, uint32_t seat, uint32_t label, ls_bytes data) {
+                bool is_even = data.size % 2 == 0;
+                """ + body + "}\n@",
+    }
+
+
+MUTANTS = [
+    Mutant("drop a late input", "src/relay/seal.c",
+           with_broken_add("return (is_even && label < ls_excess(match->frames, 10)) || ADD(seat, label, data);"),
+           "is_none_missing"),
+    Mutant("double an input", "src/relay/seal.c",
+           with_broken_add("""
+               static unsigned count;
+               return ADD(seat, label, data) && (!is_even || ++count != 1000 || ADD(seat, label, data));"""),
+           "is_applied_once"),
+    Mutant("reorder two inputs", "src/relay/seal.c",
+           with_broken_add("""
+               if (is_even && held.is_set && held.seat == seat) {
+                   return ADD(seat, label, data) && add_held(match);
+               }
+               bool is_added = add_held(match);
+               held.is_set = is_even, held.seat = seat, held.label = label, held.size = data.size;
+               for (size_t i = 0; i < data.size; i++) held.data[i] = data.data[i];
+               return is_added && (is_even || ADD(seat, label, data));""")
+           | {"size_t from_server = 0;": "add_held(match); @"},
+           "is_in_order"),
+    Mutant("skip a journal write", "src/relay/journal.c",
+           {"job.tag = journal->commits;": "@ if (journal->commits == 100) ls_buffer_clear(&journal->block);"},
+           "is_on_disk"),
+    Mutant("reuse a nonce", "src/relay/serving.c",
+           {"static void transmit(ls_member *member) {": """@
+               static unsigned count;
+               ls_channel *channel = &member->connection->channel;
+               channel->last_sent -= channel->last_sent > 0 && ++count == 1000;"""},
+           "is_nonce_fresh"),
+]
+
+
+def mutate(mutant: Mutant, text: str) -> str:
+    for old, new in mutant.edits.items():
+        if text.count(old) != 1:
+            sys.exit(f"mutants: '{mutant.name}' no longer applies: {mutant.file} has {old!r} {text.count(old)} times")
+        text = text.replace(old, new.replace("@", old))
+    return text
+
+
+def run(*command: object) -> subprocess.CompletedProcess[str]:
+    environment = {key: value for key, value in os.environ.items() if not key.startswith("SIM_")}
+    return subprocess.run([str(word) for word in command], env=environment | {"SIM_SEEDS": str(SEEDS)},
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace")
+
+
+def cmake(*arguments: object) -> None:
+    result = run("cmake", *arguments)
+    if result.returncode != 0:
+        sys.exit(f"{result.stdout}mutants: the build failed")
+
+
+def run_scenarios(build: Path) -> subprocess.CompletedProcess[str]:
+    cmake("--build", build, "--target", "test_sim_random", "--parallel", os.cpu_count() or 1)
+    return run(build / "tests/sim/test_sim_random")
+
+
+def is_caught(mutant: Mutant, copy: Path) -> bool:
+    path = copy / mutant.file
+    original = path.read_text()
+    path.write_text(mutate(mutant, original))
+    result = run_scenarios(copy / "build")
+    path.write_text(original)
+    failure = re.search(r"SIM_SEED=(\d+) at \S+ s: expected (.*)", result.stdout)
+    if failure and failure[2] == mutant.caught_by:
+        print(f"{mutant.name}: caught by {failure[2]} in seed {failure[1]}", flush=True)
+        return True
+    print(f"{result.stdout}{mutant.name}: NOT CAUGHT by {mutant.caught_by}", flush=True)
+    return False
+
+
+def main() -> int:
+    for mutant in MUTANTS:  # before the long build
+        mutate(mutant, (ROOT / mutant.file).read_text())
+    with tempfile.TemporaryDirectory(prefix="lockstep-mutants-") as folder:
+        copy = Path(folder) / "source"
+        shutil.copytree(ROOT, copy, symlinks=True,
+                        ignore=shutil.ignore_patterns(".git", "build", "build-*", "node_modules", "state"))
+        cmake("-S", copy, "-B", copy / "build", "-G", "Ninja", "-DLOCKSTEP_TESTS=ON", *sys.argv[1:])
+        sound = run_scenarios(copy / "build")
+        if sound.returncode != 0:
+            sys.exit(f"{sound.stdout}mutants: the scenarios fail with nothing broken")
+        print(f"the sound relay passes {SEEDS} seeds", flush=True)
+        return 0 if all([is_caught(mutant, copy) for mutant in MUTANTS]) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
