@@ -1,0 +1,27 @@
+# run.sh makes the build that links the targets. Any other only compiles them, so that they keep up.
+set(targets admin client config replay server state token verifier)
+
+add_library(fuzz_support STATIC forge.c fuzz.c game.c stage.c)
+target_include_directories(fuzz_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(fuzz_support PUBLIC ls_offline ls_relay)
+
+if(NOT LOCKSTEP_SANITIZE MATCHES "fuzzer")
+  list(TRANSFORM targets REPLACE ".+" "fuzz_\\0.c")
+  add_library(fuzz_targets OBJECT ${targets} fences.c seeds.c)
+  target_link_libraries(fuzz_targets PRIVATE fuzz_support ls_admin)
+  return()
+endif()
+
+add_executable(fuzz_seeds seeds.c)
+target_link_libraries(fuzz_seeds PRIVATE fuzz_support)
+
+foreach(name ${targets})
+  add_executable(fuzz_${name} fuzz_${name}.c fences.c)
+  target_link_libraries(fuzz_${name} PRIVATE fuzz_support)
+  target_link_options(fuzz_${name} PRIVATE
+    -fsanitize=fuzzer LINKER:--wrap=ls_arena_reset LINKER:--wrap=ls_arena_take)
+endforeach()
+target_link_libraries(fuzz_admin PRIVATE ls_admin)
+target_link_libraries(fuzz_config PRIVATE ls_config)
+target_link_libraries(fuzz_replay PRIVATE ls_summary)
+target_link_libraries(fuzz_verifier PRIVATE ls_hooks)

@@ -1,0 +1,7 @@
+/* Datagrams for the client, before and after authentication. The input is a script: see stage.h. */
+#include "fuzz/stage.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    stage_perform(SIDE_CLIENT, (ls_bytes){data, size});
+    return 0;
+}

@@ -1,0 +1,171 @@
+/* Writes the targets' first inputs into TARGET/ folders of the working directory. It plays honest matches,
+ * and makes a forgery of each kind of thing that it hears, at the point where it heard it. */
+#include <stdio.h>
+#include <string.h>
+
+#include "client/core.h"
+#include "fuzz/stage.h"
+#include "relay/commands.h"
+
+typedef struct step {
+    stage_action action;
+    uint8_t actor;
+    uint8_t argument;
+    const char *text;
+} step;
+
+static const step opening[] = {
+    {DO_JOIN, 0, AS_STRANGER, ""}, {DO_JOIN, 1, AS_PLAYER, "data"},
+    {DO_JOIN, 2, AS_PLAYER, ""},   {DO_CHOOSE, 0, 1, "hero"},
+    {DO_WAIT, 0, 20, ""},          {DO_SEND, 0, 0, "input"},
+    {DO_SEND, 1, 0, "another"},    {DO_SAY, 1, 0, "hello"},
+    {DO_WAIT, 0, 16, ""},
+};
+
+static const step steering[] = {
+    {DO_JOIN, 3, AS_REFEREE, ""}, {DO_PAUSE, 0, 1, ""},     {DO_WAIT, 0, 16, ""},
+    {DO_PAUSE, 0, 0, ""},         {DO_SPEED, 1, 150, ""},   {DO_COMMAND, 0, LS_COMMAND_INPUT, "server"},
+    {DO_KICK, 0, 1, ""},          {DO_KICK, 3, 2, ""},      {DO_MOVE, 1, 2, ""},
+    {DO_WAIT, 0, 16, ""},         {DO_REPORT, 0, 0, "won"}, {DO_WAIT, 0, 4, ""},
+    {DO_REPORT, 3, 0, "won"},     {DO_WAIT, 0, 40, ""},
+};
+
+static const step mending[] = {
+    {DO_DIVERGE, 2, 1, ""},      {DO_WAIT, 0, 20, ""}, {DO_DIVERGE, 2, 0, ""}, {DO_JOIN, 3, AS_SPECTATOR, ""},
+    {DO_JOIN, 1, BY_TICKET, ""}, {DO_WAIT, 0, 60, ""}, {DO_LEAVE, 0, 0, ""},   {DO_WAIT, 0, 10, ""},
+};
+
+static const step returning[] = {
+    {DO_JOIN, 0, BY_TICKET, ""}, {DO_WAIT, 0, 20, ""}, {DO_SEND, 0, 0, "back"}, {DO_WAIT, 0, 40, ""}};
+
+static stage scene;
+static ls_buffer script; /* what the stage has done so far */
+
+static void write_seed(const char *target, ls_bytes content) {
+    static unsigned count;
+    char path[64];
+    snprintf(path, sizeof path, "%s/seed-%u", target, count++);
+    fuzz_write_file(path, content);
+}
+
+static void put_step(ls_buffer *out, step given, ls_bytes bytes) {
+    fuzz_put(out, (ls_bytes){(uint8_t[]){(uint8_t)given.action, given.actor, given.argument}, 3});
+    fuzz_put_piece(out, bytes);
+}
+
+/* Only the first of each kind. */
+static void write_forgery(stage_side to, step forgery, uint8_t kind, ls_bytes bytes) {
+    static bool seen[2][ACTION_COUNT][LS_STREAM_COUNT][UINT8_MAX + 1];
+    if (!seen[to][forgery.action][forgery.argument][kind]) {
+        seen[to][forgery.action][forgery.argument][kind] = true;
+        ls_buffer seed = {0};
+        fuzz_put(&seed, fuzz_bytes_in(&script));
+        put_step(&seed, forgery, bytes);
+        write_seed(to == SIDE_SERVER ? "server" : "client", fuzz_bytes_in(&seed));
+        ls_buffer_free(&seed);
+    }
+}
+
+static void forge_packet_like(stage_side to, uint8_t index, const ls_pb_packet *packet) {
+    uint8_t plain[LS_PACKET_MAX];
+    int shape = !packet->claim | !packet->close << 1 | !packet->clock << 2 | !packet->n_receipts << 3 |
+                !packet->path_challenge << 4 | !packet->path_response << 5;
+    write_forgery(to, (step){FORGE_PACKET, index, 0, ""}, (uint8_t)shape,
+                  (ls_bytes){plain, protobuf_c_message_pack(&packet->base, plain)});
+    for (size_t i = 0; i < packet->n_chunks; i++) {
+        step forgery = {FORGE_STREAM, index, (uint8_t)(packet->chunks[i]->stream % LS_STREAM_STRIDE), ""};
+        for (ls_bytes rest = ls_bytes_of(packet->chunks[i]->data); rest.size > 0;) {
+            ls_record record;
+            write_forgery(to, forgery, rest.data[0], rest);
+            rest.size = ls_record_next(&rest, &record) ? rest.size : 0;
+        }
+    }
+}
+
+static void overhear(const stage_actor *actor, stage_side to, ls_bytes datagram) {
+    uint8_t index = actor->path.remote[0];
+    uint8_t type = datagram.data[1];
+    write_forgery(to, (step){FORGE_DATAGRAM, index, 1, ""}, type, datagram);
+    if (type == LS_HELLO) {
+        write_forgery(to, (step){FORGE_HANDSHAKE, index, 0, ""}, index, fuzz_text("\x0a\x01z\x22\x02os"));
+        write_forgery(SIDE_CLIENT, (step){FORGE_HANDSHAKE, index, 0, ""}, index,
+                      fuzz_text(index % 2 ? "\x0dwxyz" : "\x12\x06\x08\x03\x12\x02no"));
+    }
+    const ls_channel *own = &actor->client->session.channel;
+    ls_channel listener = {0};
+    memcpy(listener.receive_key, to == SIDE_SERVER ? own->send_key : own->receive_key, LS_KEY_SIZE);
+    ls_arena arena = {0};
+    const ls_pb_packet *packet = NULL;
+    if (ls_channel_open(&listener, 0, datagram, &arena, &packet) == LS_ACCEPTED) {
+        forge_packet_like(to, index, packet);
+    }
+    ls_arena_free(&arena);
+}
+
+static void write_state(void) {
+    ls_buffer seed = {0};
+    fuzz_put(&seed, (ls_bytes){(const uint8_t[]){0}, 1});
+    fuzz_put_piece(&seed, fuzz_bytes_in(&scene.state));
+    fuzz_put_piece(&seed, fuzz_bytes_in(&scene.replay));
+    fuzz_put_piece(&seed, fuzz_bytes_in(&scene.spent_rooms));
+    for (size_t i = 0; i < LS_COUNT(returning); i++) {
+        put_step(&seed, returning[i], fuzz_text(returning[i].text));
+    }
+    write_seed("state", fuzz_bytes_in(&seed));
+    ls_buffer_free(&seed);
+}
+
+static void take_step(step next) {
+    ls_buffer encoded = {0};
+    put_step(&encoded, next, fuzz_text(next.text));
+    stage_run(&scene, fuzz_bytes_in(&encoded));
+    fuzz_put(&script, fuzz_bytes_in(&encoded));
+    ls_buffer_free(&encoded);
+}
+
+/* A wait is one turn at a time, so that a forgery comes just before the real thing. */
+static void wait_by_turns(uint8_t hundredths) {
+    put_step(&script, (step){.action = DO_WAIT}, fuzz_text(""));
+    for (uint8_t *waited = script.data + script.size - 3; *waited < hundredths; *waited += 2) {
+        stage_wait(&scene, 20 * LS_MS);
+    }
+    write_state();
+}
+
+static void take_steps(const step *steps, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (steps[i].action == DO_WAIT) {
+            wait_by_turns(steps[i].argument);
+        } else {
+            take_step(steps[i]);
+        }
+    }
+}
+
+static void play(uint8_t rules, const step *steps, size_t count) {
+    stage_open(&scene, SIDE_SERVER, rules);
+    scene.tap = overhear;
+    fuzz_put(&script, (ls_bytes){&rules, 1});
+    take_steps(opening, LS_COUNT(opening));
+    take_steps(steps, count);
+    write_seed("server", fuzz_bytes_in(&script));
+    write_seed("client", fuzz_bytes_in(&script));
+    write_seed("replay", fuzz_bytes_in(&scene.replay));
+    fuzz_write_file("match.lsr", fuzz_bytes_in(&scene.replay));
+    stage_close(&scene);
+    ls_buffer_free(&script);
+}
+
+int main(void) {
+    play(LS_DESYNC_RESYNC, mending, LS_COUNT(mending));
+    play(LS_DESYNC_KICK | RULE_SPECTATOR_DELAY, mending, LS_COUNT(mending));
+    play(RULE_PATTERN, steering, LS_COUNT(steering));
+
+    char token[LOCKSTEP_TOKEN_MAX + 1];
+    FUZZ_CHECK(!ls_token_mint(&(ls_claims){.player = "a", .room = "r"}, fuzz_text("secret"), token));
+    write_seed("token", fuzz_text(token));
+    write_seed("token", (ls_bytes){(const uint8_t *)token, (size_t)(strrchr(token, '.') - token)});
+    ls_credential_ticket_text(&(ls_credential){0}, token);
+    write_seed("token", fuzz_text(token));
+    return 0;
+}

@@ -1,0 +1,303 @@
+#include "fuzz/stage.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "relay/commands.h"
+#include "relay/views.h"
+
+#define STEPS_MAX 100
+#define TURNS_MAX 400
+#define TURN_NS (20 * LS_MS)
+#define BURST_MAX 2000 /* datagrams at one instant: more is a loop */
+#define UNIX_START_S UINT64_C(1800000000)
+
+/* ---- The network ---- */
+
+void stage_deliver(stage *scene, stage_actor *actor, stage_side to, ls_bytes datagram) {
+    uint8_t *copy = fuzz_copy(datagram);
+    if (to == SIDE_SERVER) {
+        ls_relay_receive(scene->relay, scene->now, &actor->path, (ls_bytes){copy, datagram.size});
+    } else {
+        lockstep_client_receive(actor->client, scene->now.ns, copy, datagram.size);
+    }
+    free(copy);
+}
+
+static void carry(stage *scene, stage_actor *actor, stage_side to, ls_bytes datagram) {
+    FUZZ_CHECK(datagram.size <= LOCKSTEP_DATAGRAM_MAX);
+    if (actor->client && !actor->is_cut) {
+        if (scene->tap) {
+            scene->tap(actor, to, datagram);
+        }
+        stage_deliver(scene, actor, to, datagram);
+    }
+}
+
+static void on_send(void *context, const ls_path *path, ls_bytes datagram) {
+    stage *scene = context;
+    carry(scene, &scene->actors[path->remote[0]], SIDE_CLIENT, datagram);
+}
+
+static void on_notice(void *context, const ls_notice *notice) {
+    (void)context;
+    const char *texts[] = {notice->room, notice->player, notice->platform, notice->detail, notice->replay};
+    for (size_t i = 0; i < LS_COUNT(texts); i++) {
+        fuzz_check_printable(texts[i] ? texts[i] : "");
+    }
+    fuzz_read(notice->start.data, notice->start.size);
+    fuzz_read(notice->end.data, notice->end.size);
+}
+
+/* ---- The disk ---- */
+
+static void write_at(ls_buffer *file, uint64_t offset, ls_bytes data) {
+    if (data.size > 0) {
+        file->size = ls_min(file->size, offset);
+        fuzz_put(file, data);
+    }
+}
+
+static bool on_store(void *context, const ls_job *job) {
+    stage *scene = context;
+    FUZZ_CHECK(!strchr(job->name, '/') && job->name[0] != '.');
+    fuzz_read(job->data.data, job->data.size);
+    if (job->type == LS_JOB_COMMIT) {
+        write_at(&scene->state, job->state_offset, job->state);
+        write_at(&scene->replay, job->offset, job->data);
+    } else if (job->type == LS_JOB_SPENT_ROOMS) {
+        write_at(&scene->spent_rooms, job->offset, job->data);
+    }
+    bool is_completed = job->type == LS_JOB_COMMIT || job->type == LS_JOB_READ || job->type == LS_JOB_REVOKE;
+    return !is_completed || ls_buffer_append(&scene->jobs, job, sizeof *job);
+}
+
+static void complete_jobs(stage *scene) {
+    while (scene->jobs.size > 0) {
+        ls_job job = *LS_ITEMS(&scene->jobs, ls_job);
+        ls_buffer_consume(&scene->jobs, sizeof job);
+        ls_bytes file = fuzz_bytes_in(&scene->replay);
+        fuzz_take(&file, job.offset);
+        ls_bytes read = fuzz_take(&file, job.type == LS_JOB_READ ? job.size : 0);
+        uint8_t *copy = fuzz_copy(read);
+        job.data = (ls_bytes){copy, read.size};
+        ls_relay_complete(scene->relay, scene->now, &job, job.type != LS_JOB_READ || read.size == job.size);
+        free(copy);
+    }
+}
+
+/* ---- Time ---- */
+
+static void run_actor(stage *scene, stage_actor *actor) {
+    uint8_t datagram[LOCKSTEP_DATAGRAM_MAX];
+    fuzz_play(actor->client, actor->salt);
+    for (size_t size = 0, count = 0;
+         (size = lockstep_client_transmit(actor->client, scene->now.ns, datagram)); count++) {
+        FUZZ_CHECK(count < BURST_MAX);
+        carry(scene, actor, SIDE_SERVER, (ls_bytes){datagram, size});
+    }
+    FUZZ_CHECK(lockstep_client_deadline(actor->client) > scene->now.ns);
+}
+
+void stage_wait(stage *scene, uint64_t duration_ns) {
+    for (uint64_t waited_ns = 0; waited_ns < duration_ns && scene->turns < TURNS_MAX; waited_ns += TURN_NS) {
+        scene->turns++;
+        scene->now.ns += TURN_NS;
+        scene->now.unix_ns += TURN_NS;
+        for (size_t i = 0; i < STAGE_ACTORS; i++) {
+            if (scene->actors[i].client) {
+                run_actor(scene, &scene->actors[i]);
+            }
+        }
+        complete_jobs(scene);
+        ls_relay_run(scene->relay, scene->now);
+        FUZZ_CHECK(ls_relay_deadline(scene->relay) > scene->now.ns);
+    }
+}
+
+/* ---- Steps ---- */
+
+static bool inspect(const stage *scene, ls_room_view *view) {
+    ls_member_view members[2 * STAGE_ACTORS];
+    size_t count = LS_COUNT(members);
+    return ls_relay_inspect(scene->relay, STAGE_ROOM, view, members, &count);
+}
+
+static void write_ticket(const stage *scene, uint32_t member, char text[LOCKSTEP_TICKET_SIZE]) {
+    ls_room_view view = {0};
+    ls_credential ticket;
+    inspect(scene, &view);
+    ls_credential_from_ticket(&ticket, view.match_id, member, (uint8_t[LS_KEY_SIZE]){0});
+    ls_credential_key(ticket.kind, (ls_bytes){scene->secrets.ticket.text, scene->secrets.ticket.size},
+                      (ls_bytes){ticket.shown, ticket.shown_size}, STAGE_ROOM, ticket.key);
+    ls_credential_ticket_text(&ticket, text);
+}
+
+static void join(stage *scene, stage_actor *actor, stage_entry entry, ls_bytes data) {
+    uint8_t index = actor->path.remote[0];
+    ls_claims claims = {.player = {(char)('a' + index)},
+                        .room = STAGE_ROOM,
+                        .expires_s = UNIX_START_S + 3600,
+                        .role = entry == AS_REFEREE ? LS_ROLE(REFEREE) : LS_ROLE(PLAYER),
+                        .data_size = ls_min(data.size, LS_TOKEN_DATA_MAX)};
+    memcpy(claims.data, data.data, claims.data_size);
+    const ls_secret *secret = &scene->secrets.tokens[0];
+    char credential[LOCKSTEP_TOKEN_MAX + 1];
+    uint8_t entropy[LOCKSTEP_ENTROPY_SIZE] = {++scene->joins};
+    lockstep_client_options options = lockstep_client_defaults();
+    options.room = STAGE_ROOM;
+    options.player = claims.player;
+    options.spectate = entry == AS_SPECTATOR;
+    options.snapshots = true;
+    options.entropy = entropy;
+    if (entry == BY_TICKET) {
+        write_ticket(scene, index + 1U, credential);
+        options.ticket = credential;
+    } else if (entry != AS_STRANGER &&
+               !ls_token_mint(&claims, (ls_bytes){secret->text, secret->size}, credential)) {
+        options.token = credential;
+    }
+    lockstep_client_destroy(actor->client);
+    FUZZ_CHECK(lockstep_client_create(&options, &actor->client) == LOCKSTEP_OK);
+    lockstep_client_set_ready(actor->client, true);
+    actor->is_cut = false;
+}
+
+static void move(stage *scene, stage_actor *actor, uint32_t port) {
+    actor->path.remote_port = (uint16_t)port;
+    actor->path.socket = port % 2 ? LS_SOCKET_STREAM : 0;
+    lockstep_client_set_path(actor->client, scene->now.ns,
+                             port % 2 ? LOCKSTEP_PATH_RELIABLE : LOCKSTEP_PATH_LOSSY);
+}
+
+static void act(stage *scene, stage_actor *actor, stage_action action, uint32_t argument, ls_bytes bytes) {
+    lockstep_client *client = actor->client;
+    switch (action) {
+    case DO_SEND:
+        lockstep_client_send(client, bytes.data, bytes.size, NULL);
+        break;
+    case DO_SAY:
+        lockstep_client_send_message(client, argument % 3, argument / 3, bytes.data, bytes.size);
+        break;
+    case DO_CHOOSE:
+        lockstep_client_set_team(client, argument);
+        lockstep_client_set_choice(client, bytes.data, bytes.size);
+        break;
+    case DO_REPORT:
+        lockstep_client_report_result(client, bytes.data, bytes.size);
+        break;
+    case DO_PAUSE:
+        (argument % 2 ? lockstep_client_pause : lockstep_client_resume)(client);
+        break;
+    case DO_SPEED:
+        lockstep_client_set_speed(client, 10 * argument);
+        break;
+    case DO_KICK:
+        lockstep_client_kick(client, argument);
+        break;
+    case DO_LEAVE:
+        (argument % 2 ? lockstep_client_detach : lockstep_client_leave)(client);
+        break;
+    case DO_DIVERGE:
+        actor->salt = argument;
+        break;
+    case DO_MOVE:
+        move(scene, actor, argument);
+        break;
+    case DO_CUT:
+        actor->is_cut = argument % 2;
+        break;
+    default:
+        stage_forge(scene, actor, action, argument, bytes);
+    }
+}
+
+void stage_run(stage *scene, ls_bytes steps) {
+    for (; steps.size > 0 && scene->steps < STEPS_MAX; scene->steps++) {
+        stage_action action = fuzz_take_number(&steps, 1) % ACTION_COUNT;
+        stage_actor *actor = &scene->actors[fuzz_take_number(&steps, 1) % STAGE_ACTORS];
+        uint32_t argument = fuzz_take_number(&steps, 1);
+        ls_bytes bytes = fuzz_take_piece(&steps);
+        if (action == DO_WAIT) {
+            stage_wait(scene, 10 * LS_MS * argument);
+        } else if (action == DO_JOIN) {
+            join(scene, actor, argument % ENTRY_COUNT, bytes);
+        } else if (action == DO_COMMAND) {
+            ls_relay_command(scene->relay, scene->now,
+                             &(ls_command){.type = argument % (LS_COMMAND_INPUT + 1),
+                                           .room = STAGE_ROOM,
+                                           .speed = 10 * argument,
+                                           .seat = actor->path.remote[0],
+                                           .input = bytes,
+                                           .key = "key"});
+        } else if (actor->client) {
+            act(scene, actor, action, argument, bytes);
+        }
+    }
+}
+
+/* ---- The whole ---- */
+
+/* Everything is allowed, and every wait is short enough for a script to outlast. */
+static ls_room_settings room_with(uint32_t rules) {
+    ls_room_settings room = ls_room_defaults();
+    ls_label_copy(room.name, rules & RULE_PATTERN ? "r*" : STAGE_ROOM);
+    room.access = LS_ACCESS_OPEN;
+    room.players = 3;
+    room.min_players = 1;
+    room.tick_rate = 20;
+    room.spectators = 2;
+    room.late_join = true;
+    room.max_speed = 2 * LOCKSTEP_SPEED_NORMAL;
+    room.hash_interval = 2;
+    room.desync = rules % 4;
+    room.record = !(rules & RULE_UNRECORDED);
+    room.spectator_delay_ns = rules & RULE_SPECTATOR_DELAY ? LS_SECOND : 0;
+    room.max_history_size = rules & RULE_SHORT_HISTORY ? 64 * LS_KIB : room.max_history_size;
+    room.snapshot_age_ns = room.result_grace_ns = 200 * LS_MS;
+    room.start_timeout_ns = room.snapshot_timeout_ns = room.pause_limit_ns = room.linger_ns = LS_SECOND;
+    room.rejoin_timeout_ns = room.loading_timeout_ns = room.abandon_timeout_ns = LS_SECOND;
+    room.disconnect_timeout_ns = LS_SECOND;
+    return room;
+}
+
+void stage_open(stage *scene, stage_side victim, uint32_t rules) {
+    *scene = (stage){
+        .victim = victim,
+        .room = room_with(rules),
+        .settings = ls_relay_defaults(),
+        .secrets = {.tokens = {{"j", LS_SECRET_MIN}}, .token_count = 1, .ticket = {"t", LS_SECRET_MIN}},
+        .now = {LS_HOUR, UNIX_START_S * LS_SECOND},
+    };
+    scene->settings.rooms = &scene->room;
+    scene->settings.room_count = 1;
+    for (uint8_t i = 0; i < STAGE_ACTORS; i++) {
+        scene->actors[i].path.remote[0] = i;
+    }
+    scene->relay = ls_relay_create(&scene->settings, &scene->secrets, (uint8_t[LS_SEED_SIZE]){0},
+                                   (ls_relay_output){scene, on_send, on_notice, on_store});
+    FUZZ_CHECK(scene->relay);
+}
+
+void stage_close(stage *scene) {
+    ls_room_view view;
+    inspect(scene, &view);
+    ls_relay_stop(scene->relay, scene->now);
+    ls_relay_destroy(scene->relay);
+    for (size_t i = 0; i < STAGE_ACTORS; i++) {
+        lockstep_client_destroy(scene->actors[i].client);
+    }
+    ls_buffer_free(&scene->jobs);
+    ls_buffer_free(&scene->replay);
+    ls_buffer_free(&scene->state);
+    ls_buffer_free(&scene->spent_rooms);
+}
+
+void stage_perform(stage_side victim, ls_bytes script) {
+    stage scene;
+    stage_open(&scene, victim, fuzz_take_number(&script, 1));
+    stage_run(&scene, script);
+    stage_wait(&scene, 5 * TURN_NS);
+    stage_close(&scene);
+}
