@@ -35,7 +35,7 @@ chroot "$guest" sh -ec '
     cd /usr/local/share/ca-certificates
     openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=backend.test \
         -addext subjectAltName=DNS:backend.test -keyout /root/backend.key -out backend.crt 2>/dev/null
-    update-ca-certificates >/dev/null'
+    update-ca-certificates >/dev/null 2>&1'
 
 cat >"$guest/etc/systemd/system/check.service" <<'END'
 [Unit]
@@ -50,13 +50,17 @@ WorkingDirectory=/root
 ExecStart=/root/check.sh
 StandardOutput=file:/dev/ttyS1
 END
-mke2fs -q -t ext4 -d "$guest" "$SCRATCH/disk" 2G
+# An emulated boot is slow, so it does without these, and without an initrd: the kernel has NVMe built in.
+systemctl --root="$guest" --quiet mask {getty,timers}.target \
+    {serial-getty@,modprobe@,e2scrub_reap,ldconfig,systemd-{udevd,udev-trigger,logind,hwdb-update}}.service
+mke2fs -q -t ext4 -d "$guest" "$SCRATCH/disk" 2G >/dev/null
 
 step "booting it"
 timeout 1200 qemu-system-x86_64 -accel tcg -m 1024 -display none -no-reboot -nic none \
-    -serial "file:$SCRATCH/console" -serial stdio -kernel "$guest"/boot/vmlinuz-* -initrd "$guest"/boot/initrd.img-* \
-    -drive "file=$SCRATCH/disk,format=raw,if=virtio,cache=unsafe" \
-    -append 'root=/dev/vda rw console=ttyS0 panic=-1 systemd.unit=check.service' </dev/null |
+    -serial "file:$SCRATCH/console" -serial stdio -kernel "$guest"/boot/vmlinuz-* \
+    -drive "file=$SCRATCH/disk,format=raw,if=none,id=disk,cache=unsafe" -device nvme,drive=disk,serial=1 \
+    -append 'root=/dev/nvme0n1 rootwait rw console=ttyS0 quiet panic=-1 mitigations=off systemd.unit=check.service' \
+    </dev/null |
     tee "$SCRATCH/result" || { tail -n 50 "$SCRATCH/console"; fail "the guest did not power off"; }
 grep -q '^every check passed' "$SCRATCH/result" || fail "the guest's check did not pass"
 

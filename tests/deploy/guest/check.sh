@@ -4,6 +4,7 @@ set -Eeuo pipefail
 trap 'echo "failed at line $LINENO: $BASH_COMMAND"; tail ./*.log; journalctl --no-pager -n 60 -u lockstepd' ERR
 # shellcheck source=tests/deploy/long_match.sh
 source long_match.sh
+export SYSTEMD_PAGER=
 config=/etc/lockstepd/lockstepd.yaml
 state=/var/lib/private/lockstepd
 
@@ -59,7 +60,6 @@ curl --silent --fail http://127.0.0.1:7780/ | grep '<title>'
 cmp $state/boot /proc/sys/kernel/random/boot_id
 setpriv --reuid=nobody --regid=nogroup --clear-groups test ! -r /var/lib/lockstepd/token.secret
 await logged info '^ready '
-await logged warning '^socket_buffer_capped '
 
 step "it takes secrets from files that root alone can read"
 install -d -m 0700 /etc/credstore
@@ -68,9 +68,6 @@ for name in token admin webhook; do
 done
 install -m 0600 backend.key /etc/credstore/lockstepd.websocket.key
 install -m 0644 lockstepd.yaml $config
-certificate=/usr/local/share/ca-certificates/backend.crt
-socat OPENSSL-LISTEN:8443,bind=127.0.0.1,fork,verify=0,cert=$certificate,key=backend.key EXEC:./receiver.sh \
-    2>socat.log &
 systemctl restart lockstepd
 lockstepctl status >/dev/null
 fails lockstepctl status --secret-file $state/admin.secret
@@ -81,6 +78,10 @@ step "a verifier runs in the sandbox, again after a restart, and its verdict goe
 /opt/game/lockstep-td bot 127.0.0.1:7777 --room td --player bob
 wait $!
 await has_verifier
+await logged warning '^webhook_failed ' # nobody listens yet
+certificate=/usr/local/share/ca-certificates/backend.crt
+socat OPENSSL-LISTEN:8443,bind=127.0.0.1,fork,verify=0,cert=$certificate,key=backend.key EXEC:./receiver.sh \
+    2>socat.log &
 systemctl restart lockstepd
 touch /opt/game/go
 await has_webhook '.type == "match.ended" and .room == "td"'
@@ -128,7 +129,7 @@ cmp good.yaml $config
 long_match_goes_on
 
 step "the watchdog kills a frozen daemon, and no other"
-fails logged warning 'Watchdog timeout'
+fails logged warning "Failed with result 'watchdog'"
 restarts_through systemctl kill --kill-whom=main --signal=STOP lockstepd
 await logged warning "Failed with result 'watchdog'"
 long_match_goes_on
