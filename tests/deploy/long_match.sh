@@ -12,13 +12,14 @@ await() {
 }
 
 begin_long_match() {
-    local player token
+    local player token keyboard
     players=()
     rounds=0
     for player in alice bob; do
         token=$(lockstepctl token --room match-long --player $player)
         mkfifo $player.in
-        lockstepctl connect 127.0.0.1:7777 --room match-long --token "$token" <>$player.in >$player.frames \
+        exec {keyboard}<>$player.in # held open here, or a line that comes before its reader would be lost
+        lockstepctl connect 127.0.0.1:7777 --room match-long --token "$token" <&"$keyboard" >$player.frames \
             2>$player.log &
         players+=($!)
     done
@@ -32,8 +33,8 @@ input_of() {
 # Each player sends a new input, and the other gets it.
 long_match_goes_on() {
     rounds=$((rounds + 1))
-    echo "alice $rounds" 1<>alice.in
-    echo "bob $rounds" 1<>bob.in
+    echo "alice $rounds" >alice.in
+    echo "bob $rounds" >bob.in
     await grep -qsF "$(input_of alice $rounds)" bob.frames
     await grep -qsF "$(input_of bob $rounds)" alice.frames
 }
