@@ -30,12 +30,14 @@ dpkg-deb --raw-extract "$server" "$SCRATCH/later"
 sed -i 's/^Version: .*/&+later/' "$SCRATCH/later/DEBIAN/control"
 dpkg-deb -Znone --build "$SCRATCH/later" "$guest/root/later.deb" >/dev/null
 
-# The webhooks' receiver has a certificate that the guest's system trusts.
+# The webhooks' receiver has a certificate that the guest's system trusts. It trusts no other, since reading
+# them all for each connection takes an emulated processor many seconds.
 chroot "$guest" sh -ec '
     cd /usr/local/share/ca-certificates
     openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=backend.test \
         -addext subjectAltName=DNS:backend.test -keyout /root/backend.key -out backend.crt 2>/dev/null
-    update-ca-certificates >/dev/null 2>&1'
+    : >/etc/ca-certificates.conf
+    update-ca-certificates --fresh >/dev/null 2>&1'
 
 cat >"$guest/etc/systemd/system/check.service" <<'END'
 [Unit]

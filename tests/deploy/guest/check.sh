@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs as root in the guest of check_unit.sh: the life of the package, from its install to its purge.
 set -Eeuo pipefail
-trap 'echo "failed at line $LINENO: $BASH_COMMAND"; tail ./*.log; journalctl --no-pager -n 60 -u lockstepd' ERR
+trap 'echo "failed at line $LINENO: $BASH_COMMAND"; tail ./*.log; journalctl --no-pager -n 200 -u lockstepd' ERR
 # shellcheck source=tests/deploy/long_match.sh
 source long_match.sh
 export SYSTEMD_PAGER=
@@ -60,6 +60,11 @@ curl --silent --fail http://127.0.0.1:7780/ | grep '<title>'
 cmp $state/boot /proc/sys/kernel/random/boot_id
 setpriv --reuid=nobody --regid=nogroup --clear-groups test ! -r /var/lib/lockstepd/token.secret
 await logged info '^ready '
+
+# Emulated on a busy host, a sound daemon can be slower than the real limit.
+is WatchdogUSec 10s
+install -D <(printf '[Service]\nWatchdogSec=40s\n') -m 0644 /run/systemd/system/lockstepd.service.d/slow.conf
+systemctl daemon-reload
 
 step "it takes secrets from files that root alone can read"
 install -d -m 0700 /etc/credstore
