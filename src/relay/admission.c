@@ -1,5 +1,6 @@
 #include "relay/admission.h"
 
+#include <sodium.h>
 #include <string.h>
 
 #include "relay/connection.h"
@@ -14,25 +15,51 @@ typedef struct admission {
     const ls_pb_claim *claim;
     ls_match *match;
     ls_member *member; /* NULL for a newcomer */
+    uint32_t number;   /* of the place that the credential leads to; 0 if it names none */
     uint32_t seat;
     const ls_reservation *reservation;
 } admission;
 
-static bool is_barred(const ls_match *match, const ls_applicant *applicant) {
-    return applicant->kind == LS_CREDENTIAL_TICKET ? ls_match_bars_number(match, applicant->member)
-                                                   : ls_match_bars_name(match, applicant->claims.player);
-}
-
-static bool is_same_person(const ls_member *member, const ls_applicant *applicant) {
-    if (applicant->kind == LS_CREDENTIAL_TICKET) {
-        return member->number == applicant->member;
+/* A spectator's ticket outlives its place. Were each visit given another number, one token would yield any
+ * count of tickets, and a kick would bar only the last. */
+static uint32_t number_claimed(const admission *entry) {
+    static const char purpose[] = "spectator number ";
+    const ls_applicant *applicant = entry->applicant;
+    if (applicant->kind != LS_CREDENTIAL_TOKEN || applicant->claims.role != LS_ROLE(SPECTATOR)) {
+        return applicant->member;
     }
-    return member->role == applicant->claims.role && strcmp(member->name, applicant->claims.player) == 0;
+    const ls_secret *secret = &entry->relay->secrets->ticket;
+    uint8_t key[LS_KEY_SIZE];
+    uint8_t hash[LS_KEY_SIZE];
+    ls_hmac((ls_bytes){secret->text, secret->size}, (ls_bytes){(const uint8_t *)purpose, sizeof purpose},
+            (ls_bytes){entry->match->id, LOCKSTEP_MATCH_ID_SIZE}, key);
+    crypto_auth_hmacsha256(hash, (const uint8_t *)applicant->claims.player, strlen(applicant->claims.player),
+                           key);
+    sodium_memzero(key, sizeof key);
+    return (uint32_t)ls_get_be(hash, 4) | LS_SPECTATOR_BIT;
 }
 
-static ls_member *find_member(const ls_match *match, const ls_applicant *applicant) {
-    ls_member *member = ls_match_first(match);
-    while (member && !is_same_person(member, applicant)) {
+static bool is_barred(const admission *entry) {
+    return (entry->number && ls_match_bars_number(entry->match, entry->number)) ||
+           (entry->applicant->kind != LS_CREDENTIAL_TICKET &&
+            ls_match_bars_name(entry->match, entry->applicant->claims.player));
+}
+
+static bool is_same_person(const ls_member *member, const admission *entry) {
+    const ls_applicant *applicant = entry->applicant;
+    bool has_number = member->number == entry->number;
+    bool has_name =
+        member->role == applicant->claims.role && strcmp(member->name, applicant->claims.player) == 0;
+    if (applicant->kind == LS_CREDENTIAL_TICKET) {
+        return has_number;
+    }
+    /* A spectator who came anew by ticket chose its name, which must not keep out the token for that name. */
+    return entry->number && !member->has_token ? has_number : has_name;
+}
+
+static ls_member *find_member(const admission *entry) {
+    ls_member *member = ls_match_first(entry->match);
+    while (member && !is_same_person(member, entry)) {
         member = ls_member_next(member);
     }
     return member;
@@ -43,7 +70,7 @@ static ls_verdict check_return(const admission *entry) {
     ls_credential_kind kind = entry->applicant->kind;
     bool same_process = member->instance_hash == ls_instance_hash(entry->claim->instance);
     /* A name alone proves nothing, unless the process that gave it before is still waiting for its ticket. */
-    if (!same_process && kind != LS_CREDENTIAL_TICKET &&
+    if (!same_process && member->number != entry->number &&
         !(kind == LS_CREDENTIAL_TOKEN && member->has_token)) {
         return LS_REFUSE(NAME_TAKEN);
     }
@@ -193,13 +220,14 @@ static ls_verdict decide(admission *entry) {
     if (entry->match->was_interrupted) {
         return LS_REFUSE(MATCH_INTERRUPTED);
     }
-    if (is_barred(entry->match, entry->applicant)) {
+    entry->number = number_claimed(entry);
+    if (is_barred(entry)) {
         return LS_REFUSE(KICKED);
     }
     verdict = sets_version(entry) ? LS_CONSENT
                                   : ls_proof_check_version(entry->applicant, entry->match->game_version);
     if (!verdict.reason) {
-        entry->member = find_member(entry->match, entry->applicant);
+        entry->member = find_member(entry);
         verdict = entry->member ? check_return(entry) : check_newcomer(entry);
     }
     return verdict.reason ? verdict : check_cursors(entry);
@@ -208,7 +236,7 @@ static ls_verdict decide(admission *entry) {
 static ls_member *add_member(const admission *entry) {
     ls_match *match = entry->match;
     const ls_applicant *applicant = entry->applicant;
-    uint32_t number = is_returning_spectator(applicant) ? applicant->member : 0;
+    uint32_t number = entry->number;
     while (number == 0 || ls_match_member(match, number)) {
         number = role_of(entry) == LS_ROLE(SPECTATOR)
                      ? (uint32_t)ls_random_nonzero(&entry->relay->random) | LS_SPECTATOR_BIT

@@ -152,6 +152,55 @@ static void a_thousand_spectators_catch_up_and_delay_no_frame_of_a_player(void *
     sim_destroy(world);
 }
 
+static sim_player *watch_by_token(sim_world *world, const char *name) {
+    ls_claims claims = sim_claims(world, "room", name);
+    claims.role = LS_ROLE(SPECTATOR);
+    return sim_joined(sim_join_by_token(world, claims));
+}
+
+static sim_player *visit(sim_world *world, const char *name) {
+    sim_player *visitor = watch_by_token(world, name);
+    lockstep_client_leave(visitor->client);
+    sim_wake(visitor);
+    SIM_EXPECT_CLOSE(visitor, LOCKSTEP_REASON_LEFT, LS_SECOND);
+    return visitor;
+}
+
+static void one_token_is_one_place_and_a_kick_bars_its_earlier_tickets(void **state) {
+    (void)state;
+    sim_player *player = NULL;
+    sim_world *world = start_delayed(&player);
+    sim_player *first = visit(world, "ann");
+    assert_string_equal(visit(world, "ann")->ticket, first->ticket);
+    assert_string_not_equal(visit(world, "bob")->ticket, first->ticket);
+
+    sim_player *by_ticket = sim_joined(sim_return(first));
+    sim_player *by_token = watch_by_token(world, "ann");
+    SIM_EXPECT_CLOSE(by_ticket, LOCKSTEP_REASON_REPLACED, LS_SECOND);
+    lockstep_client_leave(by_token->client);
+    sim_wake(by_token);
+    SIM_EXPECT_CLOSE(by_token, LOCKSTEP_REASON_LEFT, LS_SECOND);
+
+    watch_by_token(world, "ann");
+    ls_command kick = {.type = LS_COMMAND_KICK, .room = "room", .player = "ann"};
+    assert_int_equal(ls_relay_command(world->relay, sim_instant(world), &kick).status, LS_COMMAND_DONE);
+    sim_wake_server(world);
+    SIM_EXPECT_CLOSE(sim_return(first), LOCKSTEP_REASON_KICKED, LS_SECOND);
+    sim_destroy(world);
+}
+
+static void a_ticket_under_another_name_does_not_keep_that_name_s_token_out(void **state) {
+    (void)state;
+    sim_player *player = NULL;
+    sim_world *world = start_delayed(&player);
+    lockstep_client_options options = sim_options("room", "bob");
+    options.ticket = visit(world, "ann")->ticket;
+    sim_joined(sim_join_with(world, options));
+    assert_false(watch_by_token(world, "bob")->closed);
+    assert_int_equal(sim_counters(world).spectators, 2);
+    sim_destroy(world);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_delay_is_elapsed_time_through_pauses_and_speeds),
@@ -160,6 +209,8 @@ int main(void) {
         cmocka_unit_test(a_delayed_spectator_learns_nothing_from_chat_the_roster_or_the_clock),
         cmocka_unit_test(a_spectator_has_no_voice_and_no_vote),
         cmocka_unit_test(a_thousand_spectators_catch_up_and_delay_no_frame_of_a_player),
+        cmocka_unit_test(one_token_is_one_place_and_a_kick_bars_its_earlier_tickets),
+        cmocka_unit_test(a_ticket_under_another_name_does_not_keep_that_name_s_token_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
