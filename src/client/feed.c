@@ -4,7 +4,7 @@
 
 #include "base/crc32.h"
 #include "base/limits.h"
-#include "base/text.h"
+#include "wire/log_rules.h"
 
 #define DESYNCS_MAX 64 /* waiting to be told; the first are those that matter */
 
@@ -23,24 +23,12 @@ void ls_feed_free(ls_feed *feed) {
     ls_frame_reader_free(&feed->reader);
 }
 
-static bool start_valid(const ls_pb_start *start) {
-    for (size_t i = 0; i < start->n_players; i++) {
-        if (!ls_player_valid(start->players[i]) || start->players[i]->seat >= start->seats) {
-            return false;
-        }
-    }
-    return start->match_id.len == LOCKSTEP_MATCH_ID_SIZE && start->tick_rate >= 1 &&
-           start->tick_rate <= LOCKSTEP_TICK_RATE_MAX && start->seats <= LOCKSTEP_SEATS_MAX &&
-           start->n_players <= start->seats && ls_label_valid(start->room, strlen(start->room)) &&
-           ls_label_valid(start->game_version, strlen(start->game_version));
-}
-
 static lockstep_reason scan_start(ls_feed *feed, ls_bytes body) {
     if (!ls_arena_reset_for_record(&feed->match_arena, body.size)) {
         return LOCKSTEP_REASON_OUT_OF_MEMORY;
     }
     const ls_pb_start *start = LS_DECODE(start, &feed->match_arena, body);
-    if (!start || !start_valid(start)) {
+    if (!start || ls_start_problem(start)) {
         return LOCKSTEP_REASON_PROTOCOL_ERROR;
     }
     lockstep_player *players = ls_buffer_grow(&feed->players, start->n_players * sizeof *players);
@@ -66,34 +54,13 @@ static lockstep_reason scan_start(ls_feed *feed, ls_bytes body) {
     return LOCKSTEP_REASON_NONE;
 }
 
-/* Games index arrays by seat. */
-static bool seat_exists(const ls_feed *feed, uint32_t seat) {
-    return seat < feed->match.seats || seat == LOCKSTEP_SEAT_SERVER || seat == LOCKSTEP_SEAT_REFEREE;
-}
-
-static bool seats_exist(const ls_feed *feed, const ls_pb_frame *frame) {
-    bool all = true;
-    for (size_t i = 0; i < frame->seats.len; i++) {
-        uint8_t seat = frame->seats.data[i];
-        all = all && (seat < feed->match.seats || seat == LOCKSTEP_SEAT_SERVER);
-    }
-    for (size_t i = 0; i < frame->n_events; i++) {
-        const ls_pb_event *event = frame->events[i];
-        uint32_t type = (uint32_t)event->type;
-        bool is_about_player = type >= LOCKSTEP_FRAME_JOINED && type <= LOCKSTEP_FRAME_KICKED;
-        all = all && (is_about_player ? event->seat < feed->match.seats : seat_exists(feed, event->seat)) &&
-              (!event->player || event->player->seat == event->seat);
-    }
-    return all;
-}
-
 static lockstep_reason scan_frame(ls_feed *feed, ls_bytes body, int32_t own_seat) {
     const ls_pb_frame *frame = NULL;
     lockstep_reason failure = ls_frame_decode(&feed->scan_arena, body, &frame);
     if (failure) {
         return failure;
     }
-    if (!seats_exist(feed, frame)) {
+    if (ls_frame_problem(frame, feed->match.seats, feed->frames_scanned)) {
         return LOCKSTEP_REASON_PROTOCOL_ERROR;
     }
     for (size_t i = 0; i < frame->seats.len; i++) {
@@ -106,16 +73,13 @@ static lockstep_reason scan_frame(ls_feed *feed, ls_bytes body, int32_t own_seat
 
 static lockstep_reason scan_desync(ls_feed *feed, ls_bytes body) {
     const ls_pb_desync *message = LS_DECODE(desync, &feed->scan_arena, body);
-    if (!message || message->seats.len > feed->match.seats) {
+    if (!message || ls_desync_problem(message, feed->match.seats, feed->frames_scanned)) {
         return LOCKSTEP_REASON_PROTOCOL_ERROR;
     }
     lockstep_desync desync = {
         message->frame, message->undecided, message->by_referee, (uint32_t)message->seats.len, {0}};
     for (size_t i = 0; i < desync.seat_count; i++) {
         desync.seats[i] = message->seats.data[i];
-        if (desync.seats[i] >= feed->match.seats) {
-            return LOCKSTEP_REASON_PROTOCOL_ERROR;
-        }
     }
     if (feed->scanned < feed->desyncs_offset ||
         LS_ITEM_COUNT(&feed->desyncs, lockstep_desync) == DESYNCS_MAX) {
@@ -128,7 +92,7 @@ static lockstep_reason scan_desync(ls_feed *feed, ls_bytes body) {
 
 static lockstep_reason scan_end(ls_feed *feed, ls_bytes body) {
     const ls_pb_end *end = LS_DECODE(end, &feed->scan_arena, body);
-    if (!end || end->frames != feed->frames_scanned) {
+    if (!end || ls_end_problem(end, feed->match.seats, feed->frames_scanned)) {
         return LOCKSTEP_REASON_PROTOCOL_ERROR;
     }
     lockstep_report *reports = ls_buffer_grow(&feed->reports, end->n_reports * sizeof *reports);
@@ -138,9 +102,6 @@ static lockstep_reason scan_end(ls_feed *feed, ls_bytes body) {
     for (size_t i = 0; i < end->n_reports; i++) {
         ls_bytes data = ls_bytes_of(end->reports[i]->data);
         reports[i] = (lockstep_report){data.data, (uint32_t)data.size, end->reports[i]->seat};
-        if (!seat_exists(feed, reports[i].seat)) {
-            return LOCKSTEP_REASON_PROTOCOL_ERROR;
-        }
     }
     feed->end = (lockstep_end){
         .cause = (uint32_t)end->cause,
@@ -176,6 +137,13 @@ static lockstep_reason scan_record(ls_feed *feed, const ls_record *record, int32
     }
 }
 
+/* With no frame waiting, the records that were scanned would only fill the window. */
+static void drop_if_idle(ls_feed *feed) {
+    if (ls_feed_frames_ready(feed) == 0) {
+        ls_receiver_consume(&feed->log, (size_t)(feed->scanned - feed->log.consumed));
+    }
+}
+
 lockstep_reason ls_feed_scan(ls_feed *feed, int32_t own_seat) {
     ls_record record;
     ls_parse_result result = LS_PARSED;
@@ -186,9 +154,7 @@ lockstep_reason ls_feed_scan(ls_feed *feed, int32_t own_seat) {
         }
         feed->checksum = ls_crc32(feed->checksum, ls_record_bytes(&record).data, record.size);
         feed->scanned += record.size;
-        if (ls_feed_frames_ready(feed) == 0) {
-            ls_receiver_consume(&feed->log, (size_t)(feed->scanned - feed->log.consumed));
-        }
+        drop_if_idle(feed);
     }
     return result == LS_MALFORMED ? LOCKSTEP_REASON_PROTOCOL_ERROR : LOCKSTEP_REASON_NONE;
 }
@@ -245,6 +211,7 @@ lockstep_frame *ls_feed_next(ls_feed *feed) {
         }
         ls_receiver_consume(&feed->log, record.size);
         if (is_frame) {
+            drop_if_idle(feed);
             return &feed->reader.frame;
         }
     }

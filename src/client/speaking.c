@@ -71,21 +71,34 @@ lockstep_status lockstep_client_send_message(lockstep_client *client, lockstep_a
                : LOCKSTEP_ERROR_MEMORY;
 }
 
+static bool may_send_messages(const lockstep_client *client, uint32_t seat) {
+    return seat < client->roster.count || seat == LOCKSTEP_SEAT_REFEREE || seat == LOCKSTEP_SEAT_SERVER;
+}
+
 bool ls_client_take_message(lockstep_client *client) {
     ls_receiver *stream = &client->session.side_in;
     ls_record record;
-    while (ls_receiver_peek(stream, stream->consumed, &record) == LS_PARSED &&
+    ls_parse_result result = LS_PARSED;
+    while ((result = ls_receiver_peek(stream, stream->consumed, &record)) == LS_PARSED &&
            ls_arena_reset_for_record(&client->message_arena, record.size)) {
-        const ls_pb_message *message = record.kind == LS_RECORD(MESSAGE)
-                                           ? LS_DECODE(message, &client->message_arena, record.body)
-                                           : NULL;
+        bool is_message = record.kind == LS_RECORD(MESSAGE);
+        const ls_pb_message *message =
+            is_message ? LS_DECODE(message, &client->message_arena, record.body) : NULL;
+        if (is_message && (!message || message->data.len > LOCKSTEP_MESSAGE_MAX)) {
+            result = LS_MALFORMED;
+            break;
+        }
         ls_receiver_consume(stream, record.size);
-        if (message && (message->sender < client->roster.count || message->sender >= LOCKSTEP_SEAT_REFEREE)) {
+        if (message && may_send_messages(client, message->sender)) {
             ls_bytes data = ls_bytes_of(message->data);
             client->message = (lockstep_message){data.data, (uint32_t)data.size, message->sender,
                                                  (lockstep_audience)message->audience, message->target};
             return true;
         }
+    }
+    if (result == LS_MALFORMED && client->phase == LS_ACTIVE) {
+        ls_client_close(client, LOCKSTEP_REASON_PROTOCOL_ERROR, "on the client, reading a side message");
+        client->farewell_due_ns = client->now_ns;
     }
     return false;
 }

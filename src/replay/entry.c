@@ -1,14 +1,7 @@
 #include "replay/entry.h"
 
-#include <string.h>
-
 #include "base/numbers.h"
-#include "base/text.h"
-#include "wire/frame.h"
-
-static bool is_label(const char *text) {
-    return ls_label_valid(text, strlen(text));
-}
+#include "wire/log_rules.h"
 
 /* A seat that can report a hash or a result. */
 static bool is_voter(const ls_story *story, uint32_t seat) {
@@ -24,82 +17,21 @@ static bool are_voters(const ls_story *story, ProtobufCBinaryData seats) {
 }
 
 static const char *check_start(const ls_pb_start *start, ls_story *story) {
-    if (start->match_id.len != LOCKSTEP_MATCH_ID_SIZE || start->tick_rate < 1 ||
-        start->tick_rate > LOCKSTEP_TICK_RATE_MAX || start->seats < 1 || start->seats > LOCKSTEP_SEATS_MAX) {
-        return "the start has an impossible id, tick rate or count of seats";
-    }
-    if (!is_label(start->room) || !is_label(start->game_version) ||
-        strlen(start->metadata) > LOCKSTEP_METADATA_MAX) {
-        return "the start has an impossible room, game version or metadata";
-    }
-    for (size_t i = 0; i < start->n_players; i++) {
-        const ls_pb_player *player = start->players[i];
-        if (!ls_player_valid(player) || player->seat >= start->seats ||
-            (i > 0 && player->seat <= start->players[i - 1]->seat)) {
-            return "the start has an impossible player";
-        }
-    }
-    story->seats = start->seats;
-    return NULL;
-}
-
-static bool event_valid(const ls_pb_event *event, const ls_story *story) {
-    uint32_t type = (uint32_t)event->type;
-    bool is_of_player = type >= LOCKSTEP_FRAME_JOINED && type <= LOCKSTEP_FRAME_KICKED;
-    if (type == LOCKSTEP_FRAME_SPEED &&
-        (event->value < LOCKSTEP_SPEED_MIN || event->value > LOCKSTEP_SPEED_MAX)) {
-        return false;
-    }
-    const ls_pb_player *player = event->player;
-    if (player ? !ls_player_valid(player) || player->seat != event->seat : type == LOCKSTEP_FRAME_JOINED) {
-        return false;
-    }
-    return event->seat < story->seats ||
-           (!is_of_player && (event->seat == LOCKSTEP_SEAT_REFEREE || event->seat == LOCKSTEP_SEAT_SERVER));
+    const char *problem = ls_start_problem(start);
+    story->seats = problem ? 0 : start->seats;
+    return problem;
 }
 
 static const char *check_frame(const ls_pb_frame *frame, ls_story *story) {
-    const uint8_t *seats = frame->seats.data;
-    uint64_t data_size = 0;
-    if (frame->n_sizes != frame->seats.len || frame->n_lags != frame->seats.len) {
-        return "a frame's columns differ in length";
-    }
-    for (size_t i = 0; i < frame->n_sizes; i++) {
-        bool exists = seats[i] < story->seats || seats[i] == LOCKSTEP_SEAT_SERVER;
-        if (!exists || (i > 0 && seats[i] < seats[i - 1]) || frame->sizes[i] > LOCKSTEP_INPUT_MAX) {
-            return "a frame has an input that is too large, out of order or from no seat";
-        }
-        data_size += frame->sizes[i];
-    }
-    if (data_size != frame->data.len) {
-        return "a frame's sizes do not add up to its data";
-    }
-    for (size_t i = 0; i < frame->n_events; i++) {
-        if (!event_valid(frame->events[i], story)) {
-            return "a frame has an impossible event";
-        }
-    }
-    return ++story->frames == UINT32_MAX ? "there are too many frames" : NULL;
-}
-
-static const char *check_desync(const ls_pb_desync *desync, const ls_story *story) {
-    bool valid = desync->frame < story->frames && desync->seats.len <= story->seats;
-    for (size_t i = 0; valid && i < desync->seats.len; i++) {
-        valid = desync->seats.data[i] < story->seats;
-    }
-    return valid ? NULL : "a desync names a frame or a seat that does not exist";
+    const char *problem = ls_frame_problem(frame, story->seats, story->frames);
+    story->frames += !problem;
+    return problem;
 }
 
 static const char *check_end(const ls_pb_end *end, ls_story *story) {
-    bool valid = end->n_reports <= story->seats + 1 && end->result.len <= LOCKSTEP_RESULT_MAX;
-    for (size_t i = 0; valid && i < end->n_reports; i++) {
-        valid = is_voter(story, end->reports[i]->seat) && end->reports[i]->data.len <= LOCKSTEP_RESULT_MAX;
-    }
-    if (!valid) {
-        return "the end has an impossible result";
-    }
-    story->ended = end->frames == story->frames;
-    return story->ended ? NULL : "the end's count of frames is not the file's";
+    const char *problem = ls_end_problem(end, story->seats, story->frames);
+    story->ended = !problem;
+    return problem;
 }
 
 static const char *check_hashes(const ls_pb_hashes *hashes, const ls_story *story) {
@@ -115,7 +47,7 @@ static const char *check_message(const ls_entry *entry, ls_story *story) {
     case LS_RECORD(FRAME):
         return check_frame(entry->frame, story);
     case LS_RECORD(DESYNC):
-        return check_desync(entry->desync, story);
+        return ls_desync_problem(entry->desync, story->seats, story->frames);
     case LS_RECORD(END):
         return check_end(entry->end, story);
     case LS_NOTE_KIND(HASHES):
