@@ -9,10 +9,11 @@ source ../../.ci/packages.sh
 command -v chromium >/dev/null || need chromium
 ./build.sh
 PATH=$PWD/node_modules/.bin:$PATH
-tsc
-eslint .
-prettier --log-level=warn --check public scripts src test eslint.config.js
+tsc && eslint . && prettier --log-level=warn --check public scripts src test eslint.config.js &
+checks=$!
+trap wait EXIT
 rm -rf compiled
 esbuild test/*.test.ts --bundle --platform=node --format=esm --packages=external --log-level=warning \
     --outdir=compiled
 LOCKSTEP_BUILD_DIR=$BUILD CHROMIUM=$(command -v chromium) node --test compiled/*.test.js
+wait "$checks"
