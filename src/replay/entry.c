@@ -1,5 +1,7 @@
 #include "replay/entry.h"
 
+#include <lockstep/match.h>
+
 #include "base/numbers.h"
 #include "wire/log_rules.h"
 
