@@ -223,7 +223,7 @@ static void add_acks(ls_link *link, uint64_t now_ns, ls_draft *draft) {
 
 static ls_redundancy redundancy(const ls_link *link, uint64_t now_ns) {
     return link->is_reliable ? (ls_redundancy){.rounds = 1}
-                             : ls_pacer_redundancy(&link->pacer, &link->meter, now_ns);
+                             : ls_pacer_redundancy(&link->pacer, &link->meter, now_ns, link->live_size);
 }
 
 static void allow_repeats(ls_link *link, ls_repeat_rule rule) {
@@ -311,7 +311,7 @@ static size_t seal(ls_link *link, uint64_t now_ns, ls_draft *draft, size_t paced
         data += chunk->data.len;
     }
     size_t size = ls_channel_seal(link->channel, &draft->packet, out);
-    ls_meter_sent(&link->meter, now_ns, link->channel->last_sent);
+    ls_meter_sent(&link->meter, now_ns, link->channel->last_sent, size);
     ls_pacer_spend(&link->pacer, &link->meter, now_ns, size, paced_size);
     return size;
 }

@@ -1,7 +1,6 @@
 #include "wire/meter.h"
 
 #define FLOOR_SPAN_NS (15 * LS_SECOND)
-#define STANDING_SPAN_NS (400 * LS_MS)
 #define ROUND_TRIP_MAX_NS (30 * LS_SECOND)
 #define SURGE_NS (150 * LS_MS)
 
@@ -18,8 +17,9 @@ void ls_meter_init(ls_meter *meter) {
     };
 }
 
-void ls_meter_sent(ls_meter *meter, uint64_t now_ns, uint32_t packet) {
+void ls_meter_sent(ls_meter *meter, uint64_t now_ns, uint32_t packet, size_t size) {
     meter->last_sent = packet;
+    meter->sent_eighths[packet % LS_METER_PACKETS] = (uint8_t)((size + LS_IP_OVERHEAD + 4) / 8);
     meter->sent_us[packet % LS_METER_PACKETS] = (uint32_t)(now_ns / LS_US);
 }
 
@@ -29,13 +29,16 @@ static void add_round_trip(ls_meter *meter, uint64_t now_ns, uint64_t sample_ns)
     meter->jitter_ns = smoothed ? (3 * meter->jitter_ns + deviation) / 4 : sample_ns / 4;
     meter->round_trip_ns = smoothed ? (7 * smoothed + sample_ns) / 8 : sample_ns;
     ls_recent_min_add(&meter->floor, now_ns, FLOOR_SPAN_NS, (int64_t)sample_ns);
-    ls_recent_min_add(&meter->standing, now_ns, STANDING_SPAN_NS, (int64_t)sample_ns);
 }
 
 uint64_t ls_meter_acknowledged(ls_meter *meter, uint64_t now_ns, uint32_t latest, uint32_t received,
                                uint32_t delay_us) {
     if (latest <= meter->loss_out.latest || latest > meter->last_sent) {
         return 0;
+    }
+    for (uint64_t packet = ls_max(meter->loss_out.latest, ls_excess(latest, LS_METER_PACKETS));
+         packet++ < latest;) {
+        meter->passed_size += UINT64_C(8) * meter->sent_eighths[packet % LS_METER_PACKETS];
     }
     ls_loss_update(&meter->loss_out, latest, received);
     /* For a packet that has left the ring, the oldest one in it gives a lower bound. */
@@ -52,15 +55,11 @@ uint64_t ls_meter_acknowledged(ls_meter *meter, uint64_t now_ns, uint32_t latest
 }
 
 void ls_meter_forget_floor(ls_meter *meter) {
-    meter->floor = meter->standing = (ls_recent_min){0};
+    meter->floor = (ls_recent_min){0};
 }
 
 uint64_t ls_meter_floor_ns(const ls_meter *meter) {
     return (uint64_t)ls_recent_min_get(&meter->floor);
-}
-
-uint64_t ls_meter_queue_ns(const ls_meter *meter) {
-    return ls_excess((uint64_t)ls_recent_min_get(&meter->standing), ls_meter_floor_ns(meter));
 }
 
 void ls_loss_update(ls_loss *loss, uint32_t latest, uint32_t received) {

@@ -1,10 +1,11 @@
-/* Measures a path: round trip, standing queue and loss. */
+/* Measures a path: round trip, loss, and the bytes that it has passed. */
 #ifndef LS_WIRE_METER_H
 #define LS_WIRE_METER_H
 
 #include "base/recent_min.h"
 
 #define LS_METER_PACKETS 512
+#define LS_IP_OVERHEAD 48
 
 /* From two counters: the highest packet number that has arrived, and how many have. */
 typedef struct ls_loss {
@@ -17,16 +18,17 @@ typedef struct ls_loss {
 typedef struct ls_meter {
     uint64_t round_trip_ns; /* smoothed; 0 until measured */
     uint64_t jitter_ns;
-    ls_recent_min floor;    /* the round trip with empty queues */
-    ls_recent_min standing; /* what none of the last second's round trips got under */
+    ls_recent_min floor; /* the round trip with empty queues */
     ls_loss loss_out;
     ls_loss loss_in;
+    uint64_t passed_size; /* of the packets up to the peer's latest, lost or not */
     uint32_t last_sent;
-    uint32_t sent_us[LS_METER_PACKETS]; /* by packet number; wraps after 71 minutes, harmlessly */
+    uint32_t sent_us[LS_METER_PACKETS];     /* by packet number; wraps after 71 minutes, harmlessly */
+    uint8_t sent_eighths[LS_METER_PACKETS]; /* of their sizes */
 } ls_meter;
 
 void ls_meter_init(ls_meter *meter);
-void ls_meter_sent(ls_meter *meter, uint64_t now_ns, uint32_t packet);
+void ls_meter_sent(ls_meter *meter, uint64_t now_ns, uint32_t packet, size_t size);
 
 /* Takes the peer's report. Returns the round trip that it shows, or 0 if it shows no new one. */
 uint64_t ls_meter_acknowledged(ls_meter *meter, uint64_t now_ns, uint32_t latest, uint32_t received,
@@ -36,7 +38,6 @@ uint64_t ls_meter_acknowledged(ls_meter *meter, uint64_t now_ns, uint32_t latest
 void ls_meter_forget_floor(ls_meter *meter);
 
 uint64_t ls_meter_floor_ns(const ls_meter *meter);
-uint64_t ls_meter_queue_ns(const ls_meter *meter);
 
 void ls_loss_update(ls_loss *loss, uint32_t latest, uint32_t received);
 float ls_loss_share(const ls_loss *loss);

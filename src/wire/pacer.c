@@ -1,7 +1,6 @@
 #include "wire/pacer.h"
 
 #define DATAGRAM ((uint64_t)LOCKSTEP_DATAGRAM_MAX)
-#define IP_OVERHEAD 48
 #define CAP_BURST (32 * DATAGRAM)
 #define PACE_BURST (8 * DATAGRAM)
 #define WINDOW_MIN (6 * DATAGRAM)
@@ -10,14 +9,8 @@
 #define TRIP_MIN_NS (20 * LS_MS) /* a peer that polls once a render answers no faster */
 #define TRIP_UNKNOWN_NS (200 * LS_MS)
 
-/* The queue that a backlog may build, and the larger one that stops repeats: jitter must not pass for it. */
-#define BACKLOG_QUEUE_NS (25 * LS_MS)
-#define REPEAT_QUEUE_NS (100 * LS_MS)
-#define QUEUE_PROOF_NS (150 * LS_MS)
-/* A delay that outlasts this without repeats is the route's, not a queue. */
-#define DRAIN_NS (4 * LS_SECOND)
-#define CLIMB_NS (3 * LS_SECOND)
-#define RETRY_FAILED_NS (30 * LS_SECOND)
+#define BACKLOG_QUEUE_NS (25 * LS_MS) /* that a backlog may build */
+#define CHEAP_REPEATS_SIZE 48 /* bytes: less than the headers, so giving them up would drain no queue */
 
 /* A policer drops without queueing, so heavy loss starts a trial with few repeats, to see whose fault it is.
  */
@@ -42,8 +35,6 @@ void ls_pacer_init(ls_pacer *pacer, uint64_t max_bandwidth) {
         .window = WINDOW_INITIAL,
         .trip_least_ns = LS_NEVER,
         .backlog_floor_ns = LS_NEVER,
-        .ceiling = TOP_STEP,
-        .alarm_ns = LS_NEVER,
     };
 }
 
@@ -88,65 +79,10 @@ static void run_trial(ls_pacer *pacer, uint64_t now_ns, float loss) {
 static uint8_t step_in_use(const ls_pacer *pacer, const ls_meter *meter) {
     float loss = pacer->thrifty_until_ns ? 0 : ls_loss_share(&meter->loss_out);
     uint8_t step = 0;
-    while (step < pacer->ceiling && loss >= steps[step].loss_below) {
+    while (step < TOP_STEP && loss >= steps[step].loss_below) {
         step++;
     }
     return step;
-}
-
-static void climb(ls_pacer *pacer, const ls_meter *meter, uint64_t now_ns) {
-    if (now_ns < pacer->climb_ns) {
-        return;
-    }
-    pacer->alarm_ns = LS_NEVER;
-    if (pacer->ceiling < TOP_STEP) {
-        pacer->ceiling++;
-        bool nears_failure = pacer->ceiling + 1 == pacer->failed_step;
-        pacer->climb_ns = now_ns + (nears_failure ? RETRY_FAILED_NS : CLIMB_NS);
-        /* A step beyond what has worked is watched more closely: waiting for proof would cost a second. */
-        if (pacer->failed_step > 0 && pacer->ceiling >= pacer->failed_step) {
-            pacer->alarm_ns = meter->round_trip_ns + 2 * meter->jitter_ns + BACKLOG_QUEUE_NS;
-        }
-    }
-}
-
-static void stop_repeats(ls_pacer *pacer, const ls_meter *meter, uint64_t now_ns) {
-    if (pacer->ceiling == 0) {
-        return;
-    }
-    /* A backlog's queue is not the fault of the repeats. */
-    pacer->failed_step = pacer->earlier_trip_paced < WINDOW_MIN ? step_in_use(pacer, meter) : 0;
-    pacer->ceiling = 0;
-    pacer->climb_ns = now_ns + (pacer->failed_step == 1 ? RETRY_FAILED_NS : LS_SECOND);
-    pacer->alarm_ns = LS_NEVER;
-}
-
-/* A queue stops all repeats until it has drained. They then return step by step, and pause for long below
- * the step that built it. */
-static void watch_queue(ls_pacer *pacer, ls_meter *meter, uint64_t now_ns) {
-    uint64_t queue_ns = ls_meter_queue_ns(meter);
-    if (meter->round_trip_ns > pacer->alarm_ns) {
-        stop_repeats(pacer, meter, now_ns);
-    }
-    if (queue_ns <= ls_max(REPEAT_QUEUE_NS, ls_meter_floor_ns(meter) / 4)) {
-        pacer->queue_since_ns = 0;
-        pacer->draining = false;
-        climb(pacer, meter, now_ns);
-        return;
-    }
-    if (pacer->queue_since_ns == 0 || (pacer->draining && queue_ns < pacer->queue_peak_ns * 3 / 4)) {
-        pacer->queue_since_ns = now_ns;
-        pacer->queue_peak_ns = queue_ns;
-    }
-    pacer->queue_peak_ns = ls_max(pacer->queue_peak_ns, queue_ns);
-    if (!pacer->draining && now_ns - pacer->queue_since_ns >= QUEUE_PROOF_NS) {
-        pacer->draining = true;
-        stop_repeats(pacer, meter, now_ns);
-    } else if (now_ns - pacer->queue_since_ns >= DRAIN_NS + queue_ns) {
-        pacer->failed_step = 0;
-        pacer->climb_ns = now_ns;
-        ls_meter_forget_floor(meter);
-    }
 }
 
 void ls_pacer_observe(ls_pacer *pacer, ls_meter *meter, uint64_t now_ns, uint64_t round_trip_ns) {
@@ -158,13 +94,21 @@ void ls_pacer_observe(ls_pacer *pacer, ls_meter *meter, uint64_t now_ns, uint64_
         pacer->earlier_trip_paced = pacer->trip_paced;
         pacer->trip_paced = 0;
     }
-    watch_queue(pacer, meter, now_ns);
+    ls_bottleneck_observe(&pacer->bottleneck, meter, now_ns, round_trip_ns);
     run_trial(pacer, now_ns, ls_loss_share(&meter->loss_out));
 }
 
-ls_redundancy ls_pacer_redundancy(const ls_pacer *pacer, const ls_meter *meter, uint64_t now_ns) {
+ls_redundancy ls_pacer_redundancy(const ls_pacer *pacer, const ls_meter *meter, uint64_t now_ns,
+                                  uint64_t live_size) {
     bool is_at_cap = pacer->cap.earned_at_ns > now_ns + LS_SECOND / 10;
-    return steps[is_at_cap ? 0 : step_in_use(pacer, meter)].redundancy;
+    uint8_t wanted = is_at_cap ? 0 : step_in_use(pacer, meter);
+    unsigned steps_down = ls_bottleneck_steps_down(&pacer->bottleneck, now_ns);
+    ls_redundancy allowed = steps[ls_excess(wanted, steps_down)].redundancy;
+    if (steps_down > 0) {
+        uint64_t cheap_rounds = 1 + CHEAP_REPEATS_SIZE / ls_max(live_size, 1);
+        allowed.rounds = (uint8_t)ls_clamp(cheap_rounds, allowed.rounds, steps[wanted].redundancy.rounds);
+    }
+    return allowed;
 }
 
 static uint64_t cap_cost_ns(const ls_pacer *pacer, uint64_t size) {
@@ -187,7 +131,8 @@ uint64_t ls_pacer_pace_open_at(const ls_pacer *pacer, const ls_meter *meter) {
 }
 
 void ls_pacer_spend(ls_pacer *pacer, const ls_meter *meter, uint64_t now_ns, size_t size, size_t paced_size) {
-    ls_budget_spend(&pacer->cap, now_ns, cap_cost_ns(pacer, size + IP_OVERHEAD));
+    ls_budget_spend(&pacer->cap, now_ns, cap_cost_ns(pacer, size + LS_IP_OVERHEAD));
+    ls_bottleneck_spend(&pacer->bottleneck, now_ns, size + LS_IP_OVERHEAD);
     if (paced_size > 0) {
         ls_budget_spend(&pacer->pace, now_ns, pace_cost_ns(pacer, meter, paced_size));
         pacer->trip_paced += paced_size;

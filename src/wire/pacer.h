@@ -4,8 +4,7 @@
 #ifndef LS_WIRE_PACER_H
 #define LS_WIRE_PACER_H
 
-#include "base/budget.h"
-#include "wire/meter.h"
+#include "wire/bottleneck.h"
 
 typedef struct ls_redundancy {
     uint8_t rounds; /* that carry a segment, unless it is acknowledged first */
@@ -25,13 +24,7 @@ typedef struct ls_pacer {
     bool queue_seen;           /* ends the doubling of the window */
     uint64_t backlog_floor_ns; /* the round trip without the backlog's own queue */
 
-    uint8_t ceiling;         /* the highest step of redundancy allowed now */
-    uint8_t failed_step;     /* the last that built a queue */
-    uint64_t climb_ns;       /* when the ceiling next rises */
-    uint64_t alarm_ns;       /* the round trip that ends a climb */
-    uint64_t queue_since_ns; /* 0 while there is none */
-    uint64_t queue_peak_ns;
-    bool draining;
+    ls_bottleneck bottleneck;
 
     uint64_t thrifty_until_ns; /* few repeats before this; 0 outside a trial */
     uint64_t thrifty_for_ns;
@@ -44,7 +37,9 @@ void ls_pacer_init(ls_pacer *pacer, uint64_t max_bandwidth);
 /* For each new round trip that the meter shows. */
 void ls_pacer_observe(ls_pacer *pacer, ls_meter *meter, uint64_t now_ns, uint64_t round_trip_ns);
 
-ls_redundancy ls_pacer_redundancy(const ls_pacer *pacer, const ls_meter *meter, uint64_t now_ns);
+/* For a round with this many new bytes. */
+ls_redundancy ls_pacer_redundancy(const ls_pacer *pacer, const ls_meter *meter, uint64_t now_ns,
+                                  uint64_t live_size);
 
 /* When the next datagram may leave: of any kind, and of a backlog. */
 uint64_t ls_pacer_cap_open_at(const ls_pacer *pacer);

@@ -1,13 +1,21 @@
-/* What repeating buys and what it costs, in a room of ten at 30 Hz with 50 ms each way. Simulated time is
+/* What repeating buys and what it costs, in a room of ten with 50 ms each way. Simulated time is
  * exact, so the figures are pinned; each test prints its own. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "sim/world.h"
 
 #define PLAYERS 10
-#define PERIOD_NS (LS_SECOND / 30)
 #define DELAY_NS (50 * LS_MS)
 #define WARM_UP_NS (10 * LS_SECOND)
+
+/* The same both ways, but for a limit on bandwidth, which is the downlink's. */
+typedef struct conditions {
+    const char *title;
+    uint32_t tick_rate;
+    sim_pipe pipe;
+    bool is_in_step; /* inputs come a period apart, not at random moments */
+} conditions;
 
 typedef struct figures {
     uint64_t frame_p99_ms; /* from the seal until the client has it */
@@ -36,19 +44,23 @@ static void add_sample(ls_buffer *samples, uint64_t value) {
     assert_true(ls_buffer_append(samples, &value, sizeof value));
 }
 
-static figures measure(const char *title, sim_pipe up, sim_pipe down, bool irregular) {
-    sim_world *world = sim_create(7);
+static figures measure_once(const conditions *link, uint64_t seed) {
+    sim_world *world = sim_create(seed);
     world->has_true_labels = true;
     sim_player *players[PLAYERS];
-    sim_fill(world, sim_add_room(world, "room", PLAYERS, 30), DELAY_NS, players);
+    sim_fill(world, sim_add_room(world, "room", PLAYERS, link->tick_rate), DELAY_NS, players);
     sim_player *witness = sim_watch(world, "room", "witness");
-    up.delay_ns = down.delay_ns = DELAY_NS;
+    uint64_t period_ns = LS_SECOND / link->tick_rate;
+    sim_pipe down = link->pipe;
+    down.delay_ns = DELAY_NS;
+    sim_pipe up = down;
+    up.bandwidth = 0;
     for (size_t i = 0; i < PLAYERS; i++) {
         players[i]->up = up;
         players[i]->down = down;
-        players[i]->input_interval_ns = PERIOD_NS;
-        players[i]->irregular = irregular;
-        players[i]->next_input_ns = world->now_ns + seeded_below(&world->random, PERIOD_NS);
+        players[i]->input_interval_ns = period_ns;
+        players[i]->irregular = !link->is_in_step;
+        players[i]->next_input_ns = world->now_ns + seeded_below(&world->random, period_ns);
     }
     sim_run(world, WARM_UP_NS);
     uint32_t first_frame = sim_frames(witness);
@@ -80,62 +92,106 @@ static figures measure(const char *title, sim_pipe up, sim_pipe down, bool irreg
         add_sample(&samples, sim_input_at(world, i)->echoed_ns - sim_input_at(world, i)->sent_ns);
     }
     result.echo_p99_ms = p99_ms(&samples);
-    print_message("%s: p99 frame %u ms, echo %u ms; a tick: %u bytes and %.2f datagrams down, %.2f up\n",
-                  title, (unsigned)result.frame_p99_ms, (unsigned)result.echo_p99_ms,
-                  (unsigned)result.bytes_down, result.datagrams_down, result.datagrams_up);
     sim_destroy(world);
     return result;
 }
 
+/* The worst of each figure over the seeds: one, unless SIM_SEEDS asks for more. */
+static figures measure(conditions link) {
+    const char *asked = getenv("SIM_SEEDS");
+    uint64_t seeds = asked ? strtoull(asked, NULL, 10) : 1;
+    figures worst = {0};
+    for (uint64_t seed = 1; seed <= seeds; seed++) {
+        figures one = measure_once(&link, seed);
+        worst = (figures){
+            ls_max(worst.frame_p99_ms, one.frame_p99_ms), ls_max(worst.echo_p99_ms, one.echo_p99_ms),
+            ls_max(worst.bytes_down, one.bytes_down), fmax(worst.datagrams_down, one.datagrams_down),
+            fmax(worst.datagrams_up, one.datagrams_up)};
+    }
+    print_message(
+        "%u Hz, %s: p99 frame %u ms, echo %u ms; a tick: %u bytes and %.2f datagrams down, %.2f up\n",
+        link.tick_rate, link.title, (unsigned)worst.frame_p99_ms, (unsigned)worst.echo_p99_ms,
+        (unsigned)worst.bytes_down, worst.datagrams_down, worst.datagrams_up);
+    return worst;
+}
+
+typedef struct target {
+    conditions link;
+    uint64_t frame_ms;
+    uint64_t echo_ms;
+} target;
+
+static void assert_targets(const target *targets, size_t count) {
+    for (const target *each = targets; each < targets + count; each++) {
+        figures result = measure(each->link);
+        assert_in_range(result.frame_p99_ms, 50, each->frame_ms);
+        assert_in_range(result.echo_p99_ms, 100, each->echo_ms);
+    }
+}
+
 static void a_clean_link_costs_one_datagram_each_way_a_tick(void **state) {
     (void)state;
-    figures clean = measure("clean", (sim_pipe){0}, (sim_pipe){0}, false);
-    assert_float_equal(clean.datagrams_down, 1, 0.005);
-    assert_float_equal(clean.datagrams_up, 1, 0.005);
-    assert_in_range(clean.bytes_down, 1, 340);
-    assert_int_equal(clean.frame_p99_ms, 50);
+    for (uint32_t tick_rate = 30; tick_rate >= 15; tick_rate -= 15) {
+        figures clean = measure((conditions){"clean", tick_rate, .is_in_step = true});
+        assert_float_equal(clean.datagrams_down, 1, 0.005);
+        assert_float_equal(clean.datagrams_up, 1, 0.005);
+        assert_in_range(clean.bytes_down, 1, 340);
+        assert_int_equal(clean.frame_p99_ms, 50);
+    }
 }
 
 static void a_loss_costs_a_fraction_of_a_round_trip(void **state) {
     (void)state;
-    static const struct {
-        const char *title;
-        double loss;
-        uint64_t frame_ms;
-        uint64_t echo_ms;
-    } limits[] = {{"5% loss", 0.05, 85, 170},
-                  {"10% loss", 0.1, 90, 185},
-                  {"20% loss", 0.2, 100, 200},
-                  {"30% loss", 0.3, 125, 230}};
-    for (size_t i = 0; i < LS_COUNT(limits); i++) {
-        sim_pipe lossy = {.loss = limits[i].loss};
-        figures result = measure(limits[i].title, lossy, lossy, true);
-        assert_in_range(result.frame_p99_ms, 50, limits[i].frame_ms);
-        assert_in_range(result.echo_p99_ms, 100, limits[i].echo_ms);
-    }
+    static const target targets[] = {{{"5% loss", 30, .pipe = {.loss = 0.05}}, 85, 170},
+                                     {{"10% loss", 30, .pipe = {.loss = 0.1}}, 90, 185},
+                                     {{"20% loss", 30, .pipe = {.loss = 0.2}}, 100, 200},
+                                     {{"30% loss", 30, .pipe = {.loss = 0.3}}, 125, 230},
+                                     {{"5% loss", 15, .pipe = {.loss = 0.05}}, 120, 240},
+                                     {{"10% loss", 15, .pipe = {.loss = 0.1}}, 125, 250},
+                                     {{"20% loss", 15, .pipe = {.loss = 0.2}}, 135, 265},
+                                     {{"30% loss", 15, .pipe = {.loss = 0.3}}, 160, 295}};
+    assert_targets(targets, LS_COUNT(targets));
 }
 
-/* One copy of each frame is about 6.5 KB/s; repeating for 10% loss would be 30. */
-static void repeats_back_off_where_they_would_fill_a_queue(void **state) {
+static void bursts_of_loss_cost_little_more_than_they_last(void **state) {
     (void)state;
-    sim_pipe narrow = {.loss = 0.1, .bandwidth = 14000, .queue_size = 30000};
-    figures result = measure("10% loss, 112 kbit/s, 2 s of queue", (sim_pipe){.loss = 0.1}, narrow, true);
-    assert_in_range(result.frame_p99_ms, 50, 1300); /* each try at more repeats costs a spike */
-    assert_in_range(result.bytes_down, 1, 14000 / 30);
+    static const target targets[] = {
+        {{"10% loss in runs of 4", 30, .pipe = {.burst_start = 0.028, .burst_end = 0.25}}, 270, 470},
+        {{"10% loss in runs of 4", 15, .pipe = {.burst_start = 0.028, .burst_end = 0.25}}, 420, 720}};
+    assert_targets(targets, LS_COUNT(targets));
 }
 
-static void repeats_back_off_where_a_policer_drops_them(void **state) {
+/* One copy of each frame is about 6.5 KB/s; repeating for 10% loss would be 30. With no repeats at all, a
+ * frame's p99 is 490 ms on the first of these links and 370 to 400 on the others. */
+static void repeats_back_off_on_a_narrow_link(void **state) {
     (void)state;
-    sim_pipe policed = {.loss = 0.1, .bandwidth = 14000, .queue_size = 4000, .polices = true};
-    figures result = measure("10% loss, policed at 112 kbit/s", (sim_pipe){.loss = 0.1}, policed, true);
-    assert_in_range(result.frame_p99_ms, 50, 500);
-    assert_in_range(result.bytes_down, 1, 14000 / 30 * 3 / 2);
+    static const target targets[] = {
+        {{"10% loss, 72 kbit/s, 2 s of queue", 30,
+          .pipe = {.loss = 0.1, .bandwidth = 9000, .queue_size = 18000}},
+         520,
+         620},
+        {{"10% loss, 112 kbit/s, 2 s of queue", 30,
+          .pipe = {.loss = 0.1, .bandwidth = 14000, .queue_size = 28000}},
+         320,
+         400},
+        {{"10% loss, 192 kbit/s, 2 s of queue", 30,
+          .pipe = {.loss = 0.1, .bandwidth = 24000, .queue_size = 48000}},
+         170,
+         260},
+        {{"10% loss, policed at 112 kbit/s", 30,
+          .pipe = {.loss = 0.1, .bandwidth = 14000, .queue_size = 4000, .polices = true}},
+         260,
+         330}};
+    assert_targets(targets, LS_COUNT(targets));
 }
 
 static void jitter_is_not_taken_for_a_queue(void **state) {
     (void)state;
-    sim_pipe shaky = {.loss = 0.1, .jitter_ns = 100 * LS_MS};
-    assert_in_range(measure("10% loss, 0 to 100 ms of jitter", shaky, shaky, true).frame_p99_ms, 50, 175);
+    assert_targets(
+        &(target){{"10% loss, 0 to 100 ms of jitter", 30, .pipe = {.loss = 0.1, .jitter_ns = 100 * LS_MS}},
+                  175,
+                  300},
+        1);
 }
 
 static void a_longer_route_is_not_taken_for_a_queue_for_long(void **state) {
@@ -174,8 +230,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_clean_link_costs_one_datagram_each_way_a_tick),
         cmocka_unit_test(a_loss_costs_a_fraction_of_a_round_trip),
-        cmocka_unit_test(repeats_back_off_where_they_would_fill_a_queue),
-        cmocka_unit_test(repeats_back_off_where_a_policer_drops_them),
+        cmocka_unit_test(bursts_of_loss_cost_little_more_than_they_last),
+        cmocka_unit_test(repeats_back_off_on_a_narrow_link),
         cmocka_unit_test(jitter_is_not_taken_for_a_queue),
         cmocka_unit_test(a_longer_route_is_not_taken_for_a_queue_for_long),
         cmocka_unit_test(no_member_gets_more_than_the_bandwidth_cap),
