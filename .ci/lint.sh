@@ -12,13 +12,13 @@ if (($# > 0)); then
         PATHS+=("$(realpath -e "$path")")
     done
 else
-    PATHS=("$ROOT"/{.ci,bench,cmake,dev,examples,src,tests})
+    PATHS=("$ROOT"/{.ci,bench,cmake,dev,docs,examples,sdk,src,tests})
 fi
 cd "$ROOT"
 
-# files FIND_TEST...: ends each name with a zero byte, and passes over the build folder of an example.
+# files FIND_TEST...: ends each name with a zero byte, and passes over what was built or downloaded.
 files() {
-    find "${PATHS[@]}" -name CMakeFiles -prune -o -type f \( "$@" \) -print0 | sort -z
+    find "${PATHS[@]}" \( -name CMakeFiles -o -name node_modules \) -prune -o -type f \( "$@" \) -print0 | sort -z
 }
 
 check_format() {
@@ -32,6 +32,10 @@ check_shell() {
 
 check_python() {
     files -name '*.py' | xargs -0r flake8
+}
+
+check_types() {
+    files -name '*.py' ! -path "$ROOT/tests/*" ! -path '*/Tests~/*' | xargs -0r mypy --strict --cache-dir "$BUILD/mypy"
 }
 
 # The part of the client that needs no library: Debian has no libsodium or protobuf-c for Windows.
@@ -62,7 +66,7 @@ check_tidy() {
 }
 
 failed=()
-for check in format shell python windows unit tidy; do
+for check in format shell python types windows unit tidy; do
     echo "lint: $check"
     "check_$check" || failed+=("$check")
 done

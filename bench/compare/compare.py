@@ -32,12 +32,12 @@ def describe(results: list[Result]) -> str:
     costs = [result.cost_us for result in results]
 
     def a_tick(key: str) -> float:
-        return median(results, lambda result: result.report[key] / result.member_ticks)
+        return median(results, lambda result: int(result.report[key]) / result.member_ticks)
 
     return (
         f"{cost_us(results):6.2f} ({min(costs):5.2f} to {max(costs):5.2f}, {len(costs)} runs)"
         f"{median(results, lambda result: result.cpu_share):6.0%}"
-        f"{median(results, lambda result: result.report['frame_jitter_ms']['p99']):8.2f} ms"
+        f"{median(results, lambda result: float(result.report['frame_jitter_ms']['p99'])):8.2f} ms"
         f"{a_tick('bytes_down'):8.0f}{a_tick('datagrams_down'):6.2f} /{a_tick('datagrams_up'):5.2f}"
     )
 
@@ -151,8 +151,9 @@ class Comparison:
                 continue
             report, ticks = result.report, result.member_ticks
             echo_ms = echoes.setdefault(relay, {})[percent] = report["input_delay_ms"]["p99"]
+            frame_ms = 50 + report["frame_jitter_ms"]["p99"]
             print(
-                f"{percent:2}% loss  {relay:14}{50 + report['frame_jitter_ms']['p99']:9.0f} /{echo_ms:5.0f} ms"
+                f"{percent:2}% loss  {relay:14}{frame_ms:9.0f} /{echo_ms:5.0f} ms"
                 f"{report['bytes_down'] / ticks:10.0f}{report['datagrams_down'] / ticks:8.2f} /"
                 f"{report['datagrams_up'] / ticks:5.2f}"
             )
@@ -188,7 +189,7 @@ def main() -> int:
         choices=range(1, 600),
         metavar="S",
         default=5,
-        help=f"of each run (default 5); {LONG} times as long for capacity and loss",
+        help=f"of each run (default 5); {LONG} times that for capacity and loss",
     )
     parser.add_argument("--plot", type=pathlib.Path, metavar="SVG", help="draw cost and loss into this file")
     arguments = parser.parse_args()
