@@ -125,7 +125,8 @@ uint64_t ls_relay_deadline(const ls_relay *relay);
 void ls_relay_complete(ls_relay *relay, ls_instant now, const ls_job *job, bool succeeded);
 
 /* Before the first datagram: each file of spent rooms, the oldest first, and then each saved match.
- * The first gives false if the file was damaged or is of a later release; what could be read is kept. */
+ * The first gives false if the file was damaged or is of a later release, or memory ran out; what could be
+ * read is kept. */
 bool ls_relay_restore_spent_rooms(ls_relay *relay, ls_instant now, ls_bytes file);
 ls_restore_result ls_relay_restore(ls_relay *relay, ls_instant now, const ls_saved_match *saved);
 

@@ -122,6 +122,21 @@ void ls_spent_note(const ls_match *match) {
     }
 }
 
+/* False if out of memory. */
+static bool restore_record(ls_relay *relay, const ls_record *record) {
+    if (!ls_arena_reset_for_record(&relay->record_arena, record->size)) {
+        return false;
+    }
+    const ls_pb_spent_room *saved = record->kind == LS_NOTE(SPENT_ROOM)
+                                        ? LS_DECODE(spent_room, &relay->record_arena, record->body)
+                                        : NULL;
+    bool is_wanted = saved && saved->match_id.len == LOCKSTEP_MATCH_ID_SIZE &&
+                     saved->until_s > now_s(relay) && ls_name_valid(saved->room, strlen(saved->room)) &&
+                     ls_share_has_room(relay, saved->room);
+    return !is_wanted ||
+           remember(relay, saved->room, saved->match_id.data, saved->token_floor_s, saved->until_s);
+}
+
 bool ls_spent_restore(ls_relay *relay, ls_bytes file) {
     if (file.size == 0 || ls_file_version(file, LS_FILE_SPENT_ROOMS) != LS_FILE_VERSION) {
         return file.size == 0;
@@ -130,17 +145,11 @@ bool ls_spent_restore(ls_relay *relay, ls_bytes file) {
     ls_bytes records;
     ls_record record;
     ls_parse_result result = LS_PARSED;
+    bool has_all = true;
     while ((result = ls_block_next(&rest, &records)) == LS_PARSED) {
-        while (ls_record_next(&records, &record) &&
-               ls_arena_reset_for_record(&relay->record_arena, record.size)) {
-            const ls_pb_spent_room *saved = record.kind == LS_NOTE(SPENT_ROOM)
-                                                ? LS_DECODE(spent_room, &relay->record_arena, record.body)
-                                                : NULL;
-            if (saved && saved->match_id.len == LOCKSTEP_MATCH_ID_SIZE && saved->until_s > now_s(relay) &&
-                ls_name_valid(saved->room, strlen(saved->room)) && ls_share_has_room(relay, saved->room)) {
-                remember(relay, saved->room, saved->match_id.data, saved->token_floor_s, saved->until_s);
-            }
+        while (ls_record_next(&records, &record)) {
+            has_all = restore_record(relay, &record) && has_all;
         }
     }
-    return result != LS_MALFORMED;
+    return has_all && result != LS_MALFORMED;
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
-"""Shows that the random scenarios can fail: breaks a copy of the relay in five ways, and demands that the check
-which is meant for each catches it. Arguments are passed on to CMake."""
+"""Shows that the random scenarios can fail: breaks a copy of the relay in five ways, and demands that the
+check which is meant for each catches it. Arguments are passed on to CMake."""
 import os
 import re
 import shutil
@@ -28,7 +28,9 @@ def with_broken_add(body: str) -> dict[str, str]:
         "ls_frame_builder_add(&match->relay->frame,": "broken_add(match,",
         "static bool take_inputs(": """
             #define ADD(...) ls_frame_builder_add(&match->relay->frame, __VA_ARGS__)
-            static struct { bool is_set; uint32_t seat, label; size_t size; uint8_t data[LOCKSTEP_INPUT_MAX]; } held;
+            static struct {
+                bool is_set; uint32_t seat, label; size_t size; uint8_t data[LOCKSTEP_INPUT_MAX];
+            } held;
             static inline bool add_held(ls_match *match) {
                 bool was_set = held.is_set;
                 held.is_set = false;
@@ -42,7 +44,8 @@ def with_broken_add(body: str) -> dict[str, str]:
 
 MUTANTS = [
     Mutant("drop a late input", "src/relay/seal.c",
-           with_broken_add("return (is_even && label < ls_excess(match->frames, 10)) || ADD(seat, label, data);"),
+           with_broken_add("""
+               return (is_even && label < ls_excess(match->frames, 10)) || ADD(seat, label, data);"""),
            "is_none_missing"),
     Mutant("double an input", "src/relay/seal.c",
            with_broken_add("""
@@ -61,7 +64,7 @@ MUTANTS = [
            | {"size_t from_server = 0;": "add_held(match); @"},
            "is_in_order"),
     Mutant("skip a journal write", "src/relay/journal.c",
-           {"job.tag = journal->commits;": "@ if (journal->commits == 100) ls_buffer_clear(&journal->block);"},
+           {"job.tag = journal->commits;": "@ if (job.tag == 100) ls_buffer_clear(&journal->block);"},
            "is_on_disk"),
     Mutant("reuse a nonce", "src/relay/serving.c",
            {"static void transmit(ls_member *member) {": """@
@@ -75,7 +78,8 @@ MUTANTS = [
 def mutate(mutant: Mutant, text: str) -> str:
     for old, new in mutant.edits.items():
         if text.count(old) != 1:
-            sys.exit(f"mutants: '{mutant.name}' no longer applies: {mutant.file} has {old!r} {text.count(old)} times")
+            sys.exit(f"mutants: '{mutant.name}' no longer applies: "
+                     f"{mutant.file} has {old!r} {text.count(old)} times")
         text = text.replace(old, new.replace("@", old))
     return text
 

@@ -196,6 +196,27 @@ static void each_allocation_of_an_order_or_a_command_may_fail(void **state) {
     assert_in_range(from, 100, 1000);
 }
 
+static void spent_rooms_are_never_forgotten_without_a_word(void **state) {
+    (void)state;
+    sim_world *world = sim_create(1);
+    sim_add_room(world, "m-*", 1, 10)->access = LS_ACCESS_TOKEN;
+    sim_joined(sim_join_by_token(world, sim_claims(world, "m-1", "a")));
+    sim_run(world, LS_SECOND);
+    size_t from = 0;
+    do {
+        sim_world *next = sim_create(1);
+        sim_heap = (sim_allocator){.watched = next, .failing_from = from++, .failing_count = 1};
+        next->in_product = true;
+        bool is_read = ls_relay_restore_spent_rooms(next->relay, sim_instant(next),
+                                                    sim_file_bytes(&world->disk.spent_rooms));
+        sim_heap.watched = NULL;
+        assert_int_equal(is_read, sim_heap.failures == 0);
+        sim_destroy(next);
+    } while (sim_heap.failures > 0);
+    assert_in_range(from, 3, 10);
+    sim_destroy(world);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_recorded_match_holds_no_more_after_2_hours_than_after_12_minutes),
@@ -203,6 +224,7 @@ int main(void) {
         cmocka_unit_test(each_allocation_may_fail_without_breaking_the_contract),
         cmocka_unit_test(each_allocation_of_a_resync_or_a_restore_may_fail),
         cmocka_unit_test(each_allocation_of_an_order_or_a_command_may_fail),
+        cmocka_unit_test(spent_rooms_are_never_forgotten_without_a_word),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
