@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # How the C# compilers are found and called. Source it with ROOT set to the checkout.
 
 # shellcheck source=.ci/packages.sh

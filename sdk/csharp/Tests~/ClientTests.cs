@@ -92,6 +92,40 @@ namespace Lockstep.Tests
             That(stats.RoundTripNs > 50 * Ms && stats.RoundTripNs < 150 * Ms && stats.DatagramsRejected > 0);
         }
 
+        public static void RepeatsBackOffToWhatANarrowUplinkCarries()
+        {
+            const ulong BytesASecond = 20000; // the inputs take 12,000, and with all their repeats over twice that
+            Stage stage = new Stage(queueSize: MiB).Start();
+            var random = new Det.DetRandom(1);
+            var queue = new Queue<Tuple<ulong, byte[]>>();
+            ulong freeNs = 0, worstQueueNs = 0;
+            stage.Udp.Drops = datagram =>
+            {
+                bool isUpward = GetBigEndian(datagram, 2) != 0;
+                if (isUpward && random.Below(20) > 0)
+                {
+                    freeNs = Max(freeNs, stage.NowNs) + (ulong)(datagram.Length + 48) * Second / BytesASecond;
+                    queue.Enqueue(Tuple.Create(freeNs + 60 * Ms, datagram));
+                }
+                return isUpward;
+            };
+            int arrived = 0;
+            for (int tick = 0; tick < 2400; tick++)
+            {
+                Ok(stage.Client.Send(new byte[200]));
+                while (queue.Count > 0 && queue.Peek().Item1 <= stage.NowNs)
+                {
+                    stage.Server.Take(queue.Dequeue().Item2);
+                }
+                int count = stage.Server.ReadInputs().Count;
+                arrived += count;
+                stage.Server.Say(Link.Game, FakeServer.Frame(Enumerable.Repeat("", count).ToArray()));
+                stage.Run(25);
+                worstQueueNs = tick < 400 ? 0 : Max(worstQueueNs, Excess(freeNs, stage.NowNs));
+            }
+            That(arrived > 2380 && worstQueueNs < 200 * Ms, $"the queue stays short ({worstQueueNs / Ms} ms)");
+        }
+
         public static void AReliablePathCarriesNothingTwiceUnlessItWasDropped()
         {
             Stage stage = new Stage(kind: PathKind.Reliable).Start();

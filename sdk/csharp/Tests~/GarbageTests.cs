@@ -32,9 +32,7 @@ namespace Lockstep.Tests
             Equal(0, Allocated(() => game.Play(5000)));
         }
 
-        /// <summary>
-        /// Prints the figures of the README. It runs alone, so that other threads' garbage counts too.
-        /// </summary>
+        /// <summary>Prints the README's figures. Mono counts exactly only for one thread.</summary>
         internal static void Measure()
         {
             const int Frames = 1200;
@@ -45,22 +43,17 @@ namespace Lockstep.Tests
                     var game = new Game(rig, path == "WebSocket",
                         path.Contains("loss") ? new Impairment { Loss = 0.2f } : null);
                     game.Play(3 * Window);
-                    int collections = GC.CollectionCount(0);
-                    long before = AllocatedByAll();
-                    long own = Allocated(() => game.Play(Frames));
-                    long all = AllocatedByAll() - before;
-                    string note = collections == GC.CollectionCount(0) ? "" : " (a collection ran meanwhile)";
-                    Console.WriteLine(
-                        $"{path}: in {Frames} frames, {own} bytes on the game's thread and {all} on all{note}");
+#if NET
+                    long before = GC.GetTotalAllocatedBytes(true);
+#endif
+                    string line = $"{path}: {Allocated(() => game.Play(Frames))} bytes in {Frames} frames";
+#if NET
+                    line += $", and {GC.GetTotalAllocatedBytes(true) - before} on all threads";
+#endif
+                    Console.WriteLine(line);
                 }
             }
         }
-
-#if NET
-        private static long AllocatedByAll() => GC.GetTotalAllocatedBytes(true);
-#else
-        private static long AllocatedByAll() => GC.GetTotalMemory(false);
-#endif
 
         private static long Allocated(Action action)
         {

@@ -33,8 +33,9 @@ def length(data):
 
 def seal_case(key, nonce, associated, text):
     sealed = ctypes.create_string_buffer(len(text) + 16)
-    SODIUM.crypto_aead_chacha20poly1305_ietf_encrypt(sealed, None, text, length(text), associated,
-                                                     length(associated), None, bytes(4) + little(nonce, 8), key)
+    SODIUM.crypto_aead_chacha20poly1305_ietf_encrypt(
+        sealed, None, text, length(text), associated, length(associated), None,
+        bytes(4) + little(nonce, 8), key)
     return {"key": key.hex(), "nonce": str(nonce), "associated": associated.hex(), "text": text.hex(),
             "sealed": sealed.raw.hex()}
 
@@ -72,7 +73,8 @@ def poly_cases():
             yield poly_case(f"the prime {beyond:+}", 1, pad, [2**127, 2**127 - 5 + beyond, 0])
         for count in 0, 1, 2, 5, 40:
             yield poly_case(f"{count} blocks with every bit set", full, pad, [full] * count)
-        for target in 1, 4, 5, POLY_PRIME - 1, full, full + 1, *(2**bits - 1 for bits in (26, 52, 64, 78, 104)):
+        limb_edges = [2**bits - 1 for bits in (26, 52, 64, 78, 104)]
+        for target in 1, 4, 5, POLY_PRIME - 1, full, full + 1, *limb_edges:
             factor, block = poly_reaching(target)
             yield poly_case(f"a sum of {target:#x}", factor, pad, [block])
     yield poly_case("a factor of 0", 0, 7, [full])

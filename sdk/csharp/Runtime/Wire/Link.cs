@@ -60,7 +60,7 @@ namespace Lockstep.Wire
             this.isReliable = isReliable;
             HeardNs = roundNs = roundDueNs = nowNs;
             pacer = new Pacer(Meter);
-            redundancy = new Redundancy(Meter, pacer);
+            redundancy = new Redundancy(Meter);
         }
 
         // Why the next datagram leaves, in order of priority.
@@ -128,7 +128,7 @@ namespace Lockstep.Wire
             if (roundTripNs > 0)
             {
                 pacer.Observe(nowNs, roundTripNs);
-                redundancy.Observe(nowNs);
+                redundancy.Observe(nowNs, roundTripNs);
             }
             for (int i = 0; i < packet.Chunks.Count; i++)
             {
@@ -294,7 +294,7 @@ namespace Lockstep.Wire
             {
                 sender.Expire(reached, Excess(nowNs, timeoutNs));
             }
-            int rounds = isReliable ? 1 : redundancy.Rounds;
+            int rounds = isReliable ? 1 : redundancy.Rounds(nowNs, liveSize);
             AllowRepeats(new RepeatRule { FirstPacket = Channel.LastSent + 1, Rounds = rounds, Counts = true });
             roundNs = nowNs;
             roundDueNs = Never;
@@ -314,7 +314,7 @@ namespace Lockstep.Wire
                 {
                     liveSize = (roundHasLive ? liveSize : 0) + sender.AddNew(draft);
                     roundHasLive = true;
-                    extrasLeft = isReliable ? 0 : redundancy.Extras;
+                    extrasLeft = isReliable ? 0 : redundancy.Extras(draft.NowNs);
                     extraDueNs = draft.NowNs + ExtraSpacingNs;
                 }
                 sender.AddProbe(draft);
@@ -342,7 +342,8 @@ namespace Lockstep.Wire
         private int Seal(ulong nowNs, Draft draft, int pacedSize, byte[] datagram)
         {
             int size = Channel.Seal(draft.Encode(), datagram);
-            Meter.Sent(nowNs, Channel.LastSent);
+            Meter.Sent(nowNs, Channel.LastSent, size);
+            redundancy.Bottleneck.Spend(nowNs, size);
             pacer.Spend(nowNs, size, pacedSize);
             return size;
         }

@@ -39,33 +39,33 @@ namespace Lockstep.Wire
         }
     }
 
-    /// <summary>Measures a path: round trip, standing queue and loss.</summary>
+    /// <summary>Measures a path: round trip, loss, and the bytes that it has passed.</summary>
     internal sealed class Meter
     {
+        public const int IpOverhead = 48;
         private const int Packets = 512;
         private const ulong FloorSpanNs = 15 * Second;
-        private const ulong StandingSpanNs = 400 * Ms;
         private const ulong RoundTripMaxNs = 30 * Second;
         private const ulong SurgeNs = 150 * Ms;
 
         private readonly uint[] sentUs = new uint[Packets]; // by packet number; wraps harmlessly
+        private readonly ushort[] sentSizes = new ushort[Packets];
         private RecentMin floor;
-        private RecentMin standing;
         private uint lastSent;
 
         public readonly Loss LossOut = new Loss(0.02f); // a new path gets repeats until it has shown itself clean
         public readonly Loss LossIn = new Loss(0);
         public ulong RoundTripNs; // smoothed; 0 until measured
         public ulong JitterNs;
+        public ulong PassedSize; // of the packets up to the peer's latest, lost or not
 
         /// <summary>The round trip with empty queues.</summary>
         public ulong FloorNs => (ulong)floor.Value;
 
-        public ulong QueueNs => Excess((ulong)standing.Value, FloorNs);
-
-        public void Sent(ulong nowNs, uint packet)
+        public void Sent(ulong nowNs, uint packet, int size)
         {
             lastSent = packet;
+            sentSizes[packet % Packets] = (ushort)(size + IpOverhead);
             sentUs[packet % Packets] = (uint)(nowNs / Us);
         }
 
@@ -75,6 +75,10 @@ namespace Lockstep.Wire
             if (report.LatestPacket <= LossOut.Latest || report.LatestPacket > lastSent)
             {
                 return 0;
+            }
+            for (ulong i = Max(LossOut.Latest, Excess(report.LatestPacket, Packets)); i < report.LatestPacket; i++)
+            {
+                PassedSize += sentSizes[(i + 1) % Packets];
             }
             LossOut.Update(report.LatestPacket, report.PacketsReceived);
             // For a packet that has left the ring, the oldest one in it gives a lower bound.
@@ -91,11 +95,10 @@ namespace Lockstep.Wire
             JitterNs = RoundTripNs > 0 ? (3 * JitterNs + deviationNs) / 4 : sampleNs / 4;
             RoundTripNs = RoundTripNs > 0 ? (7 * RoundTripNs + sampleNs) / 8 : sampleNs;
             floor.Add(nowNs, FloorSpanNs, (long)sampleNs);
-            standing.Add(nowNs, StandingSpanNs, (long)sampleNs);
             return sampleNs;
         }
 
         /// <summary>After a change of path the old floor would make the new path look congested.</summary>
-        public void ForgetFloor() => floor = standing = default(RecentMin);
+        public void ForgetFloor() => floor = default(RecentMin);
     }
 }

@@ -8,10 +8,9 @@ namespace Lockstep.Wire
     /// </summary>
     internal sealed class Pacer
     {
-        public const ulong BacklogQueueNs = 25 * Ms; // the queue that a backlog may build
         public const float HeavyLoss = 0.4f;
+        private const ulong BacklogQueueNs = 25 * Ms; // the queue that a backlog may build
         private const ulong Bandwidth = MiB;
-        private const ulong IpOverhead = 48;
         private const ulong CapBurst = 32 * Limits.DatagramMax;
         private const ulong PaceBurst = 8 * Limits.DatagramMax;
         private const ulong WindowMin = 6 * Limits.DatagramMax;
@@ -37,8 +36,6 @@ namespace Lockstep.Wire
             this.meter = meter;
         }
 
-        public bool HadBacklog => earlierTripPaced >= WindowMin;
-
         public ulong CapOpenAt => cap.OpenAt(CapBurst * Second / Bandwidth);
 
         // A backlog leaves half of the cap's burst to live data.
@@ -62,7 +59,7 @@ namespace Lockstep.Wire
         /// <summary>For a datagram of `size` bytes, `pacedSize` of them backlog or repairs.</summary>
         public void Spend(ulong nowNs, int size, int pacedSize)
         {
-            cap.Spend(nowNs, ((ulong)size + IpOverhead) * Second / Bandwidth);
+            cap.Spend(nowNs, ((ulong)size + Meter.IpOverhead) * Second / Bandwidth);
             if (pacedSize > 0)
             {
                 pace.Spend(nowNs, PaceCostNs((ulong)pacedSize));

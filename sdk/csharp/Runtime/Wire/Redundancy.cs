@@ -1,3 +1,4 @@
+using System;
 using static Lockstep.Numbers;
 
 namespace Lockstep.Wire
@@ -5,11 +6,7 @@ namespace Lockstep.Wire
     /// <summary>How often live data is repeated: more as loss rises, and less while that builds a queue.</summary>
     internal sealed class Redundancy
     {
-        private const ulong QueueNs = 100 * Ms; // jitter must not pass for a queue
-        private const ulong QueueProofNs = 150 * Ms;
-        private const ulong DrainNs = 4 * Second; // a delay that outlasts this without repeats is the route's
-        private const ulong ClimbNs = 3 * Second;
-        private const ulong RetryFailedNs = 30 * Second;
+        private const int CheapSize = 48; // less than the headers, so giving such repeats up drains no queue
         private const ulong TrialNs = 4 * Second;
         private const ulong ThriftyMaxNs = 60 * Second;
         private const ulong TrialPauseNs = 30 * Second;
@@ -20,42 +17,42 @@ namespace Lockstep.Wire
         private static readonly int[] ExtrasAt = { 0, 0, 0, 0, 1, 2, 3 };
 
         private readonly Meter meter;
-        private readonly Pacer pacer;
-        private int ceiling = LossBelow.Length - 1;
-        private int failedStep; // the last that built a queue
-        private ulong climbAtNs;
-        private ulong alarmNs = Never; // the round trip that ends a climb
-        private ulong queueSinceNs;    // 0 while there is none
-        private ulong queuePeakNs;
-        private bool draining;
         private ulong thriftyUntilNs; // few repeats before this; 0 outside a trial
         private ulong thriftyForNs;
         private ulong nextTrialNs;
         private float lossBeforeTrial;
 
-        public Redundancy(Meter meter, Pacer pacer)
+        public readonly Bottleneck Bottleneck;
+
+        public Redundancy(Meter meter)
         {
             this.meter = meter;
-            this.pacer = pacer;
+            Bottleneck = new Bottleneck(meter);
         }
 
         /// <summary>The rounds that carry a segment, unless it is acknowledged first.</summary>
-        public int Rounds => RoundsAt[Step()];
+        public int Rounds(ulong nowNs, int liveSize)
+        {
+            int cheapRounds = 1 + CheapSize / Math.Max(liveSize, 1);
+            return Math.Min(Math.Max(cheapRounds, RoundsAt[AllowedStep(nowNs)]), RoundsAt[WantedStep()]);
+        }
 
         /// <summary>Copies between rounds.</summary>
-        public int Extras => ExtrasAt[Step()];
+        public int Extras(ulong nowNs) => ExtrasAt[AllowedStep(nowNs)];
 
-        public void Observe(ulong nowNs)
+        public void Observe(ulong nowNs, ulong roundTripNs)
         {
-            WatchQueue(nowNs);
+            Bottleneck.Observe(nowNs, roundTripNs);
             RunTrial(nowNs, meter.LossOut.Share);
         }
 
-        private int Step()
+        private int AllowedStep(ulong nowNs) => Math.Max(WantedStep() - Bottleneck.StepsDown(nowNs), 0);
+
+        private int WantedStep()
         {
             float loss = thriftyUntilNs > 0 ? 0 : meter.LossOut.Share;
             int step = 0;
-            while (step < ceiling && loss >= LossBelow[step])
+            while (step < LossBelow.Length - 1 && loss >= LossBelow[step])
             {
                 step++;
             }
@@ -77,69 +74,6 @@ namespace Lockstep.Wire
                 thriftyForNs *= 2;
                 thriftyUntilNs = helped && thriftyForNs <= ThriftyMaxNs ? nowNs + thriftyForNs : 0;
                 nextTrialNs = helped ? nowNs : nowNs + TrialPauseNs;
-            }
-        }
-
-        // A queue stops all repeats until it has drained. They then return step by step.
-        private void WatchQueue(ulong nowNs)
-        {
-            ulong queueNs = meter.QueueNs;
-            if (meter.RoundTripNs > alarmNs)
-            {
-                StopRepeats(nowNs);
-            }
-            if (queueNs <= Max(QueueNs, meter.FloorNs / 4))
-            {
-                queueSinceNs = 0;
-                draining = false;
-                Climb(nowNs);
-                return;
-            }
-            if (queueSinceNs == 0 || (draining && queueNs < queuePeakNs * 3 / 4))
-            {
-                queueSinceNs = nowNs;
-                queuePeakNs = queueNs;
-            }
-            queuePeakNs = Max(queuePeakNs, queueNs);
-            if (!draining && nowNs - queueSinceNs >= QueueProofNs)
-            {
-                draining = true;
-                StopRepeats(nowNs);
-            }
-            else if (nowNs - queueSinceNs >= DrainNs + queueNs)
-            {
-                failedStep = 0;
-                climbAtNs = nowNs;
-                meter.ForgetFloor();
-            }
-        }
-
-        private void Climb(ulong nowNs)
-        {
-            if (nowNs < climbAtNs)
-            {
-                return;
-            }
-            alarmNs = Never;
-            if (ceiling < LossBelow.Length - 1)
-            {
-                ceiling++;
-                climbAtNs = nowNs + (ceiling + 1 == failedStep ? RetryFailedNs : ClimbNs);
-                if (failedStep > 0 && ceiling >= failedStep) // beyond what has worked, so watched more closely
-                {
-                    alarmNs = meter.RoundTripNs + 2 * meter.JitterNs + Pacer.BacklogQueueNs;
-                }
-            }
-        }
-
-        private void StopRepeats(ulong nowNs)
-        {
-            if (ceiling > 0)
-            {
-                failedStep = pacer.HadBacklog ? 0 : Step(); // a backlog's queue is not the fault of the repeats
-                ceiling = 0;
-                climbAtNs = nowNs + (failedStep == 1 ? RetryFailedNs : Second);
-                alarmNs = Never;
             }
         }
     }

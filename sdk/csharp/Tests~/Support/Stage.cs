@@ -70,11 +70,11 @@ namespace Lockstep.Tests
         public FakeTransport DataPath;
         public ulong NowNs = 5 * Second;
 
-        public Stage(bool hasFallback = false, PathKind kind = PathKind.Lossy)
+        public Stage(bool hasFallback = false, PathKind kind = PathKind.Lossy, int queueSize = 4000)
         {
             Ann = new Member(new LockstepClient(new ClientOptions
             {
-                Room = "room", Player = "ann", Snapshots = true, Entropy = new byte[32], SendQueueSize = 4000,
+                Room = "room", Player = "ann", Snapshots = true, Entropy = new byte[32], SendQueueSize = queueSize,
             }));
             Udp = DataPath = new FakeTransport(this, kind);
             Web = new FakeTransport(this, PathKind.Reliable);
