@@ -45,7 +45,8 @@ class PackageTest(CSharpTest):
         (folder / "Game.csproj").write_text(PROJECT)
         subprocess.run(["dotnet", "build", "--source", NUPKG.parent, "--output", "out", "--verbosity",
                         "quiet", "--disable-build-servers", "-consoleLoggerParameters:NoSummary"],
-                       cwd=folder, check=True, env={**os.environ, "NUGET_PACKAGES": str(folder / "out/packages")})
+                       cwd=folder, check=True,
+                       env={**os.environ, "NUGET_PACKAGES": str(folder / "out/packages")})
         daemon = self.start_daemon(room("demo", tick_rate=120, result_grace="10m"))
         game = folder / "out/Game.dll"
         players = [self.start("dotnet", game, daemon.address, name) for name in ("ann", "bob")]
