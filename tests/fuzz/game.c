@@ -49,7 +49,7 @@ static void read_roster(const lockstep_client *client) {
     }
 }
 
-static void take_event(lockstep_client *client, const lockstep_event *event) {
+static void take_event(lockstep_client *client, const lockstep_event *event, uint64_t salt) {
     fuzz_check_printable(event->detail);
     FUZZ_CHECK(lockstep_reason_name(event->reason) && event->seat < LOCKSTEP_SEATS_MAX);
     read_roster(client);
@@ -69,7 +69,7 @@ static void take_event(lockstep_client *client, const lockstep_event *event) {
         }
     } else if (event->type == LOCKSTEP_EVENT_SNAPSHOT) {
         fuzz_read(event->snapshot->data, event->snapshot->size);
-        lockstep_client_accept_snapshot(client, event->snapshot->frame);
+        lockstep_client_accept_snapshot(client, event->snapshot->frame + salt);
     }
 }
 
@@ -101,7 +101,7 @@ void fuzz_play(lockstep_client *client, uint64_t salt) {
         }
         event = lockstep_client_poll(client);
         if (event) {
-            take_event(client, event);
+            take_event(client, event, salt);
         }
     } while (event);
     lockstep_client_stats(client);

@@ -55,7 +55,8 @@ fuzz() {
         limits=(-seed="$FUZZ_SEED" -runs=$((DURATION * ${RUNS_PER_SECOND[$1]})) -reload=0)
     fi
     mkdir -p "$corpus"
-    if ! "$BUILD/bin/fuzz_$1" "${limits[@]}" -max_len=8192 -timeout=60 -malloc_limit_mb=256 \
+    # With so many features, the entropic schedule's bookkeeping takes a third of the time.
+    if ! "$BUILD/bin/fuzz_$1" "${limits[@]}" -entropic=0 -max_len=8192 -timeout=60 -malloc_limit_mb=256 \
         -artifact_prefix="$BUILD/findings/$1-" "$corpus" "$BUILD/seeds/$1" >"$log" 2>&1; then
         grep -av '^#[0-9]' "$log" | tail -n 80
         return 1

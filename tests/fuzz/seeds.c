@@ -7,6 +7,8 @@
 #include "fuzz/stage.h"
 #include "relay/commands.h"
 
+#define SEED_FILE_MAX 4096
+
 typedef struct step {
     stage_action action;
     uint8_t actor;
@@ -34,6 +36,28 @@ static const step mending[] = {
     {DO_DIVERGE, 2, 1, ""},      {DO_WAIT, 0, 20, ""}, {DO_DIVERGE, 2, 0, ""}, {DO_JOIN, 3, AS_SPECTATOR, ""},
     {DO_JOIN, 1, BY_TICKET, ""}, {DO_WAIT, 0, 60, ""}, {DO_LEAVE, 0, 0, ""},   {DO_WAIT, 0, 10, ""},
 };
+
+static const step ordered[] = {{DO_COMMAND, 0, LS_COMMAND_PAUSE, ""},
+                               {DO_WAIT, 0, 8, ""},
+                               {DO_COMMAND, 0, LS_COMMAND_RESUME, ""},
+                               {DO_COMMAND, 0, LS_COMMAND_END, ""},
+                               {DO_WAIT, 0, 20, ""}};
+
+/* So much that the log's start is on the disk only. */
+static const step bulky[] = {{DO_SEND, 0, 255, ""},
+                             {DO_SEND, 1, 255, ""},
+                             {DO_SEND, 2, 255, ""},
+                             {DO_WAIT, 0, 10, ""},
+                             {DO_SEND, 0, 255, ""},
+                             {DO_SEND, 1, 255, ""},
+                             {DO_SEND, 2, 255, ""},
+                             {DO_WAIT, 0, 10, ""},
+                             {DO_SEND, 0, 255, ""},
+                             {DO_SEND, 1, 255, ""},
+                             {DO_SEND, 2, 255, ""},
+                             {DO_WAIT, 0, 40, ""},
+                             {DO_JOIN, 3, 128 + AS_SPECTATOR, ""},
+                             {DO_WAIT, 0, 60, ""}};
 
 static const step returning[] = {
     {DO_JOIN, 0, BY_TICKET, ""}, {DO_WAIT, 0, 20, ""}, {DO_SEND, 0, 0, "back"}, {DO_WAIT, 0, 40, ""}};
@@ -129,7 +153,9 @@ static void wait_by_turns(uint8_t hundredths) {
     for (uint8_t *waited = script.data + script.size - 3; *waited < hundredths; *waited += 2) {
         stage_wait(&scene, 20 * LS_MS);
     }
-    write_state();
+    if (scene.replay.size <= SEED_FILE_MAX) {
+        write_state();
+    }
 }
 
 static void take_steps(const step *steps, size_t count) {
@@ -150,7 +176,9 @@ static void play(uint8_t rules, const step *steps, size_t count) {
     take_steps(steps, count);
     write_seed("server", fuzz_bytes_in(&script));
     write_seed("client", fuzz_bytes_in(&script));
-    write_seed("replay", fuzz_bytes_in(&scene.replay));
+    if (scene.replay.size <= SEED_FILE_MAX) {
+        write_seed("replay", fuzz_bytes_in(&scene.replay));
+    }
     fuzz_write_file("match.lsr", fuzz_bytes_in(&scene.replay));
     stage_close(&scene);
     ls_buffer_free(&script);
@@ -159,6 +187,8 @@ static void play(uint8_t rules, const step *steps, size_t count) {
 int main(void) {
     play(LS_DESYNC_RESYNC, mending, LS_COUNT(mending));
     play(LS_DESYNC_KICK | RULE_SPECTATOR_DELAY, mending, LS_COUNT(mending));
+    play(0, bulky, LS_COUNT(bulky));
+    play(RULE_PATTERN | RULE_ROSTER | RULE_TOKENS_ONLY, ordered, LS_COUNT(ordered));
     play(RULE_PATTERN, steering, LS_COUNT(steering));
 
     char token[LOCKSTEP_TOKEN_MAX + 1];

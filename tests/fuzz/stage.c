@@ -134,7 +134,8 @@ static void write_ticket(const stage *scene, uint32_t member, char text[LOCKSTEP
     ls_credential_ticket_text(&ticket, text);
 }
 
-static void join(stage *scene, stage_actor *actor, stage_entry entry, ls_bytes data) {
+static void join(stage *scene, stage_actor *actor, uint32_t argument, ls_bytes data) {
+    stage_entry entry = argument % 128 % ENTRY_COUNT;
     uint8_t index = actor->path.remote[0];
     ls_claims claims = {.player = {(char)('a' + index)},
                         .room = STAGE_ROOM,
@@ -149,7 +150,7 @@ static void join(stage *scene, stage_actor *actor, stage_entry entry, ls_bytes d
     options.room = STAGE_ROOM;
     options.player = claims.player;
     options.spectate = entry == AS_SPECTATOR;
-    options.snapshots = true;
+    options.snapshots = argument < 128;
     options.entropy = entropy;
     if (entry == BY_TICKET) {
         write_ticket(scene, index + 1U, credential);
@@ -176,6 +177,10 @@ static void act(stage *scene, stage_actor *actor, stage_action action, uint32_t 
     switch (action) {
     case DO_SEND:
         lockstep_client_send(client, bytes.data, bytes.size, NULL);
+        if (argument > 0) {
+            static const uint8_t bulk[LOCKSTEP_INPUT_MAX];
+            lockstep_client_send(client, bulk, 64 * (size_t)argument, NULL);
+        }
         break;
     case DO_SAY:
         lockstep_client_send_message(client, argument % 3, argument / 3, bytes.data, bytes.size);
@@ -222,7 +227,7 @@ void stage_run(stage *scene, ls_bytes steps) {
         if (action == DO_WAIT) {
             stage_wait(scene, 10 * LS_MS * argument);
         } else if (action == DO_JOIN) {
-            join(scene, actor, argument % ENTRY_COUNT, bytes);
+            join(scene, actor, argument, bytes);
         } else if (action == DO_COMMAND) {
             ls_relay_command(scene->relay, scene->now,
                              &(ls_command){.type = argument % (LS_COMMAND_INPUT + 1),
@@ -243,7 +248,8 @@ void stage_run(stage *scene, ls_bytes steps) {
 static ls_room_settings room_with(uint32_t rules) {
     ls_room_settings room = ls_room_defaults();
     ls_label_copy(room.name, rules & RULE_PATTERN ? "r*" : STAGE_ROOM);
-    room.access = LS_ACCESS_OPEN;
+    room.access = rules & RULE_TOKENS_ONLY ? LS_ACCESS_TOKEN : LS_ACCESS_OPEN;
+    room.max_input_size = room.frame_budget_size = LOCKSTEP_INPUT_MAX;
     room.players = 3;
     room.min_players = 1;
     room.tick_rate = 20;
@@ -278,6 +284,12 @@ void stage_open(stage *scene, stage_side victim, uint32_t rules) {
     scene->relay = ls_relay_create(&scene->settings, &scene->secrets, (uint8_t[LS_SEED_SIZE]){0},
                                    (ls_relay_output){scene, on_send, on_notice, on_store});
     FUZZ_CHECK(scene->relay);
+    if (rules & RULE_ROSTER) {
+        static const ls_reservation roster[] = {{.player = "b", .data = "d", .data_size = 1},
+                                                {.player = "c", .seat = 2}};
+        ls_room_order order = {.room = STAGE_ROOM, .roster = roster, .roster_count = LS_COUNT(roster)};
+        FUZZ_CHECK(ls_relay_create_room(scene->relay, scene->now, &order).status == LS_COMMAND_DONE);
+    }
 }
 
 void stage_close(stage *scene) {

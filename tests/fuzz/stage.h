@@ -18,13 +18,16 @@ enum stage_rule {
     RULE_UNRECORDED = 4,
     RULE_SPECTATOR_DELAY = 8,
     RULE_PATTERN = 16,
-    RULE_SHORT_HISTORY = 32
+    RULE_SHORT_HISTORY = 32,
+    RULE_ROSTER = 64,
+    RULE_TOKENS_ONLY = 128
 };
 
 typedef enum stage_action {
     DO_WAIT, /* `argument` hundredths of a second */
-    DO_JOIN, /* as a new process; `argument` is a stage_entry, and the bytes are a token's data */
-    DO_SEND,
+    DO_JOIN, /* as a new process; `argument` is a stage_entry, from 128 on without snapshots; the bytes are a
+                token's data */
+    DO_SEND, /* the bytes, and `argument` times 64 more in a second input */
     DO_SAY,
     DO_CHOOSE,
     DO_REPORT,

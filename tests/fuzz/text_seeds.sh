@@ -28,7 +28,8 @@ seed_config() {
 seed_admin() {
     local method path body count=0
     while read -r method path body; do
-        echo "$method $path Bearer,secret $body" >"admin/request-$((++count))"
+        count=$((count + 1))
+        echo "$method $path Bearer,secret $body" >"admin/request-$count"
     done <<END
 GET /
 GET /healthz
