@@ -1,7 +1,7 @@
 # run.sh makes the build that links the targets. Any other only compiles them, so that they keep up.
 set(targets admin client config replay server state token verifier)
 
-add_library(fuzz_support STATIC forge.c fuzz.c game.c stage.c)
+add_library(fuzz_support STATIC forge.c fuzz.c game.c mutate.c stage.c)
 target_include_directories(fuzz_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(fuzz_support PUBLIC ls_offline ls_relay)
 

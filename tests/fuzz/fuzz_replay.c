@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "fuzz/fuzz.h"
+#include "fuzz/mutate.h"
 #include "summary/summary.h"
 
 static void check_summary(const ls_summary *summary, const ls_replay_reader *reader) {
@@ -56,4 +57,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     }
     free(file);
     return 0;
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t size_max, unsigned seed) {
+    return fuzz_mutate(fuzz_mutate_file, data, size, size_max, seed);
 }

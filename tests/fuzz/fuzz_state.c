@@ -3,6 +3,9 @@
  *   input = interrupted:1 piece(state) piece(replay) piece(spent rooms) step... */
 #include <stdlib.h>
 
+#include "base/numbers.h"
+#include "base/seeded.h"
+#include "fuzz/mutate.h"
 #include "fuzz/stage.h"
 
 static ls_bytes take_file(ls_bytes *input) {
@@ -31,4 +34,21 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     }
     stage_close(&scene);
     return 0;
+}
+
+/* Mostly the state, which has the most to say. */
+static void mutate_folder(uint64_t *random, ls_bytes input, ls_buffer *out) {
+    fuzz_put(out, fuzz_take(&input, 1));
+    for (uint64_t skipped = ls_excess(seeded_below(random, 6), 3); skipped > 0; skipped--) {
+        fuzz_put_piece(out, fuzz_take_piece(&input));
+    }
+    ls_buffer file = {0};
+    fuzz_mutate_file(random, fuzz_take_piece(&input), &file);
+    fuzz_put_piece(out, (ls_bytes){file.data, ls_min(file.size, UINT16_MAX)});
+    fuzz_put(out, input);
+    ls_buffer_free(&file);
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t size_max, unsigned seed) {
+    return fuzz_mutate(mutate_folder, data, size, size_max, seed);
 }

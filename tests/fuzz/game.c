@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "client/core.h"
 #include "fuzz/fuzz.h"
 
 #define SNAPSHOT_SIZE 1500 /* more than a datagram */
@@ -28,14 +29,14 @@ static void read_match(const lockstep_match *match) {
     fuzz_read(match->metadata, strlen(match->metadata));
 }
 
-static void check_seat(uint32_t seat) {
-    FUZZ_CHECK(seat < LOCKSTEP_SEATS_MAX || seat == LOCKSTEP_SEAT_REFEREE || seat == LOCKSTEP_SEAT_SERVER);
+static void check_seat(uint32_t seat, uint32_t seats) {
+    FUZZ_CHECK(seat < seats || seat == LOCKSTEP_SEAT_REFEREE || seat == LOCKSTEP_SEAT_SERVER);
 }
 
-static void read_end(const lockstep_end *end) {
+static void read_end(const lockstep_end *end, uint32_t seats) {
     fuzz_read(end->result, end->result_size);
     for (uint32_t i = 0; i < end->report_count; i++) {
-        check_seat(end->reports[i].seat);
+        check_seat(end->reports[i].seat, seats);
         fuzz_read(end->reports[i].data, end->reports[i].size);
     }
 }
@@ -57,15 +58,15 @@ static void take_event(lockstep_client *client, const lockstep_event *event, uin
         read_match(event->match);
     }
     if (event->end) {
-        read_end(event->end);
+        read_end(event->end, client->feed.match.seats);
     }
     if (event->type == LOCKSTEP_EVENT_MESSAGE) {
-        check_seat(event->message->sender);
+        check_seat(event->message->sender, lockstep_client_seat_count(client));
         fuzz_read(event->message->data, event->message->size);
     } else if (event->type == LOCKSTEP_EVENT_DESYNC) {
         FUZZ_CHECK(event->desync->seat_count <= LOCKSTEP_SEATS_MAX);
         for (uint32_t i = 0; i < event->desync->seat_count; i++) {
-            check_seat(event->desync->seats[i]);
+            check_seat(event->desync->seats[i], event->match->seats);
         }
     } else if (event->type == LOCKSTEP_EVENT_SNAPSHOT) {
         fuzz_read(event->snapshot->data, event->snapshot->size);
@@ -76,7 +77,7 @@ static void take_event(lockstep_client *client, const lockstep_event *event, uin
 static void run_frame(lockstep_client *client, const lockstep_frame *frame, uint64_t salt) {
     static const uint8_t snapshot[SNAPSHOT_SIZE];
     for (uint32_t i = 0; i < frame->input_count; i++) {
-        check_seat(frame->inputs[i].seat);
+        check_seat(frame->inputs[i].seat, client->feed.match.seats);
         fuzz_read(frame->inputs[i].data, frame->inputs[i].size);
     }
     for (uint32_t i = 0; i < frame->event_count; i++) {

@@ -100,7 +100,8 @@ static void forge_packet_like(stage_side to, uint8_t index, const ls_pb_packet *
         step forgery = {FORGE_STREAM, index, (uint8_t)(packet->chunks[i]->stream % LS_STREAM_STRIDE), ""};
         for (ls_bytes rest = ls_bytes_of(packet->chunks[i]->data); rest.size > 0;) {
             ls_record record;
-            write_forgery(to, forgery, rest.data[0], rest);
+            bool is_empty = rest.size < 2 || rest.data[1] == 0;
+            write_forgery(to, forgery, (uint8_t)(rest.data[0] + is_empty), rest);
             rest.size = ls_record_next(&rest, &record) ? rest.size : 0;
         }
     }
