@@ -92,8 +92,12 @@ static void write_forgery(stage_side to, step forgery, uint8_t kind, ls_bytes by
 
 static void forge_packet_like(stage_side to, uint8_t index, const ls_pb_packet *packet) {
     uint8_t plain[LS_PACKET_MAX];
-    int shape = !packet->claim | !packet->close << 1 | !packet->clock << 2 | !packet->n_receipts << 3 |
-                !packet->path_challenge << 4 | !packet->path_response << 5;
+    const bool lacks[] = {!packet->claim,      !packet->close,          !packet->clock,
+                          !packet->n_receipts, !packet->path_challenge, !packet->path_response};
+    int shape = 0;
+    for (size_t i = 0; i < LS_COUNT(lacks); i++) {
+        shape = 2 * shape + lacks[i];
+    }
     write_forgery(to, (step){FORGE_PACKET, index, 0, ""}, (uint8_t)shape,
                   (ls_bytes){plain, protobuf_c_message_pack(&packet->base, plain)});
     for (size_t i = 0; i < packet->n_chunks; i++) {
