@@ -22,6 +22,6 @@ if (($# == 0)); then
     done
 fi
 status=0
-node --test --test-reporter=spec "${files[@]}" || status=1
+node --test --test-concurrency=2 --test-reporter=spec "${files[@]}" || status=1
 [[ -z ${linter:-} ]] || wait "$linter" || status=1
 exit $status

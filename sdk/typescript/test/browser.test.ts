@@ -16,7 +16,7 @@ const NO_WORKERS = `<!doctype html><meta http-equiv="Content-Security-Policy" co
 test("a page in Chromium", async (t) => {
     const script = await bundle({ entryPoints: [fileURLToPath(new URL("support/page.js", import.meta.url))] });
     const origin = await serve(t, { "plain.html": PAGE, "strict.html": NO_WORKERS, "page.js": script });
-    const table = await Table.open(t, { disconnect_timeout: "2s" });
+    const table = await Table.open(t, { disconnect_timeout: "2s", tick_rate: 30 });
     const proxy = await webSocketProxy(t, table.daemon.url);
     const other = await table.join("other");
     const browser = await Browser.launch(t);
@@ -72,7 +72,7 @@ test("a page in Chromium", async (t) => {
         await table.until(
             async () => proxy.passed.up - before.passed > (await counters()).timerTicks - before.timerTicks + 30,
         );
-        await table.until(() => other.frame > before.frame + 100);
+        await table.until(() => other.frame > before.frame + 60);
         await say("hidden");
         assert.equal((await counters()).renders, before.renders);
         await page.evaluate(() => (window.tab.hasCaughtUp = false));

@@ -4,7 +4,7 @@ import { checkVectors } from "./calculator.js";
 import { bytesOf, Game } from "./game.js";
 
 const client = new Client({ room: "room", player: "page", storage: sessionStorage });
-const clock = new Clock({ tickRate: 60 });
+const clock = new Clock({ tickRate: 30 });
 const tab = {
     game: new Game(client),
     renders: 0,
