@@ -66,7 +66,7 @@ static void take_event(lockstep_client *client, const lockstep_event *event, uin
     } else if (event->type == LOCKSTEP_EVENT_DESYNC) {
         FUZZ_CHECK(event->desync->seat_count <= LOCKSTEP_SEATS_MAX);
         for (uint32_t i = 0; i < event->desync->seat_count; i++) {
-            check_seat(event->desync->seats[i], event->match->seats);
+            check_seat(event->desync->seats[i], client->feed.match.seats);
         }
     } else if (event->type == LOCKSTEP_EVENT_SNAPSHOT) {
         fuzz_read(event->snapshot->data, event->snapshot->size);

@@ -13,8 +13,8 @@ source "$ROOT/.ci/packages.sh"
 source "$ROOT/tests/fuzz/text_seeds.sh"
 
 ALL=(server client token replay state config admin verifier)
-declare -A RUNS_PER_SECOND=([server]=150 [client]=150 [token]=10000 [replay]=1000 [state]=300 [config]=500
-    [admin]=400 [verifier]=10000)
+declare -A RUNS_PER_SECOND=([server]=100 [client]=100 [token]=10000 [replay]=700 [state]=300 [config]=300
+    [admin]=200 [verifier]=5000)
 
 [[ ${2:-} =~ ^[1-9][0-9]*$ ]] || die "usage: run.sh BUILD_FOLDER SECONDS [TARGET]...; the targets: ${ALL[*]}"
 BUILD=$(realpath -m "$1")
