@@ -39,7 +39,10 @@ export async function serve(t: TestContext, files: Record<string, string | Buffe
         response.end(Object.hasOwn(files, name) ? files[name] : "");
     });
     await once(server.listen(0, "127.0.0.1"), "listening");
-    atEnd(t, () => server.close().closeAllConnections());
+    atEnd(t, () => {
+        server.close();
+        server.closeAllConnections();
+    });
     return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 }
 

@@ -36,9 +36,15 @@ export function atEnd(t: TestContext, cleanup: () => unknown): void {
     if (steps.unshift(cleanup) === 1) {
         cleanups.set(t, steps);
         t.after(async () => {
+            const failures: unknown[] = [];
             for (const step of steps) {
-                await step();
+                try {
+                    await step();
+                } catch (error) {
+                    failures.push(error); // the other steps must still run
+                }
             }
+            assert.deepEqual(failures, []);
         });
     }
 }
