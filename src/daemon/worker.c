@@ -14,6 +14,8 @@
 #define BATCHES_PER_DRAIN 256 /* about a full socket buffer; a flood cannot put a tick off for longer */
 #define STOP_WAIT_MS 100
 #define STOP_WAITS 10
+#define NAP_NS (2 * LS_MS)
+#define AWAY_NS (10 * LS_MS) /* the most that a call or a stop waits for that */
 
 static uint64_t read_clock(clockid_t clock) {
     struct timespec time;
@@ -116,7 +118,7 @@ static void watch_socket(ls_worker *worker, size_t index, bool awaits_room) {
     uv_poll_start(&worker->polls[index], UV_READABLE | (awaits_room ? UV_WRITABLE : 0), on_socket);
 }
 
-static void finish_turn(ls_worker *worker) {
+static void do_what_is_due(ls_worker *worker) {
     ls_sockets *sockets = &worker->sockets;
     if (ls_relay_deadline(worker->relay) <= ls_worker_read_time(worker).ns) {
         /* An input that the kernel already holds belongs in the frame about to be sealed. */
@@ -143,6 +145,29 @@ static void finish_turn(ls_worker *worker) {
     }
     return_calls(worker, false);
     arm_timer(worker);
+}
+
+/* Sleeps deaf to the sockets. False if a signal or the like ended it. */
+static bool nap(ls_worker *worker) {
+    struct pollfd wakers[] = {{.fd = ls_store_descriptor(worker->store), .events = POLLIN},
+                              {.fd = worker->timer_descriptor, .events = POLLIN}};
+    int ready = poll(wakers, LS_COUNT(wakers), -1);
+    if (wakers[0].revents) {
+        ls_store_collect(worker->store);
+    }
+    return ready > 0;
+}
+
+/* Waking for each datagram would cost more than serving it, and gains nothing when a deadline is about to
+ * drain the sockets anyway. So a busy worker goes from deadline to deadline, and back to its loop now and
+ * then. */
+static void finish_turn(ls_worker *worker) {
+    do_what_is_due(worker);
+    uint64_t until_ns = worker->now.ns + AWAY_NS;
+    while (worker->armed_ns <= ls_min(worker->now.ns + NAP_NS, until_ns) && worker->now.ns < until_ns &&
+           nap(worker)) {
+        do_what_is_due(worker);
+    }
 }
 
 static void on_socket(uv_poll_t *poll, int status, int events) {
@@ -188,7 +213,7 @@ static void on_call(ls_letter *letter) {
     ls_worker *worker = call->worker;
     call->run(call, worker->relay, ls_worker_read_time(worker));
     ls_list_append(&worker->waiting_calls, &letter->node);
-    finish_turn(worker);
+    do_what_is_due(worker);
 }
 
 void ls_worker_post(ls_worker *worker, ls_call *call) {
