@@ -3,6 +3,7 @@
 #include "relay/match.h"
 #include "relay/member.h"
 #include "relay/results.h"
+#include "wire/quick.h"
 
 #define LATENESS_MAX 1024 /* frames */
 
@@ -124,7 +125,7 @@ static const ls_pb_input *peek_input(ls_member *member, uint64_t sealed, ls_reco
     if (result == LS_PARSED && !ls_arena_reset_for_record(arena, record->size)) {
         return NULL;
     }
-    const ls_pb_input *input = result == LS_PARSED ? LS_DECODE(input, arena, record->body) : NULL;
+    const ls_pb_input *input = result == LS_PARSED ? ls_quick_read_input(arena, record->body) : NULL;
     if (!input || input->data.len > member->match->settings.max_input_size) {
         *fault = LOCKSTEP_REASON_PROTOCOL_ERROR;
         return NULL;

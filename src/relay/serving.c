@@ -23,10 +23,17 @@ static bool may_send(const ls_member *member) {
     return member->connected && member->connection && member->match->journal.commits_done >= member->gate;
 }
 
-static void schedule(ls_member *member) {
-    uint64_t due_ns = may_send(member) ? ls_link_due(&member->link) : LS_NEVER;
+static uint64_t link_due(const ls_member *member) {
+    return may_send(member) ? ls_link_due(&member->link) : LS_NEVER;
+}
+
+static void set_timer(ls_member *member, uint64_t link_due_ns) {
     ls_timers_move(&member->match->relay->timers, &member->timer,
-                   ls_min(due_ns, ls_member_presence_deadline(member)));
+                   ls_min(link_due_ns, ls_member_presence_deadline(member)));
+}
+
+static void schedule(ls_member *member) {
+    set_timer(member, link_due(member));
 }
 
 /* ---- Closing ---- */
@@ -126,10 +133,11 @@ void ls_member_serve(ls_member *member) {
     if (may_send(member)) {
         follow_log(member);
     }
-    while (may_send(member) && ls_link_due(&member->link) <= now_ns(member)) {
+    uint64_t due_ns = 0;
+    while ((due_ns = link_due(member)) <= now_ns(member)) {
         transmit(member);
     }
-    schedule(member);
+    set_timer(member, due_ns);
 }
 
 void ls_member_wake(ls_member *member, uint64_t within_ns) {

@@ -2,6 +2,8 @@
 
 #include <assert.h>
 
+#include "wire/quick.h"
+
 size_t ls_channel_seal(ls_channel *channel, const ls_pb_packet *packet, uint8_t out[LOCKSTEP_DATAGRAM_MAX]) {
     assert(protobuf_c_message_get_packed_size(&packet->base) <= LS_PACKET_MAX);
     if (channel->last_sent == UINT32_MAX) {
@@ -10,7 +12,7 @@ size_t ls_channel_seal(ls_channel *channel, const ls_pb_packet *packet, uint8_t 
     channel->last_sent++;
     ls_header_write(out, &(ls_header){LS_DATA, channel->route, channel->connection, channel->last_sent});
     uint8_t *body = out + LS_HEADER_SIZE;
-    size_t size = protobuf_c_message_pack(&packet->base, body);
+    size_t size = ls_quick_write_packet(packet, body);
     ls_noise_encrypt(channel->send_key, channel->last_sent, (ls_bytes){out, LS_HEADER_SIZE},
                      (ls_bytes){body, size}, body);
     return size + LS_DATA_OVERHEAD;
@@ -48,7 +50,11 @@ ls_reject ls_channel_open(ls_channel *channel, uint64_t now_ns, ls_bytes datagra
     if (datagram.size < LS_DATA_OVERHEAD || datagram.size > LOCKSTEP_DATAGRAM_MAX) {
         return LS_REJECT_SIZE;
     }
-    uint8_t plain[LS_PACKET_MAX];
+    size_t size = datagram.size - LS_DATA_OVERHEAD;
+    uint8_t *plain = ls_arena_reset(arena, LS_PACKET_ARENA_SIZE) ? ls_arena_take(arena, size) : NULL;
+    if (!plain) {
+        return LS_REJECT_BUSY;
+    }
     uint32_t number = ls_header_read(datagram.data).packet_number;
     if (!ls_noise_decrypt(channel->receive_key, number, (ls_bytes){datagram.data, LS_HEADER_SIZE},
                           (ls_bytes){datagram.data + LS_HEADER_SIZE, datagram.size - LS_HEADER_SIZE},
@@ -58,9 +64,6 @@ ls_reject ls_channel_open(ls_channel *channel, uint64_t now_ns, ls_bytes datagra
     if (!note_number(channel, now_ns, number)) {
         return LS_REJECT_REPLAYED;
     }
-    if (!ls_arena_reset(arena, LS_PACKET_ARENA_SIZE)) {
-        return LS_REJECT_BUSY;
-    }
-    *packet = LS_DECODE(packet, arena, ((ls_bytes){plain, datagram.size - LS_DATA_OVERHEAD}));
+    *packet = ls_quick_read_packet(arena, (ls_bytes){plain, size});
     return *packet ? LS_ACCEPTED : LS_REJECT_MALFORMED;
 }

@@ -1,5 +1,7 @@
 #include "wire/draft.h"
 
+#include "wire/quick.h"
+
 void ls_draft_init(ls_draft *draft) {
     draft->packet = (ls_pb_packet)LS_PB_INIT(PACKET);
     draft->packet.receipts = draft->receipt_list;
@@ -17,7 +19,7 @@ ls_pb_receipt *ls_draft_add_receipt(ls_draft *draft, ls_stream stream) {
 }
 
 size_t ls_draft_measure(ls_draft *draft) {
-    size_t size = protobuf_c_message_get_packed_size(&draft->packet.base);
+    size_t size = ls_quick_packet_size(&draft->packet);
     draft->room = (size_t)ls_excess(LS_PACKET_MAX, size);
     return size + LS_DATA_OVERHEAD;
 }

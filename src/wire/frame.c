@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "wire/quick.h"
 
 void ls_frame_builder_start(ls_frame_builder *builder, uint32_t number) {
     builder->number = number;
@@ -90,10 +91,11 @@ static bool frame_valid(const ls_pb_frame *frame) {
 }
 
 lockstep_reason ls_frame_decode(ls_arena *arena, ls_bytes body, const ls_pb_frame **frame) {
-    if (!ls_arena_reset_for_record(arena, body.size)) {
+    uint8_t *copy = ls_arena_reset_for_record(arena, body.size) ? ls_arena_take(arena, body.size) : NULL;
+    if (!copy) {
         return LOCKSTEP_REASON_OUT_OF_MEMORY;
     }
-    *frame = LS_DECODE(frame, arena, body);
+    *frame = ls_quick_read_frame(arena, (ls_bytes){memcpy(copy, body.data, body.size), body.size});
     return *frame && frame_valid(*frame) ? LOCKSTEP_REASON_NONE : LOCKSTEP_REASON_PROTOCOL_ERROR;
 }
 

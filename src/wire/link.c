@@ -144,7 +144,7 @@ bool ls_link_accept(ls_link *link, uint64_t now_ns, const ls_pb_packet *packet) 
 
 static bool any_repeat(const ls_link *link, const ls_repeat_rule *rule) {
     for (size_t i = 0; i < LS_STREAM_COUNT; i++) {
-        if (ls_sender_has_repeat(&link->senders[i], rule)) {
+        if (!ls_sender_is_idle(&link->senders[i]) && ls_sender_has_repeat(&link->senders[i], rule)) {
             return true;
         }
     }
@@ -182,6 +182,9 @@ static void plan(const ls_link *link, uint64_t due_ns[PURPOSE_COUNT]) {
     }
     for (size_t i = 0; i < LS_STREAM_COUNT; i++) {
         const ls_sender *sender = &link->senders[i];
+        if (ls_sender_is_idle(sender)) {
+            continue;
+        }
         if (ls_sender_has_live(sender)) {
             due_ns[OVERFLOW_OF_ROUND] = link->round_ns;
         } else if (sender->lost_count > 0 || (ls_sender_has_new(sender) && window_open(link))) {
@@ -240,7 +243,9 @@ static void start_round(ls_link *link, uint64_t now_ns) {
     bool is_only_queued = link->is_reliable || now_ns - link->heard_ns < LS_SILENCE_NS;
     uint32_t reached = is_only_queued ? meter->loss_out.latest : UINT32_MAX;
     for (size_t i = 0; i < LS_STREAM_COUNT; i++) {
-        ls_sender_expire(&link->senders[i], reached, ls_excess(now_ns, timeout_ns));
+        if (!ls_sender_is_idle(&link->senders[i])) {
+            ls_sender_expire(&link->senders[i], reached, ls_excess(now_ns, timeout_ns));
+        }
     }
     uint8_t rounds = redundancy(link, now_ns).rounds;
     allow_repeats(link, (ls_repeat_rule){link->channel->last_sent + 1, rounds, true});
@@ -269,6 +274,9 @@ static size_t fill_round(ls_link *link, const ls_sending *sending) {
     size_t repaired = 0;
     for (size_t i = 0; i < LS_STREAM_COUNT; i++) {
         ls_sender *sender = &link->senders[i];
+        if (ls_sender_is_idle(sender)) {
+            continue;
+        }
         repaired += may_repair ? ls_sender_add_lost(sender, sending) : 0;
         if (ls_sender_has_live(sender)) {
             note_live(link, sending->now_ns, ls_sender_add_new(sender, sending));
@@ -276,7 +284,8 @@ static size_t fill_round(ls_link *link, const ls_sending *sending) {
         ls_sender_add_probe(sender, sending);
     }
     for (size_t i = 0; i < LS_STREAM_COUNT; i++) {
-        size_t size = ls_sender_add_repeats(&link->senders[i], sending, &link->repeat);
+        ls_sender *sender = &link->senders[i];
+        size_t size = ls_sender_is_idle(sender) ? 0 : ls_sender_add_repeats(sender, sending, &link->repeat);
         link->repeat_allowance = ls_excess(link->repeat_allowance, size);
     }
     return repaired;

@@ -21,7 +21,6 @@ typedef struct ls_link {
     ls_receiver *receivers[LS_STREAM_COUNT]; /* the owner's: a client's outlive its connections */
     uint8_t receipts_owed[LS_STREAM_COUNT];
     bool has_received[LS_STREAM_COUNT]; /* a chunk, on this connection */
-    ls_meter meter;
     ls_pacer pacer;
     ls_budget *shared_backlog; /* of all the owner's links; may be NULL */
     uint64_t backlog_turn_ns;  /* this link's next place in it */
@@ -40,6 +39,8 @@ typedef struct ls_link {
     uint64_t repeat_allowance; /* bytes of repeats that justify another datagram in this round */
     uint64_t live_size;        /* sent by the last round that had any */
     bool round_has_live;
+
+    ls_meter meter; /* last, since most of it is a ring that is seldom in the cache */
 } ls_link;
 
 /* The owner then sets up `senders` and `receivers`. */

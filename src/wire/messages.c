@@ -23,7 +23,8 @@ bool ls_arena_reset_for_record(ls_arena *arena, size_t record_size) {
     size_t dense_size = (size_t)ls_min(record_size, 8 * LS_FRAME_EVENTS_MAX);
     size_t column_size =
         (size_t)ls_min(record_size, 3 * (LOCKSTEP_SEATS_MAX + 1) * LS_FRAME_BUDGET_INPUTS_MAX);
-    return ls_arena_reset(arena, 2048 + 64 * dense_size + 16 * column_size + record_size);
+    return ls_arena_reset(arena, 2048 + 64 * dense_size + 16 * column_size +
+                                     2 * record_size); /* a frame is copied first */
 }
 
 ls_parse_result ls_record_parse(ls_bytes bytes, size_t size_max, ls_record *record) {

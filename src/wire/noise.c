@@ -105,29 +105,3 @@ void ls_noise_split(ls_noise *noise, uint8_t client_key[LS_KEY_SIZE], uint8_t se
     derive(noise, no_bytes(), (uint8_t *[]){client_key, server_key}, 2);
     sodium_memzero(noise, sizeof *noise);
 }
-
-typedef struct nonce {
-    uint8_t bytes[crypto_aead_chacha20poly1305_ietf_NPUBBYTES];
-} nonce;
-
-static nonce nonce_of(uint64_t counter) {
-    nonce result = {{0}};
-    for (size_t i = 0; i < 8; i++) {
-        result.bytes[4 + i] = (uint8_t)(counter >> (8 * i));
-    }
-    return result;
-}
-
-void ls_noise_encrypt(const uint8_t key[LS_KEY_SIZE], uint64_t counter, ls_bytes associated, ls_bytes plain,
-                      uint8_t *out) {
-    nonce once = nonce_of(counter);
-    crypto_aead_chacha20poly1305_ietf_encrypt(out, NULL, plain.data, plain.size, associated.data,
-                                              associated.size, NULL, once.bytes, key);
-}
-
-bool ls_noise_decrypt(const uint8_t key[LS_KEY_SIZE], uint64_t counter, ls_bytes associated, ls_bytes sealed,
-                      uint8_t *out) {
-    nonce once = nonce_of(counter);
-    return crypto_aead_chacha20poly1305_ietf_decrypt(out, NULL, NULL, sealed.data, sealed.size,
-                                                     associated.data, associated.size, once.bytes, key) == 0;
-}

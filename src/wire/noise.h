@@ -36,7 +36,8 @@ bool ls_noise_read(ls_noise *noise, ls_bytes message, uint8_t *payload);
 /* After both messages. Wipes the state. */
 void ls_noise_split(ls_noise *noise, uint8_t client_key[LS_KEY_SIZE], uint8_t server_key[LS_KEY_SIZE]);
 
-/* Noise's cipher. The output has LS_TAG_SIZE bytes more, or fewer, and may be the input. */
+/* Noise's cipher, for up to a datagram of text and 32 associated bytes. The output has LS_TAG_SIZE bytes
+ * more, or fewer, and may be the input. */
 void ls_noise_encrypt(const uint8_t key[LS_KEY_SIZE], uint64_t counter, ls_bytes associated, ls_bytes plain,
                       uint8_t *out);
 bool ls_noise_decrypt(const uint8_t key[LS_KEY_SIZE], uint64_t counter, ls_bytes associated, ls_bytes sealed,

@@ -60,6 +60,11 @@ void ls_sender_expire(ls_sender *sender, uint32_t latest_packet, uint64_t sent_b
 /* Takes all that is on its way for lost. */
 void ls_sender_expire_all(ls_sender *sender);
 
+/* All that was offered has arrived, as is so of most streams most of the time. */
+static inline bool ls_sender_is_idle(const ls_sender *sender) {
+    return sender->acked == sender->end;
+}
+
 bool ls_sender_has_new(const ls_sender *sender);
 bool ls_sender_has_live(const ls_sender *sender);
 bool ls_sender_has_repeat(const ls_sender *sender, const ls_repeat_rule *rule);
