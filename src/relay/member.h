@@ -13,14 +13,35 @@
 /* Spectators are not saved, so their numbers are random and say what they are. */
 #define LS_SPECTATOR_BIT UINT32_C(0x80000000)
 
+/* What every tick touches comes first, in one run of memory: see ls_member_prefetch(). */
 struct ls_member {
     ls_match *match;
     ls_list in_match;
     ls_timer timer;
-
-    uint32_t number;
     ls_role role;
     uint32_t seat; /* a player's, or LOCKSTEP_SEAT_REFEREE */
+    uint32_t number;
+    bool ready;
+    bool connected;
+    bool excused; /* absent only because the server restarted, and for no longer than that explains */
+
+    /* Valid while there is a connection. */
+    ls_connection *connection;
+    uint64_t gate;           /* the commit that must be done before it is told anything */
+    uint64_t queue_sequence; /* of the input at the front of its stream */
+    uint64_t clock_due_ns;
+    bool has_stale_seats;
+    ls_cursor cursor;
+    ls_byte_log control;
+    ls_byte_log side;
+    ls_receiver receivers[LS_STREAM_SNAPSHOT];
+    ls_link link;
+    uint8_t stale_seats[LOCKSTEP_SEATS_MAX / 8]; /* a bit for each that it has not been told of */
+    bool uses_snapshots;
+    ls_donation *donation;
+    uint32_t donations_asked;
+    ls_taker taker;
+
     ls_name name;
     ls_name platform;
     uint32_t team;
@@ -31,11 +52,8 @@ struct ls_member {
     bool has_token;
     ls_holdings *holder; /* the address that the place counts against, or NULL */
 
-    bool ready;
     bool was_ever_ready;
     uint32_t progress;
-    bool connected;
-    bool excused; /* absent only because the server restarted, and for no longer than that explains */
     uint64_t disconnected_ns;
     uint32_t disconnects;
     uint64_t instance_hash; /* of the client process that holds the place */
@@ -45,24 +63,14 @@ struct ls_member {
     ls_budget message_budget;
     ls_budget connection_budget;
     ls_budget rejection_budget;
-
-    /* The rest is valid while there is a connection. */
-    ls_connection *connection;
-    uint64_t gate; /* the commit that must be done before it is told anything */
-    ls_link link;
-    ls_receiver receivers[LS_STREAM_SNAPSHOT];
-    uint64_t queue_sequence; /* of the input at the front of its stream */
-    ls_cursor cursor;
-    ls_byte_log control;
-    ls_byte_log side;
-    uint8_t stale_seats[LOCKSTEP_SEATS_MAX / 8]; /* a bit for each that it has not been told of */
-    bool has_stale_seats;
-    uint64_t clock_due_ns;
-    bool uses_snapshots;
-    ls_donation *donation;
-    uint32_t donations_asked;
-    ls_taker taker;
 };
+
+/* With thousands of members, each has left the cache by its next turn. Accepts NULL. */
+static inline void ls_member_prefetch(const ls_member *member) {
+    if (member) {
+        ls_prefetch(member, offsetof(ls_member, link.meter.sent_us));
+    }
+}
 
 /* ---- member.c ---- */
 
