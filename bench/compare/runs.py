@@ -127,18 +127,10 @@ class Bench:
                 addresses = dict(re.findall(r" (\w*listening) address=(\S+)", log.read_text()))
                 yield Server(process.pid, addresses["listening"], addresses["admin_listening"])
 
-    def serve(self, relay: str, load: Load) -> contextlib.AbstractContextManager[Server]:
+    def serve(self, relay: str, load: Load, max_load: float = 1) -> contextlib.AbstractContextManager[Server]:
         if relay == "lockstepd":
-            return self.lockstepd(
-                [
-                    {
-                        "name": "bench-*",
-                        "access": "open",
-                        "players": load.room_size,
-                        "spectators": load.spectators,
-                    }
-                ]
-            )
+            room = {"name": "bench-*", "access": "open", "players": load.room_size}
+            return self.lockstepd([{**room, "spectators": load.spectators}], max_load=max_load)
         padding = FLOOR_PADDING if load.room_size == ROOM_SIZE else 0
         return self.rival(
             self.server_core,

@@ -12,8 +12,8 @@
 #include "address.h"
 #include "crowd_state.h"
 
-#define EVENTS_MAX 64
-#define INPUTS_AT_ONCE 64 /* so that a crowd that is behind still reads */
+#define EVENTS_MAX 128
+#define INPUTS_AT_ONCE 32 /* a crowd that is behind must read first, or it falls further behind */
 #define JOINING_MAX 32
 #define JOINS_A_SECOND 800 /* within what a relay gives one address by default */
 #define REVIEW_NS (100 * BENCH_MS)

@@ -14,6 +14,11 @@ typedef struct ls_arena {
     size_t limit;
 } ls_arena;
 
+/* Declares an arena in the caller's frame, which is neither freed nor reset to more than `size`. */
+#define LS_STACK_ARENA(name, size)                                                                           \
+    _Alignas(16) uint8_t name##_block[size];                                                                 \
+    ls_arena name = {.block = name##_block, .capacity = sizeof name##_block}
+
 /* Takes every piece back and allows `limit` bytes until the next reset. False if out of memory. */
 bool ls_arena_reset(ls_arena *arena, size_t limit);
 

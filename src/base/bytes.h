@@ -7,13 +7,21 @@
 
 #define LS_VARINT_MAX 10
 
+#if defined(__GNUC__) && !defined(__clang__)
+#define LS_UNROLLED _Pragma("GCC unroll 8")
+#else
+#define LS_UNROLLED
+#endif
+
 /* Bytes that somebody else owns. */
 typedef struct ls_bytes {
     const uint8_t *data;
     size_t size;
 } ls_bytes;
 
+/* Unrolled, each becomes a load or a store and a swap. */
 static inline void ls_put_be(uint8_t *at, uint64_t value, size_t size) {
+    LS_UNROLLED
     for (size_t i = 0; i < size; i++) {
         at[i] = (uint8_t)(value >> (8 * (size - 1 - i)));
     }
@@ -21,6 +29,7 @@ static inline void ls_put_be(uint8_t *at, uint64_t value, size_t size) {
 
 static inline uint64_t ls_get_be(const uint8_t *at, size_t size) {
     uint64_t value = 0;
+    LS_UNROLLED
     for (size_t i = 0; i < size; i++) {
         value = value << 8 | at[i];
     }
@@ -46,6 +55,10 @@ static inline size_t ls_put_varint(uint8_t *at, uint64_t value) {
 
 /* Returns the bytes read, or 0 if no varint ends within `size` or LS_VARINT_MAX bytes. */
 static inline size_t ls_get_varint(const uint8_t *at, size_t size, uint64_t *value) {
+    if (size > 0 && at[0] < 0x80) {
+        *value = at[0];
+        return 1;
+    }
     *value = 0;
     for (size_t i = 0; i < size && i < LS_VARINT_MAX; i++) {
         *value |= (uint64_t)(at[i] & 0x7f) << (7 * i);

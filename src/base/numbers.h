@@ -28,6 +28,7 @@ static inline void ls_prefetch(const void *data, size_t size) {
 #ifdef __GNUC__
     for (size_t at = 0; at < size; at += 64) {
         __builtin_prefetch((const char *)data + at);
+        __asm__ volatile(""); /* or GCC drops a function that does nothing else */
     }
 #else
     (void)data;

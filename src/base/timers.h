@@ -6,12 +6,15 @@
 
 typedef struct ls_timer {
     void (*fire)(struct ls_timer *timer); /* must move or remove the timer */
-    size_t place;                         /* in the heap, from 1; 0 when outside */
+    uint32_t number;                      /* within its set, from 1; 0 when outside */
 } ls_timer;
 
 /* All zeros is an empty set. */
 typedef struct ls_timers {
     ls_buffer heap;
+    /* By number. The places are kept here, since moving one timer would else touch the owners of a dozen. */
+    ls_buffer places;
+    ls_buffer numbered;
 } ls_timers;
 
 /* Adds a timer that is never due. False if out of memory. */

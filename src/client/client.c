@@ -90,7 +90,7 @@ void lockstep_client_destroy(lockstep_client *client) {
     ls_feed_free(&client->feed);
     ls_outbox_free(&client->outbox);
     ls_buffer_free(&client->latest.value);
-    ls_arena_free(&client->packet_arena);
+
     ls_arena_free(&client->record_arena);
     sodium_memzero(client, sizeof *client);
     free(client);

@@ -144,7 +144,7 @@ struct lockstep_client {
     char denial[LS_DETAIL_MAX + 1];
     ls_arena message_arena;
     lockstep_stats stats;
-    ls_arena packet_arena;
+
     ls_arena record_arena;
 };
 

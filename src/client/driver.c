@@ -99,8 +99,8 @@ static void receive_cookie(lockstep_client *client, const uint8_t cookie[LS_COOK
 static bool receive_welcome(lockstep_client *client, ls_bytes datagram) {
     uint64_t trip_ns = client->now_ns - client->attempt.stage_ns;
     ls_channel channel;
-    const ls_pb_welcome *welcome =
-        ls_attempt_finish(&client->attempt, datagram, &client->packet_arena, &channel);
+    LS_STACK_ARENA(arena, LS_PACKET_ARENA_SIZE);
+    const ls_pb_welcome *welcome = ls_attempt_finish(&client->attempt, datagram, &arena, &channel);
     if (!welcome) {
         return false;
     }

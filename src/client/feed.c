@@ -56,7 +56,10 @@ static lockstep_reason scan_start(ls_feed *feed, ls_bytes body) {
 
 static lockstep_reason scan_frame(ls_feed *feed, ls_bytes body, int32_t own_seat) {
     const ls_pb_frame *frame = NULL;
-    lockstep_reason failure = ls_frame_decode(&feed->scan_arena, body, &frame);
+    LS_STACK_ARENA(near,
+                   LS_PACKET_ARENA_SIZE); /* in the cache, unlike memory of its own among many clients */
+    bool fits = ls_arena_size_for_record(body.size) <= near.capacity;
+    lockstep_reason failure = ls_frame_decode(fits ? &near : &feed->scan_arena, body, &frame);
     if (failure) {
         return failure;
     }

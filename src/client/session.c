@@ -105,8 +105,9 @@ static lockstep_reason take_packet(lockstep_client *client, const ls_pb_packet *
 bool ls_session_receive(lockstep_client *client, ls_bytes datagram) {
     ls_session *session = &client->session;
     const ls_pb_packet *packet = NULL;
-    if (!session->open || ls_channel_open(&session->channel, client->now_ns, datagram, &client->packet_arena,
-                                          &packet) != LS_ACCEPTED) {
+    LS_STACK_ARENA(arena, LS_PACKET_ARENA_SIZE);
+    if (!session->open ||
+        ls_channel_open(&session->channel, client->now_ns, datagram, &arena, &packet) != LS_ACCEPTED) {
         return false;
     }
     session->confirmed = true;

@@ -63,10 +63,14 @@ static void receive(ls_worker *worker, ls_udp *udp, int batches_max) {
     for (int batch = 0; batch < batches_max && count == LS_UDP_BATCH; batch++) {
         count = ls_udp_receive(udp);
         ls_worker_read_time(worker);
+        ls_path paths[LS_UDP_BATCH];
+        ls_bytes datagrams[LS_UDP_BATCH];
         for (size_t i = 0; i < count; i++) {
-            ls_path path;
-            ls_bytes datagram = ls_udp_received(udp, i, &path);
-            ls_relay_receive(worker->relay, worker->now, &path, datagram);
+            datagrams[i] = ls_udp_received(udp, i, &paths[i]);
+        }
+        ls_relay_expect(worker->relay, datagrams, count);
+        for (size_t i = 0; i < count; i++) {
+            ls_relay_receive(worker->relay, worker->now, &paths[i], datagrams[i]);
         }
     }
 }

@@ -3,7 +3,7 @@ add_library(ls_settings STATIC settings.c)
 target_link_libraries(ls_settings PUBLIC ls_base)
 
 add_library(ls_relay STATIC addresses.c
-  admission.c answer.c catalog.c checkpoint.c commands.c connection.c control.c cookie.c counters.c
+  admission.c ahead.c answer.c catalog.c checkpoint.c commands.c connection.c control.c cookie.c counters.c
   cursor.c delay.c donation.c handshake.c journal.c match.c member.c messages.c order.c phases.c
   proof.c relay.c removals.c restore.c results.c rooms.c ruler.c saved_settings.c schedule.c seal.c
   server_inputs.c serving.c share.c snapshots.c spent.c tempo.c views.c votes.c)

@@ -185,7 +185,7 @@ ls_reject ls_connection_receive(ls_relay *relay, const ls_path *from, ls_bytes d
         ls_relay_refuse(relay, from, datagram, LOCKSTEP_REASON_UNKNOWN_CONNECTION);
         return LS_REJECT_UNKNOWN_CONNECTION;
     }
-    ls_member_prefetch(connection->member);
+
     const ls_pb_packet *packet = NULL;
     ls_reject reject =
         ls_channel_open(&connection->channel, relay->now.ns, datagram, &relay->packet_arena, &packet);

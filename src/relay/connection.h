@@ -30,15 +30,15 @@ typedef struct ls_candidate {
 struct ls_connection {
     ls_relay *relay;
     ls_connection_state state;
+    ls_member *member; /* while serving */
+    ls_path path;
+    ls_channel channel;
+    ls_candidate candidate; /* from here on, an ordinary datagram touches nothing */
     ls_timer timer;
     ls_list unclaimed;
     uint64_t serial; /* the order of arrival */
     uint64_t hello_hash;
-    ls_channel channel;
-    ls_path path;
-    ls_candidate candidate;
     ls_handshake *handshake;
-    ls_member *member;  /* while serving */
     ls_verdict verdict; /* while closing, with the next two */
     bool inputs_known;
     uint64_t inputs_sealed;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "relay/ahead.h"
 #include "relay/member.h"
 #include "relay/phases.h"
 #include "relay/spent.h"
@@ -177,7 +178,7 @@ void ls_match_publish(ls_match *match) {
     match->schedule_changed = false;
     ls_delay_add(match, match->journal.visible, 0);
     for (ls_member *member = ls_match_first(match); member; member = ls_member_next(member)) {
-        ls_member_prefetch(ls_member_next(member));
+        ls_ahead_of_member(member->role == LS_ROLE(SPECTATOR) ? ls_member_next(member) : NULL);
         if (!ls_member_is_delayed(member)) {
             ls_member_offer_log(member, schedule_changed);
         }

@@ -13,7 +13,7 @@
 /* Spectators are not saved, so their numbers are random and say what they are. */
 #define LS_SPECTATOR_BIT UINT32_C(0x80000000)
 
-/* What every tick touches comes first, in one run of memory: see ls_member_prefetch(). */
+/* What every tick touches comes first, in one run of memory: see ahead.h. */
 struct ls_member {
     ls_match *match;
     ls_list in_match;
@@ -64,13 +64,6 @@ struct ls_member {
     ls_budget connection_budget;
     ls_budget rejection_budget;
 };
-
-/* With thousands of members, each has left the cache by its next turn. Accepts NULL. */
-static inline void ls_member_prefetch(const ls_member *member) {
-    if (member) {
-        ls_prefetch(member, offsetof(ls_member, link.meter.sent_us));
-    }
-}
 
 /* ---- member.c ---- */
 

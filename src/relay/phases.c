@@ -1,5 +1,6 @@
 #include "relay/phases.h"
 
+#include "relay/ahead.h"
 #include "relay/match.h"
 #include "relay/member.h"
 #include "relay/results.h"
@@ -197,6 +198,7 @@ static void sample_links(ls_match *match) {
 }
 
 static bool play(ls_match *match) {
+    ls_ahead_of_tick(match);
     sample_links(match);
     ls_tempo_watch(match);
     if (!tick(match) || !ls_votes_count(match, false)) {

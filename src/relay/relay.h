@@ -112,6 +112,9 @@ void ls_relay_set_load(ls_relay *relay, uint32_t load);
 /* Sends nothing. Accepts NULL. */
 void ls_relay_destroy(ls_relay *relay);
 
+/* Optional, and only for speed: these are about to be received. */
+void ls_relay_expect(const ls_relay *relay, const ls_bytes *datagrams, size_t count);
+
 /* Never seals a frame, so that the caller can drain its sockets first. */
 void ls_relay_receive(ls_relay *relay, ls_instant now, const ls_path *from, ls_bytes datagram);
 

@@ -27,6 +27,7 @@ static size_t round_up(size_t size, size_t unit) {
 }
 
 static void put_le64(uint8_t *at, uint64_t value) {
+    LS_UNROLLED
     for (size_t i = 0; i < 8; i++) {
         at[i] = (uint8_t)(value >> (8 * i));
     }

@@ -18,13 +18,16 @@ ProtobufCMessage *ls_message_decode(const ProtobufCMessageDescriptor *type, ls_a
     return protobuf_c_message_unpack(type, &allocator, bytes.size, bytes.data);
 }
 
-bool ls_arena_reset_for_record(ls_arena *arena, size_t record_size) {
+size_t ls_arena_size_for_record(size_t record_size) {
     /* An event takes 4 bytes on the wire and about 200 decoded; an empty input takes 3 and about 45. */
     size_t dense_size = (size_t)ls_min(record_size, 8 * LS_FRAME_EVENTS_MAX);
     size_t column_size =
         (size_t)ls_min(record_size, 3 * (LOCKSTEP_SEATS_MAX + 1) * LS_FRAME_BUDGET_INPUTS_MAX);
-    return ls_arena_reset(arena, 2048 + 64 * dense_size + 16 * column_size +
-                                     2 * record_size); /* a frame is copied first */
+    return 2048 + 64 * dense_size + 16 * column_size + 2 * record_size; /* a frame is copied first */
+}
+
+bool ls_arena_reset_for_record(ls_arena *arena, size_t record_size) {
+    return ls_arena_reset(arena, ls_arena_size_for_record(record_size));
 }
 
 ls_parse_result ls_record_parse(ls_bytes bytes, size_t size_max, ls_record *record) {

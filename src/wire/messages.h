@@ -59,7 +59,8 @@ typedef Lockstep__Wire__Role ls_role;
 
 ProtobufCMessage *ls_message_decode(const ProtobufCMessageDescriptor *type, ls_arena *arena, ls_bytes bytes);
 
-/* Resets the arena to hold what a truthful record of this size decodes to. False if out of memory. */
+/* What a truthful record of this size decodes to, and resetting an arena to that. False if out of memory. */
+size_t ls_arena_size_for_record(size_t record_size);
 bool ls_arena_reset_for_record(ls_arena *arena, size_t record_size);
 
 /* protobuf-c never writes through these while it encodes. */

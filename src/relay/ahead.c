@@ -1,0 +1,58 @@
+#include "relay/ahead.h"
+
+#include "relay/connection.h"
+#include "relay/match.h"
+#include "relay/member.h"
+
+#define BATCH_MAX 32
+
+void ls_ahead_of_member(const ls_member *member) {
+    if (member) {
+        ls_prefetch(member, offsetof(ls_member, link.meter.sent_us));
+    }
+}
+
+static void fetch_connection(const ls_connection *connection) {
+    if (connection) {
+        ls_prefetch(connection, offsetof(ls_connection, candidate));
+    }
+}
+
+/* What a member points to, or finds by a number that it holds. */
+static void fetch_parts(const ls_member *member) {
+    if (member && member->connection) {
+        const ls_meter *meter = &member->link.meter;
+        ls_prefetch(&meter->sent_us[meter->last_sent % LS_METER_PACKETS], 1);
+        ls_prefetch(&meter->sent_eighths[meter->last_sent % LS_METER_PACKETS], 1);
+        ls_prefetch(member->link.senders[LS_STREAM_GAME].segments.data, 1);
+        ls_prefetch(member->receivers[LS_STREAM_GAME].bytes.data, 1);
+        fetch_connection(member->connection);
+    }
+}
+
+void ls_ahead_of_tick(const ls_match *match) {
+    ls_prefetch(&match->phase, offsetof(ls_match, seats) - offsetof(ls_match, phase));
+    for (uint32_t seat = 0; seat < match->settings.players; seat++) {
+        ls_ahead_of_member(match->seats[seat].member);
+    }
+    for (uint32_t seat = 0; seat < match->settings.players; seat++) {
+        fetch_parts(match->seats[seat].member);
+    }
+}
+
+void ls_relay_expect(const ls_relay *relay, const ls_bytes *datagrams, size_t count) {
+    const ls_connection *connections[BATCH_MAX];
+    count = (size_t)ls_min(count, BATCH_MAX);
+    for (size_t i = 0; i < count; i++) {
+        bool has_header = datagrams[i].size >= LS_HEADER_SIZE;
+        connections[i] =
+            has_header ? ls_map_get(&relay->connections, ls_header_read(datagrams[i].data).connection) : NULL;
+        fetch_connection(connections[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        ls_ahead_of_member(connections[i] ? connections[i]->member : NULL);
+    }
+    for (size_t i = 0; i < count; i++) {
+        fetch_parts(connections[i] ? connections[i]->member : NULL);
+    }
+}
