@@ -14,8 +14,9 @@ from plot import Chart, svg
 from runs import ROOM_SIZE, Bench, Load, NoResult, Result
 
 RELAYS = ("floor", "lockstepd", "enet")
-CROWDS = (300, 1000, 2000, 3000)
+CROWDS = (300, 600, 1000, 1400, 2000, 3000)
 LOSSES = (0, 5, 10, 20, 30)
+LATE_MOST = 0.01  # of the ticks, over 2 ms late
 LONG = 12  # times --seconds, for what must settle or needs many samples
 
 
@@ -50,6 +51,7 @@ class Comparison:
         self.bench, self.rounds, self.seconds = bench, rounds, seconds
         self.verdicts: list[tuple[str, float | None, float]] = []
         self.charts: list[Chart] = []
+        self.on_time = list(CROWDS)  # those that lockstepd may hold with its ticks on time
 
     def judge(self, what: str, figure: float | None, most: float) -> None:
         self.verdicts.append((what, figure, most))
@@ -74,56 +76,69 @@ class Comparison:
 
     def cost(self) -> None:
         print(HEADING)
-        grid = {
-            players: self.repeat(f"{players} players", RELAYS, Load(players, self.seconds), self.rounds)
-            for players in CROWDS
-        }
-        costs = {
-            relay: {players: cost_us(held[relay]) for players, held in grid.items() if relay in held}
-            for relay in RELAYS
-        }
+        costs: dict[str, dict[int, float]] = {relay: {} for relay in RELAYS}
+        relays: tuple[str, ...] = RELAYS
+        self.on_time = []
+        for players in CROWDS:
+            held = self.repeat(f"{players} players", relays, Load(players, self.seconds), self.rounds)
+            relays = tuple(held)  # one that fails a load is spared the larger ones
+            for relay, runs in held.items():
+                costs[relay][players] = cost_us(runs)
+            if "lockstepd" in held and median(held["lockstepd"], lambda run: run.late_share) <= LATE_MOST:
+                self.on_time.append(players)
         ours = costs["lockstepd"]
 
-        def ratio(relay: str, players: int) -> float | None:
-            return (
-                ours[players] / costs[relay][players] if players in ours and players in costs[relay] else None
-            )
+        def judge_beside(relay: str, players: int, most: float) -> None:
+            has_both = players in ours and players in costs[relay]
+            ratio = ours[players] / costs[relay][players] if has_both else None
+            self.judge(f"CPU over {relay}'s, at {players} players", ratio, most)
 
-        self.judge("CPU over the floor's, at 2000 players", ratio("floor", 2000), 1.5)
-        both = max(ours.keys() & costs["enet"].keys(), default=0)
-        self.judge(f"CPU over ENet's, at {both} players", ratio("enet", both), 0.7)
+        largest = max(ours, default=0)
+        for players in sorted({min(largest, 2000), 2000}):
+            judge_beside("floor", players, 1.5)
+        judge_beside("enet", max(ours.keys() & costs["enet"].keys(), default=0), 0.7)
         self.judge(
-            "CPU a player at 3000 over that at 300",
-            ours[3000] / ours[300] if ours.keys() >= {300, 3000} else None,
-            1.1,
+            f"CPU a player at {largest} over that at 300", ours[largest] / ours[300] if ours else None, 1.1
         )
-        self.charts.append(
-            Chart(
-                "CPU for each player and tick, in µs",
-                "players on one core",
-                {relay: line for relay, line in costs.items() if line},
-            )
-        )
+        lines = {relay: line for relay, line in costs.items() if line}
+        self.charts.append(Chart("CPU for each player and tick, in µs", "players on one core", lines))
 
     def capacity(self) -> None:
         print(HEADING)
-        runs = self.repeat("3000 players, long", ("lockstepd",), Load(3000, LONG * self.seconds), 1).get(
-            "lockstepd"
-        )
-        self.judge(
-            "% of ticks over 2 ms late, at 3000 players", 100 * runs[0].late_share if runs else None, 1
-        )
-        self.judge("KiB of anonymous memory a player", runs[0].anonymous_kib / 3000 if runs else None, 24)
+        for players in reversed(self.on_time):
+            long = Load(players, LONG * self.seconds)
+            for run in self.repeat(f"{players} players, long", ("lockstepd",), long, 1).get("lockstepd", []):
+                print(f"{run.late_share:.2%} of its ticks were over 2 ms late")
+                if run.late_share <= LATE_MOST:
+                    self.judge(f"3000 over the {players} players held on time", 3000 / players, 1)
+                    self.judge("KiB of anonymous memory a player", run.anonymous_kib / players, 24)
+                    return
+        self.judge("3000 over the players held on time", None, 1)
+
+    def overload(self) -> None:
+        """With a low limit, since the load generator needs as much CPU as the relay."""
+        load = Load(CROWDS[-1], self.seconds)
+        try:
+            with self.bench.serve("lockstepd", load, max_load=0.4) as server:
+                run = self.bench.play("lockstepd", load, server, server.address)
+            late_percent = 100 * run.late_share
+            print(
+                f"With max_load 0.4, of {load.players} players {run.report['players']} played, on "
+                f"{run.cpu_share:.0%} of a core, and {run.report['refused']} were refused as server_full"
+            )
+        except NoResult as failure:
+            late_percent = None
+            print(f"Past max_load: no result: {failure}")
+        self.judge("% of ticks over 2 ms late, past max_load", late_percent, 100 * LATE_MOST)
 
     def shapes(self) -> None:
         print(HEADING)
-        self.repeat("2000 in rooms of 2", RELAYS[:2], Load(2000, self.seconds, room_size=2), self.rounds)
-        self.repeat(
-            "512 in rooms of 128", ("lockstepd",), Load(512, self.seconds, room_size=128), self.rounds
-        )
-        self.repeat(
-            "1000 spectators", ("lockstepd",), Load(ROOM_SIZE, self.seconds, spectators=1000), self.rounds
-        )
+        for title, load in (
+            ("600 in rooms of 2", Load(600, self.seconds, room_size=2)),
+            ("256 in rooms of 128", Load(256, self.seconds, room_size=128)),
+            ("1000 spectators", Load(ROOM_SIZE, self.seconds, spectators=1000)),
+        ):
+            self.repeat(title, ("lockstepd",), load, self.rounds)
 
     def idle(self) -> None:
         with self.bench.lockstepd([{"name": f"room-{number}"} for number in range(1000)]) as server:
@@ -174,7 +189,14 @@ class Comparison:
 
 PARTS = {
     part.__name__: part
-    for part in (Comparison.cost, Comparison.capacity, Comparison.shapes, Comparison.idle, Comparison.loss)
+    for part in (
+        Comparison.cost,
+        Comparison.capacity,
+        Comparison.overload,
+        Comparison.shapes,
+        Comparison.idle,
+        Comparison.loss,
+    )
 }
 
 

@@ -33,8 +33,10 @@ static void set_time(lockstep_client *client, uint64_t now_ns) {
             ls_attempt_knock(&client->attempt, now_ns, &client->identity, &client->random);
         }
     } else if (gap_ns > SUSPENDED_NS) {
-        client->give_up_ns += client->give_up_ns == LS_NEVER ? 0 : gap_ns;
-        client->new_path_ns += gap_ns;
+        /* A part of it counts, or a client that is only ever driven so seldom would never give up. */
+        uint64_t excused_ns = gap_ns - LS_SILENCE_NS;
+        client->give_up_ns += client->give_up_ns == LS_NEVER ? 0 : excused_ns;
+        client->new_path_ns += excused_ns;
     }
     ls_outbox_date(&client->outbox, client->now_ns);
 }

@@ -1,7 +1,4 @@
 """The secret, health, metrics, reload, drain, and the dashboard's files."""
-import ctypes
-import os
-import pathlib
 import re
 import select
 import socket
@@ -9,8 +6,6 @@ import socket
 import contract
 from api import WORKERS, AdminTest, room_path
 from harness import LOCKSTEPD, PATIENCE_S, has_ipv6, room
-
-PTRACE_DETACH, PTRACE_SEIZE, PTRACE_INTERRUPT, WAIT_FOR_THREADS = 17, 0x4206, 0x4207, 0x40000000
 
 
 class SecretTest(AdminTest):
@@ -113,36 +108,10 @@ class OperatingTest(AdminTest):
         self.steer("m-1", "end")
         self.assertEqual((ann.wait(), self.daemon.wait()), (0, 0))
 
-    def hold_threads(self, name):
-        """Stops the daemon's threads of this name, as a debugger would. Returns what lets them go on."""
-        tasks = pathlib.Path(f"/proc/{self.daemon.process.pid}/task").iterdir()
-        threads = [int(task.name) for task in tasks if (task / "comm").read_text().strip() == name]
-        ptrace = ctypes.CDLL(None).ptrace
-
-        def hold_in_system_call(thread):
-            """Elsewhere it might hold a lock that the other threads need."""
-            if ptrace(PTRACE_SEIZE, thread, None, None) != 0:
-                self.skipTest("this system does not allow ptrace")
-            ptrace(PTRACE_INTERRUPT, thread, None, None)
-            os.waitpid(thread, WAIT_FOR_THREADS)
-            is_outside = pathlib.Path(f"/proc/{thread}/syscall").read_text().startswith("-1")
-            if is_outside:
-                ptrace(PTRACE_DETACH, thread, None, None)
-            return not is_outside
-
-        def release():
-            for thread in threads:
-                ptrace(PTRACE_DETACH, thread, None, None)
-        self.addCleanup(release)
-        self.assertTrue(threads, name)
-        for thread in threads:
-            self.daemon.wait_for(lambda: hold_in_system_call(thread), f"a pause of {name}")
-        return release
-
     def test_a_command_is_not_answered_until_the_disk_has_it(self):
         self.serve(room("m-*"))
         self.create("m-1")
-        release = self.hold_threads("disk")
+        release = self.hold_threads(self.daemon, "disk")
         with socket.create_connection(self.admin, PATIENCE_S) as client:
             client.sendall(self.head("POST /v1/rooms", "Content-Length: 14") + b'{"room":"m-2"}')
             self.daemon.wait_for(lambda: self.get("/v1/status")["rooms"] == 2, "the room")
@@ -156,7 +125,7 @@ class OperatingTest(AdminTest):
     def test_a_match_goes_on_while_the_thread_that_serves_http_stands_still(self):
         self.serve(room("duel", tick_rate=240))
         ann, bob = self.play("duel", "ann", "bob")
-        release = self.hold_threads("lockstepd")
+        release = self.hold_threads(self.daemon, "lockstepd")
         ann.type(b"move")
         bob.wait_for_input(0, b"move")
         bob.wait_for_more_frames(50)
@@ -165,7 +134,7 @@ class OperatingTest(AdminTest):
 
     def test_a_stuck_worker_fails_the_health_check_and_the_rest_still_answers(self):
         self.serve(room("duel"))
-        release = self.hold_threads("worker")
+        release = self.hold_threads(self.daemon, "worker")
         self.daemon.wait_for(lambda: self.request("GET", "/healthz").status == 503,
                              "the health check's failure")
         for method, target in (("GET", "/healthz"), ("GET", "/readyz"), ("POST", room_path("duel", "end"))):

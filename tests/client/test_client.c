@@ -51,6 +51,23 @@ static void with_no_server_it_tries_new_ports_and_then_times_out(void **state) {
     sim_destroy(world);
 }
 
+static void one_that_is_seldom_driven_is_excused_and_still_times_out(void **state) {
+    (void)state;
+    lockstep_client_options options = lockstep_client_defaults();
+    options.room = "room";
+    options.player = "a";
+    lockstep_client *client = NULL;
+    assert_int_equal(lockstep_client_create(&options, &client), LOCKSTEP_OK);
+    uint8_t datagram[LOCKSTEP_DATAGRAM_MAX];
+    uint64_t turns = 0;
+    for (; turns < 100 && lockstep_client_deadline(client) != LOCKSTEP_NEVER; turns++) {
+        while (lockstep_client_transmit(client, (turns + 1) * LS_MINUTE, datagram) > 0) {
+        }
+    }
+    assert_in_range(turns, 21, 22); /* half a second of each counts towards the ten */
+    lockstep_client_destroy(client);
+}
+
 static void it_measures_the_round_trip_the_loss_and_the_server_s_clock(void **state) {
     (void)state;
     sim_world *world = sim_create(1);
@@ -273,6 +290,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bad_options_are_named),
         cmocka_unit_test(with_no_server_it_tries_new_ports_and_then_times_out),
+        cmocka_unit_test(one_that_is_seldom_driven_is_excused_and_still_times_out),
         cmocka_unit_test(it_measures_the_round_trip_the_loss_and_the_server_s_clock),
         cmocka_unit_test(the_last_moment_to_send_is_true_on_a_lopsided_link),
         cmocka_unit_test(it_tells_the_count_and_age_of_waiting_inputs),

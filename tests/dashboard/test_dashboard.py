@@ -42,21 +42,25 @@ class DashboardTest(ProgramTest):
 
     def assert_page_behaved(self):
         """It threw nothing, broke no policy, and loaded nothing from elsewhere."""
-        loaded = self.browser.execute_script("return performance.getEntriesByType('resource').map(e => e.name)")
+        loaded = self.script("return performance.getEntriesByType('resource').map(e => e.name)")
         self.assertIn(f"{self.origin}/main.js", loaded)
         self.assertEqual([name for name in loaded if not name.startswith(self.origin + "/")], [])
         self.browser.get("about:blank")
-        self.assertEqual([line for line in self.browser.get_log("browser") if line["source"] != "network"], [])
+        said = self.browser.get_log("browser")
+        self.assertEqual([line for line in said if line["source"] != "network"], [])
+
+    def script(self, text, *arguments):
+        return self.browser.execute_script(text, *arguments)
 
     def texts(self, selector):
-        return self.browser.execute_script("return [...document.querySelectorAll(arguments[0])]"
-                                           ".filter(e => e.checkVisibility()).map(e => e.innerText)", selector)
+        return self.script("return [...document.querySelectorAll(arguments[0])]"
+                           ".filter(e => e.checkVisibility()).map(e => e.innerText)", selector)
 
     def wait_for_text(self, selector, *parts):
         """Returns the text of the first match of the selector that has them all."""
-        return wait_until(
-            lambda: next((text for text in self.texts(selector) if all(part in text for part in parts)), None),
-            lambda: f"{parts} in {selector}, on a page that says:\n{self.texts('body')[0]}")
+        def find():
+            return next((text for text in self.texts(selector) if all(part in text for part in parts)), None)
+        return wait_until(find, lambda: f"{parts} in {selector}, on this page:\n{self.texts('body')[0]}")
 
     def click(self, selector):
         wait_until(lambda: self.texts(selector), selector)
@@ -87,7 +91,7 @@ class DashboardTest(ProgramTest):
         self.wait_for_text(".entry", "duel", "empty")
         self.press("signOut")
         self.wait_for_text("#sign-in", "Admin secret")
-        self.assertEqual(self.browser.execute_script("return sessionStorage.length"), 0)
+        self.assertEqual(self.script("return sessionStorage.length"), 0)
 
     def test_whoever_desynced_or_lags_comes_first_by_name(self):
         self.open(room("*", players=3, tick_rate=60, hash_interval=8))
@@ -104,8 +108,8 @@ class DashboardTest(ProgramTest):
         self.assertEqual(len(self.texts("#room tbody .plot")), 9)
 
         def heights():
-            line = self.browser.execute_script(
-                "return [...document.querySelectorAll('#room tr:nth-child(2) .line')].pop().getAttribute('d')")
+            line = self.script("return [...document.querySelectorAll('#room tr:nth-child(2) .line')]"
+                               ".pop().getAttribute('d')")
             return [float(point.split(",")[1]) for point in line[1:].split("H")[0].split("L")]
         wait_until(lambda: len(heights()) > 2, "three samples")
         self.assertLess(heights()[-1], heights()[0], "bob's frames behind must rise, and y points down")
@@ -118,7 +122,7 @@ class DashboardTest(ProgramTest):
         self.open(room("*", players=1, metadata=HOSTILE))
         for name in HOSTILE, "..", "a/b?c#d%2F 大厅":
             terminal = self.join(self.daemon.address, name, HOSTILE, "--game-version", HOSTILE)
-            self.browser.execute_script("location.hash = 'rooms/' + encodeURIComponent(arguments[0])", name)
+            self.script("location.hash = 'rooms/' + encodeURIComponent(arguments[0])", name)
             self.wait_for_text("#room h2", name)
             self.wait_for_text("#room td.who", HOSTILE)
             self.assertEqual(self.texts("#room dd").count(HOSTILE), 2)
@@ -169,10 +173,12 @@ class DashboardTest(ProgramTest):
         self.click("[href='#replays']")
         self.wait_for_text("#replay-list tr", "ranked-1", "ann", "operator")
         folder = self.make_folder()
-        self.browser.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(folder)})
+        self.browser.execute_cdp_cmd("Browser.setDownloadBehavior",
+                                     {"behavior": "allow", "downloadPath": str(folder)})
         self.press("download")
         replay, = wait_until(lambda: list(folder.glob("*.lsr")), "the download")
-        self.assertEqual(self.run_program(LOCKSTEPCTL, "replay", "dump", replay).output.lines, ann.output.lines)
+        dump = self.run_program(LOCKSTEPCTL, "replay", "dump", replay)
+        self.assertEqual(dump.output.lines, ann.output.lines)
 
     def test_reload_and_drain_and_a_relay_that_is_gone(self):
         self.open(room("duel"))

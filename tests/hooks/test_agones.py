@@ -1,8 +1,4 @@
 """The real daemon beside a stand-in for the Agones sidecar. test_agones_plan.c has the finer cases."""
-import contextlib
-import ctypes
-import os
-import pathlib
 import signal
 import urllib.error
 import urllib.request
@@ -28,30 +24,15 @@ class AgonesTest(HookTest):
         daemon.wait_until_ready()
         return daemon
 
-    @contextlib.contextmanager
-    def hung_worker(self, daemon):
-        """A signal would stop the whole daemon. Only a debugger can stop one of its threads."""
-        seize, interrupt, detach, wait_for_any_thread = 0x4206, 0x4207, 17, 0x40000000
-        ptrace = ctypes.CDLL(None).ptrace
-        names = pathlib.Path(f"/proc/{daemon.process.pid}/task").glob("*/comm")
-        thread, = (int(name.parent.name) for name in names if name.read_text().startswith("worker"))
-        if ptrace(seize, thread, None, None) != 0:
-            self.skipTest("this machine allows no debugger")
-        ptrace(interrupt, thread, None, None)
-        os.waitpid(thread, wait_for_any_thread)
-        try:
-            yield
-        finally:
-            ptrace(detach, thread, None, None)
-
     def test_health_is_not_reported_while_a_worker_hangs(self):
         sidecar = Sidecar(self).start()
         daemon = self.serve(sidecar)
         daemon.wait_for_event("agones_ready")
-        with self.hung_worker(daemon):
-            before = sidecar.calls.count("/health")
-            daemon.wait_for(lambda: is_unhealthy(daemon), "the daemon to notice")
-            during = sidecar.calls.count("/health")
+        release = self.hold_threads(daemon, "worker")
+        before = sidecar.calls.count("/health")
+        daemon.wait_for(lambda: is_unhealthy(daemon), "the daemon to notice")
+        during = sidecar.calls.count("/health")
+        release()
         self.assertLessEqual(during, before + 2)  # one on its way, and one for an answer already given
         daemon.wait_for(lambda: sidecar.calls.count("/health") > during, "health again")
 

@@ -4,6 +4,7 @@ ctest gives their paths in $LOCKSTEPD and $LOCKSTEPCTL. Tests wait for condition
 PATIENCE_S only bounds how long a failure takes.
 """
 import base64
+import ctypes
 import json
 import os
 import pathlib
@@ -27,6 +28,8 @@ ROOM_DEFAULTS = {"access": "open", "disconnect_timeout": "10m", "loading_timeout
 
 # What would reconfigure a daemon, or have it report to whatever runs the tests.
 SERVICE_VARIABLES = ("LOCKSTEPD_", "NOTIFY_SOCKET", "WATCHDOG_", "CREDENTIALS_DIRECTORY", "AGONES_")
+
+PTRACE_DETACH, PTRACE_SEIZE, PTRACE_INTERRUPT, WAIT_FOR_THREADS = 17, 0x4206, 0x4207, 0x40000000
 
 SANITIZER_REPORT = re.compile(r"Sanitizer|runtime error:")
 LOG_FIELD = r' (\w+)=("(?:[^"\\]|\\.)*"|[^ "]+)'
@@ -315,6 +318,32 @@ class ProgramTest(unittest.TestCase):
         terminal = self.connect(address, room_name, player, *arguments, **options)
         terminal.wait_for_status("lockstepctl: joined ")
         return terminal
+
+    def hold_threads(self, daemon, name):
+        """Stops the daemon's threads of this name, as a debugger would. Returns what lets them go on."""
+        tasks = pathlib.Path(f"/proc/{daemon.process.pid}/task").iterdir()
+        threads = [int(task.name) for task in tasks if (task / "comm").read_text().strip() == name]
+        ptrace = ctypes.CDLL(None).ptrace
+
+        def hold_in_system_call(thread):
+            """Elsewhere it might hold a lock that the other threads need."""
+            if ptrace(PTRACE_SEIZE, thread, None, None) != 0:
+                self.skipTest("this system does not allow ptrace")
+            ptrace(PTRACE_INTERRUPT, thread, None, None)
+            os.waitpid(thread, WAIT_FOR_THREADS)
+            is_outside = pathlib.Path(f"/proc/{thread}/syscall").read_text().startswith("-1")
+            if is_outside:
+                ptrace(PTRACE_DETACH, thread, None, None)
+            return not is_outside
+
+        def release():
+            for thread in threads:
+                ptrace(PTRACE_DETACH, thread, None, None)
+        self.addCleanup(release)
+        self.assertTrue(threads, name)
+        for thread in threads:
+            daemon.wait_for(lambda: hold_in_system_call(thread), f"a pause of {name}")
+        return release
 
     def mint_token(self, daemon, room_name, player, *arguments):
         tool = self.run_program(LOCKSTEPCTL, "--config", daemon.config_path, "token", "--room", room_name,

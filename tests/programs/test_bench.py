@@ -3,8 +3,9 @@ import json
 import os
 import shutil
 import signal
+import time
 
-from harness import Program, ProgramTest
+from harness import Program, ProgramTest, room
 
 BENCH = os.environ["LOCKSTEP_BENCH"]
 
@@ -50,6 +51,37 @@ class BenchTest(ProgramTest):
             self.assertTrue(0 <= each["det"]["error"] < 1e-9, name)
         if fixmath := operations["mul"]["libfixmath"]:
             self.assertTrue(1e-6 < fixmath["error"] < 2e-5)
+
+    def test_load_counts_every_input_and_whoever_is_refused(self):
+        daemon = self.start_daemon(room("bench-*", players=2), max_rooms=3)
+        bench = self.run_program(BENCH, "load", daemon.address, "--players", 8, "--room-size", 2,
+                                 "--spectators", 1, "--seconds", 1, "--json")
+        report = json.loads(bench.output.text)
+        self.assertEqual((report["players"], report["spectators"], report["refused"]), (6, 3, 3))
+        self.assertEqual(bench.status, 1)
+        self.assertGreater(report["inputs_sent"], 0)
+        self.assertEqual((report["inputs_echoed"], report["inputs_misplaced"]), (report["inputs_sent"], 0))
+        self.assertGreater(report["bytes_down"], 28 * report["datagrams_down"])
+        self.assertIn("measuring: 1 of 1 s", bench.errors.text)
+        daemon.wait_for(lambda: len(daemon.events("left")) == 9, "all to leave")
+
+    def test_load_says_when_it_cannot_keep_up(self):
+        daemon = self.start_daemon(room("bench-*", players=1))
+        bench = Program([BENCH, "load", daemon.address, "--players", 2, "--room-size", 1, "--seconds", 3])
+        self.addCleanup(bench.kill)
+        bench.wait_for(lambda: "measuring: 0 of" in bench.errors.text, "its measuring")
+        bench.suspend()
+        time.sleep(0.3)  # the least for which it is held up
+        bench.resume()
+        self.assertEqual(bench.wait(), 1)
+        self.assertIn("itself the bottleneck", bench.errors.text)
+
+    def test_load_names_what_the_relay_lacks(self):
+        daemon = self.start_daemon(room("pair-*", players=2))
+        for arguments, cause in ([], "needs an open pattern"), (["--rooms", "pair-*"], "--room-size"):
+            bench = self.run_program(BENCH, "load", daemon.address, "--players", 10, *arguments)
+            self.assertEqual((bench.status, bench.output.lines), (3, []))
+            self.assertIn(cause, bench.errors.text)
 
     def test_an_interrupted_run_gives_no_result(self):
         bench = Program([BENCH, "tick-rate", "--seconds", 600], env=self.env)

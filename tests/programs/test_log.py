@@ -26,7 +26,8 @@ class LogTest(ProgramTest):
         daemon.wait_for(is_ready, "ready")
         os.set_blocking(reading.fileno(), True)
         lines = map(parse_log_line, text.decode().splitlines())
-        return daemon, next(line["address"] for line in lines if line["event"] == "listening"), reading, writing
+        address = next(line["address"] for line in lines if line["event"] == "listening")
+        return daemon, address, reading, writing
 
     def assert_serves(self, address):
         ann = self.connect(address, "solo", "ann", "--frames", 30)
@@ -55,7 +56,8 @@ class LogTest(ProgramTest):
             with self.subTest(is_journal), open(self.make_folder() / "log", "w+") as log:
                 status = os.fstat(log.fileno())
                 stream = f"{status.st_dev}:{status.st_ino + (not is_journal)}"
-                daemon = self.launch_daemon(self.write_config(SOLO), stderr=log, env={"JOURNAL_STREAM": stream})
+                daemon = self.launch_daemon(self.write_config(SOLO), stderr=log,
+                                            env={"JOURNAL_STREAM": stream})
                 written = pathlib.Path(log.name).read_text
                 daemon.wait_for(lambda: "ready" in written(), "ready")
                 daemon.config_path.unlink()

@@ -1,10 +1,12 @@
 """lockstepd as a service: starting, failing to start, and stopping."""
 import os
+import select
 import signal
 import socket
 import stat
+import time
 
-from harness import LOCKSTEPD, PATIENCE_S, Program, ProgramTest, room
+from harness import LOCKSTEPCTL, LOCKSTEPD, PATIENCE_S, Program, ProgramTest, room
 from tap import address_of, loopback_socket
 
 
@@ -67,6 +69,30 @@ class ServiceTest(ProgramTest):
         expected = b"STATUS=Draining: 1 matches, 0 lobbies, 1 players, 0 spectators; the last reload failed"
         while manager.recv(100) != expected:
             pass
+
+    def test_the_watchdog_is_fed_only_while_the_workers_advance(self):
+        name = str(self.make_folder() / "notify")
+        manager = self.notify_socket(name)
+        daemon = self.launch_daemon(self.write_config(room("duel"), workers=2),
+                                    env={"NOTIFY_SOCKET": name, "WATCHDOG_USEC": "10000000"})
+        daemon.wait_until_ready()
+
+        def is_fed():
+            messages = []
+            while select.select([manager], [], [], 0)[0]:
+                messages.append(manager.recv(100))
+            return b"WATCHDOG=1" in messages
+
+        def is_healthy():
+            return self.run_program(LOCKSTEPCTL, "--admin", daemon.admin_address, "health").status == 0
+        daemon.wait_for(is_fed, "a first feeding")
+        release = self.hold_threads(daemon, "worker")
+        daemon.wait_for(lambda: time.sleep(0.2) or not is_healthy(), "its noticing")
+        is_fed()
+        time.sleep(1)  # at least two beats' time
+        self.assertFalse(is_fed())
+        release()
+        daemon.wait_for(is_fed, "a feeding afterwards")
 
     def test_a_notify_socket_that_is_not_there_is_no_obstacle(self):
         for name in str(self.make_folder() / "gone"), "/" + "x" * 200, "":

@@ -69,8 +69,8 @@ class WorkersTest(ProgramTest):
             self.assertEqual(terminal.inputs(0), words)
 
     def test_spent_rooms_stay_spent_under_any_count(self):
-        daemon = self.start_daemon(room("room-*", players=1, access="token", max_duration="100ms", record=False),
-                                   workers=3)
+        pattern = room("room-*", players=1, access="token", max_duration="100ms", record=False)
+        daemon = self.start_daemon(pattern, workers=3)
         tokens = {}
         for workers, fresh in (4, ROOMS[:2]), (1, ROOMS[2:3]), (2, ROOMS[3:]), (3, []):
             for name in fresh:
@@ -91,13 +91,14 @@ class WorkersTest(ProgramTest):
 
     def test_a_second_daemon_cannot_join_in_on_the_port(self):
         first = self.start_daemon(room("duel"), workers=2)
-        second = self.run_program(LOCKSTEPD, "--config", self.write_config(room("duel"), workers=2, listen=first.address))
+        config = self.write_config(room("duel"), workers=2, listen=first.address)
+        second = self.run_program(LOCKSTEPD, "--config", config)
         self.assertEqual(second.status, 1)
         self.assertIn("Address already in use", second.errors.text)
 
     def test_auto_is_one_for_each_core_that_it_may_use(self):
-        check = self.run_program("taskset", "-c", min(os.sched_getaffinity(0)), LOCKSTEPD, "--check", "--config",
-                                 self.write_config(room("duel"), workers="auto"))
+        check = self.run_program("taskset", "-c", min(os.sched_getaffinity(0)), LOCKSTEPD, "--check",
+                                 "--config", self.write_config(room("duel"), workers="auto"))
         self.assertIn("  workers: 1", check.output.lines)
 
     def test_past_its_load_it_refuses_new_rooms_and_plays_on(self):

@@ -174,8 +174,10 @@ namespace Lockstep
             }
             else if (gapNs > SuspendedNs)
             {
-                giveUpNs += giveUpNs == Never ? 0 : gapNs;
-                newPathNs += gapNs;
+                // A part of it counts, or a client that is only ever driven so seldom would never give up.
+                ulong excusedNs = gapNs - Link.SilenceNs;
+                giveUpNs += giveUpNs == Never ? 0 : excusedNs;
+                newPathNs += excusedNs;
             }
             outbox.Date(NowNs);
         }
