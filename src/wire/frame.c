@@ -91,11 +91,10 @@ static bool frame_valid(const ls_pb_frame *frame) {
 }
 
 lockstep_reason ls_frame_decode(ls_arena *arena, ls_bytes body, const ls_pb_frame **frame) {
-    uint8_t *copy = ls_arena_reset_for_record(arena, body.size) ? ls_arena_take(arena, body.size) : NULL;
-    if (!copy) {
+    if (!ls_arena_reset_for_record(arena, body.size)) {
         return LOCKSTEP_REASON_OUT_OF_MEMORY;
     }
-    *frame = ls_quick_read_frame(arena, (ls_bytes){memcpy(copy, body.data, body.size), body.size});
+    *frame = ls_quick_read_frame(arena, body);
     return *frame && frame_valid(*frame) ? LOCKSTEP_REASON_NONE : LOCKSTEP_REASON_PROTOCOL_ERROR;
 }
 

@@ -23,7 +23,7 @@ size_t ls_arena_size_for_record(size_t record_size) {
     size_t dense_size = (size_t)ls_min(record_size, 8 * LS_FRAME_EVENTS_MAX);
     size_t column_size =
         (size_t)ls_min(record_size, 3 * (LOCKSTEP_SEATS_MAX + 1) * LS_FRAME_BUDGET_INPUTS_MAX);
-    return 2048 + 64 * dense_size + 16 * column_size + 2 * record_size; /* a frame is copied first */
+    return 2048 + 64 * dense_size + 16 * column_size + record_size;
 }
 
 bool ls_arena_reset_for_record(ls_arena *arena, size_t record_size) {

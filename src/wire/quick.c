@@ -66,6 +66,13 @@ static ProtobufCBinaryData binary_of(ls_bytes bytes) {
     return ls_pb_bytes(bytes.size > 0 ? bytes.data : NULL, bytes.size);
 }
 
+static ProtobufCBinaryData take_copy(reader *from, uint8_t field, ls_arena *arena) {
+    ls_bytes bytes = take_bytes(from, field);
+    void *copy = ls_arena_take(arena, bytes.size);
+    from->has_failed |= !copy;
+    return binary_of((ls_bytes){copy ? memcpy(copy, bytes.data, bytes.size) : NULL, bytes.size});
+}
+
 /* A packed list of 32-bit numbers. */
 static uint32_t *take_numbers(reader *from, uint8_t field, ls_arena *arena, size_t *count) {
     reader list = reader_of(take_bytes(from, field));
@@ -158,14 +165,14 @@ const ls_pb_frame *ls_quick_read_frame(ls_arena *arena, ls_bytes bytes) {
     size_t used = arena->used;
     reader from = reader_of(bytes);
     ls_pb_frame read = LS_PB_INIT(FRAME);
-    read.seats = binary_of(take_bytes(&from, 1));
+    read.seats = take_copy(&from, 1, arena);
     read.sizes = take_numbers(&from, 2, arena, &read.n_sizes);
     uint32_t *lags = take_numbers(&from, 3, arena, &read.n_lags);
     for (size_t i = 0; lags && i < read.n_lags; i++) {
         lags[i] = lags[i] >> 1 ^ (0 - (lags[i] & 1));
     }
     read.lags = (int32_t *)lags;
-    read.data = binary_of(take_bytes(&from, 4));
+    read.data = take_copy(&from, 4, arena);
     ls_pb_frame *frame = is_whole(&from) ? ls_arena_take(arena, sizeof *frame) : NULL;
     return frame ? memcpy(frame, &read, sizeof read) : LS_DECODE(frame, rewind_to(arena, used), bytes);
 }

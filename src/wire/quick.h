@@ -6,7 +6,7 @@
 
 #include "wire/messages.h"
 
-/* As LS_DECODE, but the result may point into `bytes` too. */
+/* As LS_DECODE, but a packet or an input may point into `bytes` too. */
 const ls_pb_packet *ls_quick_read_packet(ls_arena *arena, ls_bytes bytes);
 const ls_pb_input *ls_quick_read_input(ls_arena *arena, ls_bytes bytes);
 const ls_pb_frame *ls_quick_read_frame(ls_arena *arena, ls_bytes bytes);

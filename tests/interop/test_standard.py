@@ -9,7 +9,8 @@ from schema import ROOT, pb
 class Standard(unittest.TestCase):
     def test_the_committed_vectors_are_what_the_generator_gives(self):
         made = make_vectors.files()
-        self.assertEqual({path.name for path in make_vectors.FOLDER.glob("*.json")}, set(made))
+        made_elsewhere = {"crypto.json", "det.json"}  # and held to their own generators there
+        self.assertEqual({path.name for path in make_vectors.FOLDER.glob("*.json")}, {*made, *made_elsewhere})
         for name, text in made.items():
             committed = (make_vectors.FOLDER / name).read_text(encoding="utf-8")
             self.assertTrue(committed == text, f"{name} is stale: run tests/interop/make_vectors.py")

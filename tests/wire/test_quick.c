@@ -174,7 +174,7 @@ static void inputs_and_frames_are_read_as_protobuf_c_does(void **state) {
     }
 }
 
-/* The library copies, so a result that points into the bytes came the quick way. */
+/* The library copies all, and puts a message before its parts. */
 static void what_a_tick_brings_is_read_the_quick_way(void **state) {
     (void)state;
     static const uint8_t packet[] = {8, 5, 24, 5, 34, 4, 8, 1, 16, 9, 42, 5, 8, 1, 26, 1, 'x'};
@@ -186,8 +186,8 @@ static void what_a_tick_brings_is_read_the_quick_way(void **state) {
                      &packet[sizeof packet - 1]);
     assert_ptr_equal(ls_quick_read_input(&arena, (ls_bytes){input, sizeof input})->data.data,
                      &input[sizeof input - 1]);
-    assert_ptr_equal(ls_quick_read_frame(&arena, (ls_bytes){frame, sizeof frame})->data.data,
-                     &frame[sizeof frame - 1]);
+    const ls_pb_frame *read = ls_quick_read_frame(&arena, (ls_bytes){frame, sizeof frame});
+    assert_true(read->data.data < (const uint8_t *)read);
     ls_arena_free(&arena);
 }
 
