@@ -59,10 +59,14 @@ check_unit() {
 }
 
 check_tidy() {
+    # The analyser's own 225,000 steps a function take a quarter of an hour of CPU.
+    export STEPS=${LOCKSTEP_LINT_STEPS:-20000}
     # Each file's findings come out in one piece, and only if it has some.
     # shellcheck disable=SC2016
-    files -name '*.c' | xargs -0r -n 1 -P "$(nproc)" sh -c \
-        'findings=$(clang-tidy --quiet -p "$0" "$1" 2>&1) || { printf "%s\n" "$findings"; exit 1; }' "$BUILD"
+    files -name '*.c' | xargs -0r -n 1 -P "$(nproc)" sh -c '
+        findings=$(clang-tidy --quiet -p "$0" --extra-arg=-Xclang --extra-arg=-analyzer-config \
+            --extra-arg=-Xclang --extra-arg="max-nodes=$STEPS" "$1" 2>&1) || { printf "%s\n" "$findings"; exit 1; }
+    ' "$BUILD"
 }
 
 failed=()

@@ -308,16 +308,21 @@ static bool finish(ls_store *store, ls_lane_name last, uint64_t give_up_ns) {
     return true;
 }
 
+static bool finish_chain(ls_store *store, uint64_t give_up_ns) {
+    do {
+        if (!finish(store, LS_LANE_REVOKES, give_up_ns) || store->has_stale_state) {
+            return false;
+        }
+        store = store->next;
+    } while (store);
+    return true;
+}
+
 bool ls_store_sync(ls_store *store, const char *word, uint64_t patience_ns) {
     uint64_t give_up_ns = uv_hrtime() + patience_ns;
     ls_job job = {0};
     snprintf(job.name, sizeof job.name, "%s", word);
-    for (ls_store *each = store; each; each = each->next) {
-        if (!finish(each, LS_LANE_REVOKES, give_up_ns) || each->has_stale_state) {
-            return false;
-        }
-    }
-    return queue(store, LS_LANE_COMMITS, run_sync, &job, NULL) &&
+    return finish_chain(store, give_up_ns) && queue(store, LS_LANE_COMMITS, run_sync, &job, NULL) &&
            finish(store, LS_LANE_COMMITS, give_up_ns) && store->is_synced;
 }
 
