@@ -31,6 +31,8 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
 endif()
 
 if(LOCKSTEP_SANITIZE)
+  # Enough for a report's lines, and much quicker to compile.
+  add_compile_options(-O1 -g1)
   add_compile_options(-fsanitize=${LOCKSTEP_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -UNDEBUG)
   add_link_options(-fsanitize=${LOCKSTEP_SANITIZE})
 endif()
