@@ -4,8 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "admin/routes.h"
+#include "config/files.h"
 
 #define PREFIX "lockstepd_"
 
@@ -127,12 +129,16 @@ static void write_network(page *text, const ls_relay_counters *relay, const ls_u
 /* By the names that Prometheus's own client libraries use. */
 static void write_process(page *text, const ls_condition *condition) {
     struct timespec used = {0};
-    size_t resident = 0;
     clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
     introduce(text, "process_cpu_seconds_total", "counter", "Processor time used.");
     fprintf(text->out, "%s %.3f\n", text->family, (double)used.tv_sec + (double)used.tv_nsec / LS_SECOND);
-    if (uv_resident_set_memory(&resident) == 0) {
-        gauge(text, "process_resident_memory_bytes", resident, "Resident memory.");
+    /* Not uv_resident_set_memory(): it closes its file behind ThreadSanitizer's back. */
+    char pages[128] = "";
+    ls_file_read("/proc/self/statm", pages, sizeof pages - 1, &(size_t){0});
+    const char *resident = strchr(pages, ' ');
+    if (resident) {
+        gauge(text, "process_resident_memory_bytes", strtoull(resident, NULL, 10) * (uint64_t)getpagesize(),
+              "Resident memory.");
     }
     gauge(text, "process_start_time_seconds", condition->started_unix_s, "When it started, in Unix time.");
 }
