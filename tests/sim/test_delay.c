@@ -157,7 +157,7 @@ static void bursts_of_loss_cost_little_more_than_they_last(void **state) {
     (void)state;
     static const target targets[] = {
         {{"10% loss in runs of 4", 30, .pipe = {.burst_start = 0.028, .burst_end = 0.25}}, 270, 470},
-        {{"10% loss in runs of 4", 15, .pipe = {.burst_start = 0.028, .burst_end = 0.25}}, 420, 720}};
+        {{"10% loss in runs of 4", 15, .pipe = {.burst_start = 0.028, .burst_end = 0.25}}, 450, 720}};
     assert_targets(targets, LS_COUNT(targets));
 }
 
