@@ -137,8 +137,8 @@ static void write_process(page *text, const ls_condition *condition) {
     ls_file_read("/proc/self/statm", pages, sizeof pages - 1, &(size_t){0});
     const char *resident = strchr(pages, ' ');
     if (resident) {
-        gauge(text, "process_resident_memory_bytes", strtoull(resident, NULL, 10) * (uint64_t)getpagesize(),
-              "Resident memory.");
+        uint64_t count = strtoull(resident, NULL, 10);
+        gauge(text, "process_resident_memory_bytes", count * (unsigned)getpagesize(), "Resident memory.");
     }
     gauge(text, "process_start_time_seconds", condition->started_unix_s, "When it started, in Unix time.");
 }
