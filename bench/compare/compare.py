@@ -51,7 +51,7 @@ class Comparison:
         self.bench, self.rounds, self.seconds = bench, rounds, seconds
         self.verdicts: list[tuple[str, float | None, float]] = []
         self.charts: list[Chart] = []
-        self.on_time = list(CROWDS)  # those that lockstepd may hold with its ticks on time
+        self.crowds = list(CROWDS)  # those that lockstepd may hold
 
     def judge(self, what: str, figure: float | None, most: float) -> None:
         self.verdicts.append((what, figure, most))
@@ -78,15 +78,13 @@ class Comparison:
         print(HEADING)
         costs: dict[str, dict[int, float]] = {relay: {} for relay in RELAYS}
         relays: tuple[str, ...] = RELAYS
-        self.on_time = []
         for players in CROWDS:
             held = self.repeat(f"{players} players", relays, Load(players, self.seconds), self.rounds)
             relays = tuple(held)  # one that fails a load is spared the larger ones
             for relay, runs in held.items():
                 costs[relay][players] = cost_us(runs)
-            if "lockstepd" in held and median(held["lockstepd"], lambda run: run.late_share) <= LATE_MOST:
-                self.on_time.append(players)
         ours = costs["lockstepd"]
+        self.crowds = sorted(ours)
 
         def judge_beside(relay: str, players: int, most: float) -> None:
             has_both = players in ours and players in costs[relay]
@@ -104,16 +102,16 @@ class Comparison:
         self.charts.append(Chart("CPU for each player and tick, in µs", "players on one core", lines))
 
     def capacity(self) -> None:
+        """Down from the largest load that a short run held, until a long one has a result."""
         print(HEADING)
-        for players in reversed(self.on_time):
+        for players in reversed(self.crowds):
             long = Load(players, LONG * self.seconds)
             for run in self.repeat(f"{players} players, long", ("lockstepd",), long, 1).get("lockstepd", []):
-                print(f"{run.late_share:.2%} of its ticks were over 2 ms late")
-                if run.late_share <= LATE_MOST:
-                    self.judge(f"3000 over the {players} players held on time", 3000 / players, 1)
-                    self.judge("KiB of anonymous memory a player", run.anonymous_kib / players, 24)
-                    return
-        self.judge("3000 over the players held on time", None, 1)
+                self.judge(f"3000 over the {players} players held", 3000 / players, 1)
+                self.judge("% of their ticks over 2 ms late", 100 * run.late_share, 100 * LATE_MOST)
+                self.judge("KiB of anonymous memory a player", run.anonymous_kib / players, 24)
+                return
+        self.judge("3000 over the players held", None, 1)
 
     def overload(self) -> None:
         """With a low limit, since the load generator needs as much CPU as the relay."""
