@@ -17,7 +17,7 @@ server:
 
   # max_rooms: 2000      # lobbies and running matches at one time
   # max_members: 10000   # players and spectators in them
-  # workers: 1           # threads that serve rooms
+  # workers: 1           # threads that serve rooms; auto is one for each core
 
 # The admin API, the metrics and the dashboard. It is plain HTTP, so keep it off the public network.
 admin:
