@@ -49,13 +49,13 @@ namespace Lockstep.Tests
             Equal(0, client.Transmit(stage.NowNs + Second, new byte[Limits.DatagramMax]));
         }
 
-        public static void ASilentServerTimesOutButTheGamesOwnAbsenceDoesNotCount()
+        public static void ASilentServerTimesOutAndTheGamesOwnAbsenceHardlyCounts()
         {
             var stage = new Stage();
             stage.Udp.Drops = datagram => true;
             stage.Run(5000);
-            stage.NowNs += 600 * Second;
-            stage.Run(4900);
+            stage.NowNs += 600 * Second; // of which half a second counts
+            stage.Run(4400);
             That(!stage.Ann.IsClosed);
             stage.Run(200);
             Equal(Reason.TimedOut, stage.Ann.Reason);
