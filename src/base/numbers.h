@@ -23,10 +23,10 @@
 #define LS_PRINTF(format_at, arguments_at)
 #endif
 
-/* Starts fetching memory that is about to be used, so that the waits for it overlap. */
+/* Starts fetching memory that is about to be used, so that the waits for it overlap. Accepts NULL. */
 static inline void ls_prefetch(const void *data, size_t size) {
 #ifdef __GNUC__
-    for (size_t at = 0; at < size; at += 64) {
+    for (size_t at = 0; data && at < size; at += 64) {
         __builtin_prefetch((const char *)data + at);
         __asm__ volatile(""); /* or GCC drops a function that does nothing else */
     }

@@ -7,15 +7,11 @@
 #define BATCH_MAX 32
 
 void ls_ahead_of_member(const ls_member *member) {
-    if (member) {
-        ls_prefetch(member, offsetof(ls_member, link.meter.sent_us));
-    }
+    ls_prefetch(member, offsetof(ls_member, link.meter.sent_us));
 }
 
 static void fetch_connection(const ls_connection *connection) {
-    if (connection) {
-        ls_prefetch(connection, offsetof(ls_connection, candidate));
-    }
+    ls_prefetch(connection, offsetof(ls_connection, candidate));
 }
 
 /* What a member points to, or finds by a number that it holds. */
