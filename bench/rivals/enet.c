@@ -10,10 +10,17 @@
 
 #include "rivals.h"
 
+#define PATIENCE_MS 120000
+
 typedef struct enet_room {
     ENetHost *host;
     rival_frame frame;
 } enet_room;
+
+/* As it comes, it gives a connection up within a minute at 10% loss. */
+static void make_patient(ENetPeer *peer) {
+    enet_peer_timeout(peer, ENET_PEER_TIMEOUT_LIMIT, PATIENCE_MS, PATIENCE_MS);
+}
 
 /* The first call reads the socket, and the rest only take what it read. */
 static bool next_event(ENetHost *host, ENetEvent *event, bool *has_served) {
@@ -28,6 +35,7 @@ static void serve_room(enet_room *room) {
     for (bool has_served = false; next_event(room->host, &event, &has_served);) {
         if (event.type == ENET_EVENT_TYPE_CONNECT) {
             event.peer->data = (char *)room + event.data % sizeof *room;
+            make_patient(event.peer);
             has_served = false; /* it stopped reading at this */
         } else if (event.type == ENET_EVENT_TYPE_RECEIVE) {
             if (event.packet->dataLength == BENCH_INPUT_SIZE) {
@@ -87,6 +95,7 @@ static bool open_client(bench_member *member, const struct addrinfo *server) {
     if (!host || !enet_host_connect(host, &address, 1, member->place)) {
         return bench_fail("cannot make a client's host");
     }
+    make_patient(host->peers);
     member->descriptor = host->socket;
     return true;
 }
