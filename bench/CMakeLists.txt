@@ -1,7 +1,7 @@
 add_library(bench_statistics STATIC statistics.c load/spread.c)
 target_include_directories(bench_statistics PUBLIC .)
 
-add_library(bench_common STATIC command.c load/address.c load/crowd.c load/load.c load/tally.c)
+add_library(bench_common STATIC command.c load/address.c load/crowd.c load/load.c load/port.c load/tally.c)
 target_link_libraries(bench_common PUBLIC bench_statistics ls_socket ls_client)
 
 add_executable(lockstep-bench

@@ -1,11 +1,35 @@
 /* lockstep-bench load: a crowd of the library's own clients. */
 #include <lockstep/client.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 #include <unistd.h>
 
 #include "load.h"
+#include "port.h"
+
+/* From the protocol's page. */
+#define TYPE_AT 1
+#define TYPE_DATA 5
+#define CONNECTION_AT 6
+
+#define HELD_MAX 496
+#define CLIENT_FRONT_SIZE 2560 /* bytes at the start of a client, which is where it keeps what a tick uses   \
+                                */
+
+/* Like a game, a player turns to its client once a tick. A frame waits here until then, with the time at
+ * which it came: among thousands of clients, fetching one from memory costs more than running it. */
+typedef struct player {
+    lockstep_client *client;
+    uint64_t held_ns;
+    size_t held_size;
+    uint8_t held[HELD_MAX];
+} player;
+
+static lockstep_client *client_of(const bench_member *member) {
+    return ((const player *)member->self)->client;
+}
 
 /* Each run has rooms of its own, so several can share a relay. */
 static uint16_t run_id;
@@ -22,31 +46,33 @@ static void name_room(const bench_member *member, char *name, size_t capacity) {
 }
 
 static bool open_client(bench_member *member, const struct addrinfo *server) {
+    (void)server;
     char room[2 * LOCKSTEP_NAME_MAX];
-    char player[24];
+    char name[24];
     name_room(member, room, sizeof room);
-    snprintf(player, sizeof player, "member-%u", member->place);
+    snprintf(name, sizeof name, "member-%u", member->place);
     lockstep_client_options options = lockstep_client_defaults();
     options.room = room;
-    options.player = player;
+    options.player = name;
     options.platform = "lockstep-bench";
     options.spectate = member->place >= member->plan->room_size;
     options.reconnect_timeout_ms = 30000;
-    lockstep_client *client = NULL;
-    lockstep_status status = lockstep_client_create(&options, &client);
+    player *self = calloc(1, sizeof *self);
+    lockstep_status status = self ? lockstep_client_create(&options, &self->client) : LOCKSTEP_ERROR_MEMORY;
     if (status != LOCKSTEP_OK) {
+        free(self);
         return bench_fail("cannot join \"%s\": %s", room, lockstep_status_text(status));
     }
-    member->self = client;
-    lockstep_client_set_ready(client, true);
-    return bench_member_connect(member, server);
+    member->self = self;
+    lockstep_client_set_ready(self->client, true);
+    return true;
 }
 
 static void take_event(bench_member *member, const lockstep_event *event) {
     if (event->type == LOCKSTEP_EVENT_JOINED) {
         member->seat = (uint32_t)event->seat;
         bench_member_joined(member);
-        if (lockstep_client_seat_count(member->self) != member->plan->room_size) {
+        if (lockstep_client_seat_count(client_of(member)) != member->plan->room_size) {
             bench_member_gone(member, "its room's seats differ from --room-size", "", false);
         }
     } else if (event->type == LOCKSTEP_EVENT_STARTED && member->stage == BENCH_JOINED) {
@@ -68,56 +94,138 @@ static void take_frame(bench_member *member, uint64_t now_ns, const lockstep_fra
         }
     }
     if (frame->hash_due) {
-        lockstep_client_report_hash(member->self, frame->number, frame->number);
+        lockstep_client_report_hash(client_of(member), frame->number, frame->number);
     }
 }
 
-static uint64_t transmit(bench_member *member, uint64_t now_ns) {
-    uint8_t datagram[LOCKSTEP_DATAGRAM_MAX];
-    for (size_t size = 0; (size = lockstep_client_transmit(member->self, now_ns, datagram)) > 0;) {
-        send(member->descriptor, datagram, size, 0);
-        bench_member_count_traffic(member, false, 1, size);
-    }
-    for (const lockstep_event *event = NULL; (event = lockstep_client_poll(member->self));) {
+static void take_news(bench_member *member, uint64_t now_ns) {
+    lockstep_client *client = client_of(member);
+    for (const lockstep_event *event = NULL; (event = lockstep_client_poll(client));) {
         take_event(member, event);
     }
     for (const lockstep_frame *frame = NULL;
-         member->stage == BENCH_PLAYING && (frame = lockstep_client_next_frame(member->self));) {
+         member->stage == BENCH_PLAYING && (frame = lockstep_client_next_frame(client));) {
         take_frame(member, now_ns, frame);
     }
-    return lockstep_client_deadline(member->self);
 }
 
-/* One datagram a call: a second is rare, and asking for it would double the system calls. */
-static uint64_t run_client(bench_member *member, uint64_t now_ns, bool is_readable) {
-    uint8_t datagram[LOCKSTEP_DATAGRAM_MAX];
-    ssize_t size = is_readable ? recv(member->descriptor, datagram, sizeof datagram, 0) : -1;
-    if (size >= 0) {
-        bench_member_count_traffic(member, true, 1, (size_t)size);
-        lockstep_client_receive(member->self, now_ns, datagram, (size_t)size);
+static void hand_over_held(bench_member *member) {
+    player *self = member->self;
+    if (self->held_size > 0) {
+        lockstep_client_receive(self->client, self->held_ns, self->held, self->held_size);
+        self->held_size = 0;
+        take_news(member, self->held_ns);
     }
-    return transmit(member, now_ns);
+}
+
+/* False for a datagram of the handshake. */
+static bool read_connection(const uint8_t *datagram, size_t size, uint32_t *connection) {
+    bool is_data = size >= CONNECTION_AT + sizeof *connection && datagram[TYPE_AT] == TYPE_DATA;
+    return is_data && memcpy(connection, datagram + CONNECTION_AT, sizeof *connection);
+}
+
+static void transmit(bench_member *member, uint64_t now_ns) {
+    lockstep_client *client = client_of(member);
+    uint8_t datagram[LOCKSTEP_DATAGRAM_MAX];
+    uint64_t due_ns = 0;
+    for (size_t size = 0; due_ns <= now_ns && (size = lockstep_client_transmit(client, now_ns, datagram)) > 0;
+         due_ns = lockstep_client_deadline(client)) {
+        uint32_t connection = 0;
+        if (read_connection(datagram, size, &connection)) {
+            bench_member_set_key(member, connection);
+        }
+        bench_port_send(member->port, datagram, size);
+    }
+    bench_member_set_due(member, due_ns > now_ns ? due_ns : lockstep_client_deadline(client));
+}
+
+static void run_client(bench_member *member, uint64_t now_ns) {
+    hand_over_held(member);
+    transmit(member, now_ns);
+    take_news(member, now_ns);
+}
+
+static bool offer(bench_member *member, uint64_t now_ns, const uint8_t *datagram, size_t size) {
+    hand_over_held(member);
+    bool is_taken = lockstep_client_receive(client_of(member), now_ns, datagram, size);
+    if (is_taken) {
+        run_client(member, now_ns);
+    }
+    return is_taken;
+}
+
+/* Only a client knows whether an answer to a handshake is its own. */
+static void take_datagram(bench_port *port, uint64_t now_ns, const uint8_t *datagram, size_t size) {
+    uint32_t connection = 0;
+    if (!read_connection(datagram, size, &connection)) {
+        for (bench_member *member = port->members; member < port->members + port->count; member++) {
+            if (member->self && offer(member, now_ns, datagram, size)) {
+                return;
+            }
+        }
+        return;
+    }
+    bench_member *member = bench_port_find(port, connection);
+    if (!member) {
+        return;
+    }
+    player *self = member->self;
+    bool has_turns = member->stage == BENCH_PLAYING && member->place < member->plan->room_size;
+    if (has_turns && self->held_size == 0 && size <= HELD_MAX) {
+        memcpy(self->held, datagram, size);
+        self->held_size = size;
+        self->held_ns = now_ns;
+    } else {
+        offer(member, now_ns, datagram, size);
+    }
+}
+
+static void read_port(bench_port *port, uint64_t now_ns) {
+    bench_port_receive(port, now_ns, take_datagram);
 }
 
 /* One that the client turns down counts as sent and lost. */
-static uint64_t send_input(bench_member *member, uint64_t now_ns, const uint8_t input[BENCH_INPUT_SIZE]) {
-    lockstep_client_send(member->self, input, BENCH_INPUT_SIZE, NULL);
-    return transmit(member, now_ns);
+static void send_input(bench_member *member, uint64_t now_ns, const uint8_t input[BENCH_INPUT_SIZE]) {
+    hand_over_held(member);
+    lockstep_client_send(client_of(member), input, BENCH_INPUT_SIZE, NULL);
+    transmit(member, now_ns);
+}
+
+static void expect(const bench_member *member) {
+    const player *self = member->self;
+    for (size_t at = 0; self && at < CLIENT_FRONT_SIZE; at += 64) {
+        __builtin_prefetch((const char *)self->client + at);
+    }
+    for (size_t at = 0; self && at < self->held_size; at += 64) {
+        __builtin_prefetch(self->held + at);
+    }
 }
 
 static void leave(bench_member *member) {
     if (member->self) {
-        lockstep_client_leave(member->self);
+        hand_over_held(member);
+        lockstep_client_leave(client_of(member));
     }
 }
 
 static void close_client(bench_member *member) {
-    lockstep_client_destroy(member->self);
-    close(member->descriptor);
+    if (member->self) {
+        lockstep_client_destroy(client_of(member));
+        free(member->self);
+    }
 }
 
 static int run(int argc, char **argv) {
-    static const bench_protocol protocol = {open_client, run_client, send_input, leave, close_client};
+    static const bench_protocol protocol = {.open_port = bench_port_open,
+                                            .read = read_port,
+                                            .flush = bench_port_flush,
+                                            .close_port = bench_port_close,
+                                            .open = open_client,
+                                            .run = run_client,
+                                            .send = send_input,
+                                            .expect = expect,
+                                            .leave = leave,
+                                            .close = close_client};
     if (getrandom(&run_id, sizeof run_id, 0) < 0) {
         run_id = (uint16_t)getpid();
     }

@@ -4,16 +4,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/epoll.h>
-#include <sys/resource.h>
+
 #include <time.h>
-#include <unistd.h>
 
 #include "address.h"
 #include "crowd_state.h"
 
-#define EVENTS_MAX 128
-#define INPUTS_AT_ONCE 32 /* a crowd that is behind must read first, or it falls further behind */
+#define STEP_NS (BENCH_MS / 2)
+#define INPUTS_AT_ONCE 128 /* a crowd that is behind must read first, or it falls further behind */
+#define SOCKET_BUFFER_SIZE (4 << 20)
 #define JOINING_MAX 32
 #define JOINS_A_SECOND 800 /* within what a relay gives one address by default */
 #define REVIEW_NS (100 * BENCH_MS)
@@ -27,9 +26,8 @@ static uint32_t members_a_room(const bench_plan *plan) {
 
 /* ---- One turn of the loop ---- */
 
-static void run_member(bench_crowd *crowd, uint32_t index, bool is_readable) {
-    crowd->now_ns = lockstep_now_ns();
-    crowd->due_ns[index] = crowd->protocol->run(&crowd->members[index], crowd->now_ns, is_readable);
+static bench_member *on_roll(const bench_crowd *crowd, uint32_t index) {
+    return &crowd->members[crowd->roll[index]];
 }
 
 /* The turns are spread evenly over each tick. */
@@ -43,10 +41,15 @@ static uint64_t turn_due_ns(const bench_crowd *crowd) {
 }
 
 static void send_inputs(bench_crowd *crowd) {
+    const bench_protocol *protocol = crowd->protocol;
+    uint32_t players = crowd->plan->players;
     uint64_t due_ns = 0;
     for (int sent = 0; sent < INPUTS_AT_ONCE && (due_ns = turn_due_ns(crowd)) <= crowd->now_ns; sent++) {
-        uint32_t index = crowd->turn_order[crowd->turn++ % crowd->plan->players];
-        if (crowd->members[index].stage != BENCH_PLAYING) {
+        bench_member *member = &crowd->members[crowd->turn++ % players];
+        if (protocol->expect) {
+            protocol->expect(&crowd->members[crowd->turn % players]);
+        }
+        if (member->stage != BENCH_PLAYING) {
             continue;
         }
         uint8_t input[BENCH_INPUT_SIZE];
@@ -56,25 +59,49 @@ static void send_inputs(bench_crowd *crowd) {
             crowd->tally->inputs_sent++;
             bench_spread_add(&crowd->tally->lateness, crowd->now_ns - due_ns);
         }
-        crowd->due_ns[index] = crowd->protocol->send(&crowd->members[index], crowd->now_ns, input);
+        protocol->send(member, crowd->now_ns, input);
     }
 }
 
-static bool step(bench_crowd *crowd) {
-    struct epoll_event events[EVENTS_MAX];
-    int count = epoll_wait(crowd->poller, events, EVENTS_MAX, turn_due_ns(crowd) <= crowd->now_ns ? 0 : 1);
-    for (int i = 0; i < count; i++) {
-        run_member(crowd, events[i].data.u32, true);
+static void read_ports(bench_crowd *crowd) {
+    int ready = poll(crowd->watched, crowd->port_count, 0);
+    for (uint32_t i = 0; ready > 0 && i < crowd->port_count; i++) {
+        if (crowd->watched[i].revents) {
+            crowd->now_ns = lockstep_now_ns();
+            crowd->protocol->read(&crowd->ports[i], crowd->now_ns);
+        }
     }
     crowd->now_ns = lockstep_now_ns();
+}
+
+static void run_those_due(bench_crowd *crowd) {
+    crowd->scanned_ns = crowd->now_ns;
+    for (uint32_t i = 0; i < crowd->count; i++) {
+        if (crowd->due_ns[i] <= crowd->scanned_ns) {
+            crowd->now_ns = lockstep_now_ns();
+            crowd->due_ns[i] = BENCH_NEVER;
+            crowd->protocol->run(&crowd->members[i], crowd->now_ns);
+        }
+    }
+}
+
+/* It never waits on a socket: on loopback, the relay would pay for waking it. */
+static bool step(bench_crowd *crowd) {
+    uint64_t next_ns = lockstep_now_ns() + STEP_NS;
+    read_ports(crowd);
     send_inputs(crowd);
     if (crowd->now_ns - crowd->scanned_ns >= BENCH_MS) {
-        crowd->scanned_ns = crowd->now_ns;
-        for (uint32_t i = 0; i < crowd->opened; i++) {
-            if (crowd->due_ns[i] <= crowd->scanned_ns) {
-                run_member(crowd, i, false);
-            }
+        run_those_due(crowd);
+    }
+    for (bench_port *port = crowd->ports; port < crowd->ports + crowd->port_count; port++) {
+        if (port->has_output) {
+            port->has_output = false;
+            crowd->protocol->flush(port);
         }
+    }
+    uint64_t left_ns = next_ns - lockstep_now_ns();
+    if (left_ns <= STEP_NS && turn_due_ns(crowd) > crowd->now_ns) {
+        nanosleep(&(struct timespec){.tv_nsec = (long)left_ns}, NULL);
     }
     return !crowd->has_failed && (!bench_interrupted || bench_fail("interrupted"));
 }
@@ -90,28 +117,11 @@ static bool step_until(bench_crowd *crowd, uint64_t when_ns) {
 
 /* ---- Joining ---- */
 
-bool bench_member_connect(bench_member *member, const struct addrinfo *server) {
-    member->descriptor = socket(server->ai_family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (member->descriptor >= 0 && connect(member->descriptor, server->ai_addr, server->ai_addrlen) == 0) {
-        return true;
-    }
-    return bench_fail("cannot open a socket: %s%s", strerror(errno),
-                      errno == EMFILE ? "; each member needs one, so raise ulimit -n" : "");
-}
-
 static bool open_member(bench_crowd *crowd) {
-    uint32_t index = crowd->opened++;
-    bench_member *member = &crowd->members[index];
-    *member = (bench_member){.crowd = crowd,
-                             .plan = crowd->plan,
-                             .room = index / members_a_room(crowd->plan),
-                             .place = index % members_a_room(crowd->plan),
-                             .descriptor = -1};
+    bench_member *member = on_roll(crowd, crowd->opened++);
     crowd->joining++;
-    struct epoll_event event = {.events = EPOLLIN, .data.u32 = index};
-    return crowd->protocol->open(member, crowd->server) &&
-           (epoll_ctl(crowd->poller, EPOLL_CTL_ADD, member->descriptor, &event) == 0 ||
-            bench_fail("cannot watch a socket: %s", strerror(errno)));
+    bench_member_set_due(member, 0);
+    return crowd->protocol->open(member, crowd->server);
 }
 
 /* Counts those who play. Returns how many may yet: a room that lost a player to a refusal never starts. */
@@ -124,7 +134,7 @@ static uint32_t take_census(bench_crowd *crowd) {
         uint32_t joined = 0;
         bool can_start = true;
         for (uint32_t i = first; i < first + size && i < crowd->opened; i++) {
-            bench_stage stage = crowd->members[i].stage;
+            bench_stage stage = on_roll(crowd, i)->stage;
             bool is_player = i - first < crowd->plan->room_size;
             *(is_player ? &tally->players : &tally->spectators) += stage == BENCH_PLAYING;
             waiting += stage == BENCH_JOINING;
@@ -207,8 +217,8 @@ static void leave_all(bench_crowd *crowd) {
     for (uint32_t told = 0; crowd->protocol->leave && crowd->gone < crowd->opened;) {
         uint32_t gone = crowd->gone;
         for (; told < crowd->opened && told < gone + 8 * JOINING_MAX; told++) {
-            crowd->protocol->leave(&crowd->members[told]);
-            crowd->due_ns[told] = 0;
+            crowd->protocol->leave(on_roll(crowd, told));
+            bench_member_set_due(on_roll(crowd, told), 0);
         }
         if (!step(crowd) || crowd->now_ns - progress_ns > LEAVE_PATIENCE_NS) {
             return;
@@ -217,54 +227,80 @@ static void leave_all(bench_crowd *crowd) {
     }
 }
 
-/* The same in every run, and unrelated to the rooms. */
-static void deal_turns(bench_crowd *crowd) {
+/* The players' turns are the same in every run, and unrelated to the rooms. */
+static void place_members(bench_crowd *crowd) {
     const bench_plan *plan = crowd->plan;
     unsigned short seed[3] = {1, 2, 3};
-    for (uint32_t i = 0; i < plan->players; i++) {
-        uint32_t other = (uint32_t)nrand48(seed) % (i + 1);
-        crowd->turn_order[i] = crowd->turn_order[other];
-        crowd->turn_order[other] = i / plan->room_size * members_a_room(plan) + i % plan->room_size;
+    uint32_t size = members_a_room(plan);
+    for (uint32_t i = 0, players = 0, spectators = 0; i < crowd->count; i++) {
+        bool is_player = i % size < plan->room_size;
+        uint32_t last = is_player ? players++ : plan->players + spectators++;
+        uint32_t index = is_player ? (uint32_t)nrand48(seed) % players : last;
+        crowd->members[last] = crowd->members[index];
+        crowd->members[index] = (bench_member){.plan = plan, .room = i / size, .place = i % size};
+    }
+    for (uint32_t i = 0; i < crowd->count; i++) {
+        bench_member *member = &crowd->members[i];
+        member->port = &crowd->ports[i / BENCH_PORT_MEMBERS];
+        member->port->members = member - member->port->count++;
+        crowd->roll[member->room * size + member->place] = i;
+        crowd->due_ns[i] = BENCH_NEVER;
     }
 }
 
 static bool prepare(bench_crowd *crowd) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
+    uint32_t port_count = (crowd->count + BENCH_PORT_MEMBERS - 1) / BENCH_PORT_MEMBERS;
     crowd->members = calloc(crowd->count, sizeof *crowd->members);
     crowd->due_ns = calloc(crowd->count, sizeof *crowd->due_ns);
-    crowd->turn_order = calloc(crowd->plan->players, sizeof *crowd->turn_order);
-    if (!crowd->members || !crowd->due_ns || !crowd->turn_order || crowd->poller < 0) {
+    crowd->roll = calloc(crowd->count, sizeof *crowd->roll);
+    crowd->ports = calloc(port_count, sizeof *crowd->ports);
+    crowd->watched = calloc(port_count, sizeof *crowd->watched);
+    if (!crowd->members || !crowd->due_ns || !crowd->roll || !crowd->ports || !crowd->watched) {
         bench_fail("cannot start: %s", strerror(errno));
         return false;
     }
-    deal_turns(crowd);
+    place_members(crowd);
     crowd->server = bench_look_up(crowd->plan->address);
+    for (; crowd->server && crowd->port_count < port_count; crowd->port_count++) {
+        bench_port *port = &crowd->ports[crowd->port_count];
+        port->crowd = crowd;
+        if (!crowd->protocol->open_port(port, crowd->server)) {
+            return false;
+        }
+        setsockopt(port->descriptor, SOL_SOCKET, SO_RCVBUF, &(int){SOCKET_BUFFER_SIZE}, sizeof(int));
+        crowd->watched[crowd->port_count] = (struct pollfd){.fd = port->descriptor, .events = POLLIN};
+    }
     crowd->now_ns = lockstep_now_ns();
     return crowd->server != NULL;
+}
+
+static void disperse(bench_crowd *crowd) {
+    for (uint32_t i = 0; crowd->protocol->close && i < crowd->opened; i++) {
+        crowd->protocol->close(on_roll(crowd, i));
+    }
+    for (uint32_t i = 0; i < crowd->port_count; i++) {
+        crowd->protocol->close_port(&crowd->ports[i]);
+    }
+    if (crowd->server) {
+        freeaddrinfo(crowd->server);
+    }
+    free(crowd->members);
+    free(crowd->due_ns);
+    free(crowd->roll);
+    free(crowd->ports);
+    free(crowd->watched);
 }
 
 bool bench_crowd_run(const bench_plan *plan, const bench_protocol *protocol, bench_tally *tally) {
     bench_crowd crowd = {.plan = plan,
                          .protocol = protocol,
                          .tally = tally,
-                         .poller = epoll_create1(EPOLL_CLOEXEC),
                          .count = plan->players / plan->room_size * members_a_room(plan)};
     bool has_result = false;
     if (prepare(&crowd)) {
         has_result = join_all(&crowd) && step_until(&crowd, crowd.now_ns + SETTLE_NS) && measure(&crowd);
         leave_all(&crowd);
-        for (uint32_t i = 0; i < crowd.opened; i++) {
-            protocol->close(&crowd.members[i]);
-        }
-        freeaddrinfo(crowd.server);
     }
-    close(crowd.poller);
-    free(crowd.members);
-    free(crowd.due_ns);
-    free(crowd.turn_order);
+    disperse(&crowd);
     return has_result;
 }

@@ -1,5 +1,6 @@
-/* Many members on one thread, each with a socket of its own. Every player sends one input a tick, at a moment
- * of its own. The protocol is a parameter, so that rival relays get the very same load. */
+/* Many members on one thread. Every player sends one input a tick, at a moment of its own. Members whose
+ * moments are neighbours share a socket, as if behind one NAT, which lets them share system calls too. The
+ * protocol is a parameter, so that rival relays get the very same load. */
 #ifndef BENCH_CROWD_H
 #define BENCH_CROWD_H
 
@@ -9,9 +10,11 @@
 #include "spread.h"
 
 #define BENCH_INPUT_SIZE 8
+#define BENCH_PORT_MEMBERS 128
 #define BENCH_NEVER UINT64_MAX
 
 typedef struct bench_crowd bench_crowd;
+typedef struct bench_port bench_port;
 
 typedef struct bench_plan {
     const char *address;
@@ -32,15 +35,14 @@ typedef enum bench_stage {
 
 typedef struct bench_member {
     /* For the protocol to read. */
-    bench_crowd *crowd;
+    bench_port *port;
     const bench_plan *plan;
     uint32_t room;
     uint32_t place; /* in its room; from room_size on, a spectator's */
     bench_stage stage;
 
     /* For the protocol to set. */
-    void *self;
-    int descriptor;
+    void *self; /* NULL until it is open */
     uint32_t seat;
 
     /* The crowd's own. */
@@ -49,28 +51,46 @@ typedef struct bench_member {
         earliest[2]; /* of arrival less the frame's number of periods, in this span of frames and the last */
 } bench_member;
 
-/* Those that return a time give when `run` is next due, or BENCH_NEVER. */
+/* A socket, and the members who share it. */
+struct bench_port {
+    bench_crowd *crowd;
+    bench_member *members;
+    uint32_t count;
+
+    /* For the protocol to set. */
+    void *self;
+    int descriptor;
+    bool has_output; /* it wants a flush */
+    uint32_t keys[BENCH_PORT_MEMBERS];
+};
+
 typedef struct bench_protocol {
+    bool (*open_port)(bench_port *port, const struct addrinfo *server);
+    void (*read)(bench_port *port, uint64_t now_ns);
+    void (*flush)(bench_port *port);
+    void (*close_port)(bench_port *port);
+
     bool (*open)(bench_member *member, const struct addrinfo *server);
-    uint64_t (*run)(bench_member *member, uint64_t now_ns, bool is_readable);
-    uint64_t (*send)(bench_member *member, uint64_t now_ns, const uint8_t input[BENCH_INPUT_SIZE]);
-    void (*leave)(bench_member *member); /* optional; it is run until it is gone */
+    void (*run)(bench_member *member, uint64_t now_ns); /* once it is open, and whenever it is due */
+    void (*send)(bench_member *member, uint64_t now_ns, const uint8_t input[BENCH_INPUT_SIZE]);
+
+    /* Optional. */
+    void (*expect)(const bench_member *member); /* its input is next */
+    void (*leave)(bench_member *member);        /* it is run until it is gone */
     void (*close)(bench_member *member);
 } bench_protocol;
 
 /* ---- What a protocol tells ---- */
 
+void bench_member_set_due(bench_member *member, uint64_t due_ns);
 void bench_member_joined(bench_member *member);
 void bench_member_started(bench_member *member, uint32_t tick_rate);
 void bench_member_got_frame(bench_member *member, uint64_t now_ns, uint32_t number);
 void bench_member_got_echo(bench_member *member, uint64_t now_ns, const uint8_t input[BENCH_INPUT_SIZE]);
-void bench_member_count_traffic(bench_member *member, bool is_down, uint64_t datagrams, uint64_t bytes);
+void bench_port_count_traffic(bench_port *port, bool is_down, uint64_t datagrams, uint64_t bytes);
 
 /* `reason` is a constant. A refusal for being full is counted, and anything else ends the run. */
 void bench_member_gone(bench_member *member, const char *reason, const char *advice, bool is_for_being_full);
-
-/* A connected UDP socket that does not block, in member->descriptor. Says why if it fails. */
-bool bench_member_connect(bench_member *member, const struct addrinfo *server);
 
 /* ---- A run ---- */
 

@@ -2,6 +2,8 @@
 #ifndef BENCH_CROWD_STATE_H
 #define BENCH_CROWD_STATE_H
 
+#include <poll.h>
+
 #include "crowd.h"
 
 struct bench_crowd {
@@ -9,9 +11,12 @@ struct bench_crowd {
     const bench_protocol *protocol;
     bench_tally *tally;
     struct addrinfo *server;
-    int poller;
-    bench_member *members;
-    uint64_t *due_ns; /* of each; apart from them, since it is read through every millisecond */
+    bench_member *members; /* the players in the order of their turns, and then the spectators */
+    uint64_t *due_ns;      /* of each; apart from them, since it is read through every millisecond */
+    uint32_t *roll;        /* their indices room by room, which is the order of joining */
+    bench_port *ports;
+    struct pollfd *watched; /* of each port */
+    uint32_t port_count;    /* that are open */
     uint32_t count;
     uint32_t opened;
     uint32_t joining;
@@ -23,7 +28,6 @@ struct bench_crowd {
     uint64_t scanned_ns;
     uint64_t epoch_ns; /* of the inputs' turns */
     uint64_t turn;
-    uint32_t *turn_order;
 
     uint64_t from_ns; /* the measured time */
     uint64_t until_ns;

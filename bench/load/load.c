@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MEMBERS_MAX 60000 /* each takes a port */
+#define MEMBERS_MAX 60000
 #define BUSY_CPU_SHARE 0.97
 #define LATE_MS 10
 
@@ -50,7 +50,7 @@ static int read_plan(bench_plan *plan, int argc, char **argv) {
     } else if (rooms > 1 && !strchr(plan->rooms, '*')) {
         bench_fail("%u rooms need a * in --rooms", rooms);
     } else if (plan->players + rooms * plan->spectators > MEMBERS_MAX) {
-        bench_fail("one process has ports for %d members", MEMBERS_MAX);
+        bench_fail("one process plays up to %d members", MEMBERS_MAX);
     } else {
         return BENCH_GO_ON;
     }

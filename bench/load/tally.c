@@ -8,8 +8,13 @@
 #define IPV6_OVERHEAD 48
 
 static void set_stage(bench_member *member, bench_stage stage) {
-    member->crowd->joining -= member->stage == BENCH_JOINING;
+    member->port->crowd->joining -= member->stage == BENCH_JOINING;
     member->stage = stage;
+}
+
+void bench_member_set_due(bench_member *member, uint64_t due_ns) {
+    bench_crowd *crowd = member->port->crowd;
+    crowd->due_ns[member - crowd->members] = due_ns;
 }
 
 void bench_member_joined(bench_member *member) {
@@ -17,7 +22,7 @@ void bench_member_joined(bench_member *member) {
 }
 
 void bench_member_started(bench_member *member, uint32_t tick_rate) {
-    bench_crowd *crowd = member->crowd;
+    bench_crowd *crowd = member->port->crowd;
     set_stage(member, BENCH_PLAYING);
     member->earliest[0] = member->earliest[1] = INT64_MAX;
     if (crowd->tally->tick_rate == 0) {
@@ -29,7 +34,7 @@ void bench_member_started(bench_member *member, uint32_t tick_rate) {
 }
 
 void bench_member_gone(bench_member *member, const char *reason, const char *advice, bool is_for_being_full) {
-    bench_crowd *crowd = member->crowd;
+    bench_crowd *crowd = member->port->crowd;
     bool was_joining = member->stage == BENCH_JOINING;
     if (member->stage == BENCH_GONE) {
         return;
@@ -45,7 +50,7 @@ void bench_member_gone(bench_member *member, const char *reason, const char *adv
 }
 
 void bench_member_got_frame(bench_member *member, uint64_t now_ns, uint32_t number) {
-    bench_tally *tally = member->crowd->tally;
+    bench_tally *tally = member->port->crowd->tally;
     int64_t *earliest = member->earliest;
     int64_t offset_ns = (int64_t)now_ns - (int64_t)(number * BENCH_SECOND / tally->tick_rate);
     if (number % SPAN_FRAMES == 0) {
@@ -53,7 +58,7 @@ void bench_member_got_frame(bench_member *member, uint64_t now_ns, uint32_t numb
         earliest[0] = offset_ns;
     }
     earliest[0] = offset_ns < earliest[0] ? offset_ns : earliest[0];
-    if (bench_is_measured(member->crowd, now_ns)) {
+    if (bench_is_measured(member->port->crowd, now_ns)) {
         tally->frames++;
         bench_spread_add(&tally->jitter,
                          (uint64_t)(offset_ns - (earliest[1] < earliest[0] ? earliest[1] : earliest[0])));
@@ -62,7 +67,7 @@ void bench_member_got_frame(bench_member *member, uint64_t now_ns, uint32_t numb
 
 /* An input is the time at which it was sent. */
 void bench_member_got_echo(bench_member *member, uint64_t now_ns, const uint8_t input[BENCH_INPUT_SIZE]) {
-    bench_tally *tally = member->crowd->tally;
+    bench_tally *tally = member->port->crowd->tally;
     uint64_t sent_ns = 0;
     memcpy(&sent_ns, input, sizeof sent_ns);
     if (sent_ns <= member->echoed_ns || sent_ns > now_ns) {
@@ -70,14 +75,14 @@ void bench_member_got_echo(bench_member *member, uint64_t now_ns, const uint8_t 
         return;
     }
     member->echoed_ns = sent_ns;
-    if (bench_is_measured(member->crowd, sent_ns)) {
+    if (bench_is_measured(member->port->crowd, sent_ns)) {
         tally->inputs_echoed++;
         bench_spread_add(&tally->delay, now_ns - sent_ns);
     }
 }
 
-void bench_member_count_traffic(bench_member *member, bool is_down, uint64_t datagrams, uint64_t bytes) {
-    bench_crowd *crowd = member->crowd;
+void bench_port_count_traffic(bench_port *port, bool is_down, uint64_t datagrams, uint64_t bytes) {
+    bench_crowd *crowd = port->crowd;
     if (bench_is_measured(crowd, crowd->now_ns)) {
         bench_traffic *traffic = is_down ? &crowd->tally->down : &crowd->tally->up;
         traffic->datagrams += datagrams;

@@ -88,59 +88,75 @@ static int serve(int argc, char **argv) {
 
 /* ---- Its client ---- */
 
+static bool open_port(bench_port *port, const struct addrinfo *server) {
+    (void)server;
+    ENetHost *host = port->self = enet_host_create(NULL, port->count, 1, 0, 0);
+    port->descriptor = host ? host->socket : -1;
+    return host || bench_fail("cannot make a clients' host");
+}
+
+static void close_port(bench_port *port) {
+    enet_host_destroy(port->self);
+}
+
 static bool open_client(bench_member *member, const struct addrinfo *server) {
     const struct sockaddr_in *first = (const struct sockaddr_in *)(const void *)server->ai_addr;
     ENetAddress address = {htonl(ntohl(first->sin_addr.s_addr) + member->room), ntohs(first->sin_port)};
-    ENetHost *host = member->self = enet_host_create(NULL, 1, 1, 0, 0);
-    if (!host || !enet_host_connect(host, &address, 1, member->place)) {
-        return bench_fail("cannot make a client's host");
+    ENetPeer *peer = member->self = enet_host_connect(member->port->self, &address, 1, member->place);
+    if (!peer) {
+        return bench_fail("cannot make a client's peer");
     }
-    make_patient(host->peers);
-    member->descriptor = host->socket;
+    peer->data = member;
+    make_patient(peer);
     return true;
 }
 
-static uint64_t finish_turn(bench_member *member, uint64_t now_ns) {
-    ENetHost *host = member->self;
-    bench_member_count_traffic(member, false, host->totalSentPackets, host->totalSentData);
-    bench_member_count_traffic(member, true, host->totalReceivedPackets, host->totalReceivedData);
-    host->totalSentPackets = host->totalSentData = host->totalReceivedPackets = host->totalReceivedData = 0;
-    if (member->plan->players == member->plan->room_size) {
-        return now_ns;
-    }
-    return member->stage == BENCH_PLAYING ? BENCH_NEVER : now_ns + 100 * BENCH_MS;
-}
-
-static uint64_t run_client(bench_member *member, uint64_t now_ns, bool is_readable) {
-    (void)is_readable;
+static void read_port(bench_port *port, uint64_t now_ns) {
     ENetEvent event;
-    for (bool has_served = false; next_event(member->self, &event, &has_served);) {
+    for (bool has_served = false; next_event(port->self, &event, &has_served);) {
         if (event.type == ENET_EVENT_TYPE_RECEIVE) {
-            rival_frame_take(member, now_ns, event.packet->data, event.packet->dataLength);
+            rival_frame_take(event.peer->data, now_ns, event.packet->data, event.packet->dataLength);
             enet_packet_destroy(event.packet);
         } else if (event.type == ENET_EVENT_TYPE_DISCONNECT) {
-            bench_member_gone(member, "ENet gave up its connection", "", false);
+            bench_member_gone(event.peer->data, "ENet gave up its connection", "", false);
         }
     }
-    return finish_turn(member, now_ns);
 }
 
-static uint64_t send_input(bench_member *member, uint64_t now_ns, const uint8_t input[BENCH_INPUT_SIZE]) {
-    ENetHost *host = member->self;
+static void flush_port(bench_port *port) {
+    ENetHost *host = port->self;
+    enet_host_flush(host);
+    bench_port_count_traffic(port, false, host->totalSentPackets, host->totalSentData);
+    bench_port_count_traffic(port, true, host->totalReceivedPackets, host->totalReceivedData);
+    host->totalSentPackets = host->totalSentData = host->totalReceivedPackets = host->totalReceivedData = 0;
+}
+
+static void run_client(bench_member *member, uint64_t now_ns) {
+    read_port(member->port, now_ns);
+    if (member->plan->players == member->plan->room_size) {
+        bench_member_set_due(member, now_ns);
+    } else if (member->stage != BENCH_PLAYING) {
+        bench_member_set_due(member, now_ns + 100 * BENCH_MS);
+    }
+}
+
+static void send_input(bench_member *member, uint64_t now_ns, const uint8_t input[BENCH_INPUT_SIZE]) {
+    (void)now_ns;
     ENetPacket *packet = enet_packet_create(input, BENCH_INPUT_SIZE, ENET_PACKET_FLAG_RELIABLE);
-    if (packet && enet_peer_send(host->peers, 0, packet) != 0) {
+    if (packet && enet_peer_send(member->self, 0, packet) != 0) {
         enet_packet_destroy(packet);
     }
-    enet_host_flush(host);
-    return finish_turn(member, now_ns);
-}
-
-static void close_client(bench_member *member) {
-    enet_host_destroy(member->self);
+    member->port->has_output = true;
 }
 
 static int load(int argc, char **argv) {
-    static const bench_protocol protocol = {open_client, run_client, send_input, NULL, close_client};
+    static const bench_protocol protocol = {.open_port = open_port,
+                                            .read = read_port,
+                                            .flush = flush_port,
+                                            .close_port = close_port,
+                                            .open = open_client,
+                                            .run = run_client,
+                                            .send = send_input};
     return bench_load(&protocol, argc, argv);
 }
 

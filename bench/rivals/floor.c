@@ -2,8 +2,8 @@
  * tick. It repairs nothing. */
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "load/port.h"
 #include "rivals.h"
 
 #define BATCH 64
@@ -16,6 +16,11 @@ typedef struct uplink {
     uint8_t padding[64]; /* to about the size of lockstepd's */
 } uplink;
 
+typedef struct downlink {
+    uint32_t player;
+    rival_frame frame;
+} downlink;
+
 typedef struct floor_relay {
     int descriptor;
     struct sockaddr_in *addresses; /* of each player */
@@ -24,7 +29,7 @@ typedef struct floor_relay {
     struct sockaddr_in sources[BATCH];
     struct iovec in_vectors[BATCH];
     struct mmsghdr in[BATCH];
-    rival_frame sealed[BATCH];
+    downlink sealed[BATCH];
     struct iovec out_vectors[BATCH];
     struct mmsghdr out[BATCH];
     unsigned out_count;
@@ -58,14 +63,15 @@ static void flush(rival_server *server) {
 static void tick(rival_server *server, uint32_t room) {
     floor_relay *self = server->self;
     rival_frame *frame = &self->frames[room];
-    size_t size = rival_frame_size(frame);
+    size_t size = offsetof(downlink, frame) + rival_frame_size(frame);
     for (uint32_t seat = 0; seat < server->room_size; seat++) {
         struct sockaddr_in *address = &self->addresses[room * server->room_size + seat];
         if (address->sin_port == 0) {
             continue;
         }
         unsigned at = self->out_count++;
-        memcpy(&self->sealed[at], frame, size);
+        self->sealed[at].player = room * server->room_size + seat;
+        memcpy(&self->sealed[at].frame, frame, rival_frame_size(frame));
         self->out_vectors[at].iov_len = size > server->padded_size ? size : server->padded_size;
         self->out[at].msg_hdr.msg_name = address;
         if (self->out_count == BATCH) {
@@ -107,33 +113,55 @@ static int serve(int argc, char **argv) {
 
 /* ---- Its client ---- */
 
-static uint64_t send_input(bench_member *member, uint64_t now_ns, const uint8_t input[BENCH_INPUT_SIZE]) {
-    uplink datagram = {.player = member->room * member->plan->room_size + member->place,
-                       .has_input = input != NULL};
+static uint32_t number_of(const bench_member *member) {
+    return member->room * member->plan->room_size + member->place;
+}
+
+static bool open_client(bench_member *member, const struct addrinfo *server) {
+    (void)server;
+    member->self = member;
+    bench_member_set_key(member, number_of(member) + 1);
+    return true;
+}
+
+static void send_input(bench_member *member, uint64_t now_ns, const uint8_t input[BENCH_INPUT_SIZE]) {
+    (void)now_ns;
+    uplink datagram = {.player = number_of(member), .has_input = input != NULL};
     if (input) {
         memcpy(datagram.input, input, BENCH_INPUT_SIZE);
     }
-    send(member->descriptor, &datagram, sizeof datagram, 0);
-    bench_member_count_traffic(member, false, 1, sizeof datagram);
-    return input ? BENCH_NEVER : now_ns + GREETING_SPACING_NS;
+    bench_port_send(member->port, &datagram, sizeof datagram);
 }
 
-static uint64_t run_client(bench_member *member, uint64_t now_ns, bool is_readable) {
-    rival_frame frame;
-    ssize_t size = is_readable ? recv(member->descriptor, &frame, sizeof frame, 0) : -1;
-    if (size >= 0) {
-        bench_member_count_traffic(member, true, 1, (size_t)size);
-        rival_frame_take(member, now_ns, &frame, (size_t)size);
+static void greet(bench_member *member, uint64_t now_ns) {
+    if (member->stage == BENCH_JOINING) {
+        send_input(member, now_ns, NULL);
+        bench_member_set_due(member, now_ns + GREETING_SPACING_NS);
     }
-    return member->stage == BENCH_JOINING ? send_input(member, now_ns, NULL) : BENCH_NEVER;
 }
 
-static void close_client(bench_member *member) {
-    close(member->descriptor);
+static void take_datagram(bench_port *port, uint64_t now_ns, const uint8_t *datagram, size_t size) {
+    uint32_t player = 0;
+    bench_member *member = size >= sizeof player && memcpy(&player, datagram, sizeof player)
+                               ? bench_port_find(port, player + 1)
+                               : NULL;
+    if (member) {
+        rival_frame_take(member, now_ns, datagram + sizeof player, size - sizeof player);
+    }
+}
+
+static void read_port(bench_port *port, uint64_t now_ns) {
+    bench_port_receive(port, now_ns, take_datagram);
 }
 
 static int load(int argc, char **argv) {
-    static const bench_protocol protocol = {bench_member_connect, run_client, send_input, NULL, close_client};
+    static const bench_protocol protocol = {.open_port = bench_port_open,
+                                            .read = read_port,
+                                            .flush = bench_port_flush,
+                                            .close_port = bench_port_close,
+                                            .open = open_client,
+                                            .run = greet,
+                                            .send = send_input};
     return bench_load(&protocol, argc, argv);
 }
 

@@ -10,7 +10,7 @@
 
 #define RIVAL_TICK_RATE 30
 #define RIVAL_ENTRY_SIZE (1 + BENCH_INPUT_SIZE)
-#define RIVAL_FRAME_MAX 1200
+#define RIVAL_FRAME_MAX 1196
 
 extern const bench_command rival_floor_serve_command;
 extern const bench_command rival_floor_load_command;

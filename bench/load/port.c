@@ -1,0 +1,86 @@
+#include "port.h"
+
+#include <errno.h>
+#include <lockstep/api.h>
+#include <string.h>
+#include <unistd.h>
+
+#define BATCH 64
+
+typedef struct batch {
+    struct mmsghdr messages[BATCH];
+    struct iovec vectors[BATCH];
+    uint8_t data[BATCH][LOCKSTEP_DATAGRAM_MAX];
+} batch;
+
+/* One of each for all ports, so that they stay in the cache. */
+static batch arriving;
+static batch leaving;
+static bench_port *leaving_by;
+static unsigned leaving_count;
+
+static void prepare(batch *self) {
+    for (size_t i = 0; i < BATCH; i++) {
+        self->vectors[i] = (struct iovec){self->data[i], sizeof self->data[i]};
+        self->messages[i].msg_hdr = (struct msghdr){.msg_iov = &self->vectors[i], .msg_iovlen = 1};
+    }
+}
+
+bool bench_port_open(bench_port *port, const struct addrinfo *server) {
+    prepare(&arriving);
+    prepare(&leaving);
+    port->descriptor = socket(server->ai_family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    return (port->descriptor >= 0 && connect(port->descriptor, server->ai_addr, server->ai_addrlen) == 0) ||
+           bench_fail("cannot open a socket: %s", strerror(errno));
+}
+
+void bench_port_close(bench_port *port) {
+    close(port->descriptor);
+}
+
+/* One that cannot be sent is lost, as on any network. */
+static void send_batch(void) {
+    for (unsigned done = 0; done < leaving_count;) {
+        int sent = sendmmsg(leaving_by->descriptor, leaving.messages + done, leaving_count - done, 0);
+        done += sent > 0 ? (unsigned)sent : 1;
+    }
+    leaving_count = 0;
+}
+
+void bench_port_flush(bench_port *port) {
+    if (port == leaving_by) {
+        send_batch();
+    }
+}
+
+void bench_port_send(bench_port *port, const void *datagram, size_t size) {
+    if (port != leaving_by || leaving_count == BATCH) {
+        send_batch();
+    }
+    leaving_by = port;
+    port->has_output = true;
+    memcpy(leaving.data[leaving_count], datagram, size);
+    leaving.vectors[leaving_count++].iov_len = size;
+    bench_port_count_traffic(port, false, 1, size);
+}
+
+void bench_port_receive(bench_port *port, uint64_t now_ns, bench_taker *take) {
+    int count = recvmmsg(port->descriptor, arriving.messages, BATCH, 0, NULL);
+    for (int i = 0; i < count; i++) {
+        bench_port_count_traffic(port, true, 1, arriving.messages[i].msg_len);
+        take(port, now_ns, arriving.data[i], arriving.messages[i].msg_len);
+    }
+}
+
+void bench_member_set_key(bench_member *member, uint32_t key) {
+    member->port->keys[member - member->port->members] = key;
+}
+
+bench_member *bench_port_find(bench_port *port, uint32_t key) {
+    for (uint32_t i = 0; i < port->count; i++) {
+        if (port->keys[i] == key) {
+            return port->members[i].self ? &port->members[i] : NULL;
+        }
+    }
+    return NULL;
+}
