@@ -92,7 +92,7 @@ static void wait_for_any(const room *rooms) {
         for (size_t left = lockstep_socket_handles(rooms[i].player.socket, handles); left > 0; left--) {
             waits[count++] = (struct pollfd){.fd = (int)handles[left - 1], .events = POLLIN};
         }
-        uint64_t deadline_ns = lockstep_socket_deadline(rooms[i].player.socket);
+        uint64_t deadline_ns = lockstep_socket_deadline_ns(rooms[i].player.socket);
         due_ns = deadline_ns < due_ns ? deadline_ns : due_ns;
     }
     ppoll(waits, count, &(struct timespec){.tv_nsec = due_ns > now_ns ? (long)(due_ns - now_ns) : 0}, NULL);

@@ -15,8 +15,9 @@
 #define CONNECTION_AT 6
 
 #define HELD_MAX 496
-#define CLIENT_FRONT_SIZE 2560 /* bytes at the start of a client, which is where it keeps what a tick uses   \
-                                */
+#define CLIENT_FRONT_SIZE                                                                                    \
+    2560 /* bytes at the start of a client, which is where it keeps what a tick uses                         \
+          */
 
 /* Like a game, a player turns to its client once a tick. A frame waits here until then, with the time at
  * which it came: among thousands of clients, fetching one from memory costs more than running it. */
@@ -129,14 +130,14 @@ static void transmit(bench_member *member, uint64_t now_ns) {
     uint8_t datagram[LOCKSTEP_DATAGRAM_MAX];
     uint64_t due_ns = 0;
     for (size_t size = 0; due_ns <= now_ns && (size = lockstep_client_transmit(client, now_ns, datagram)) > 0;
-         due_ns = lockstep_client_deadline(client)) {
+         due_ns = lockstep_client_deadline_ns(client)) {
         uint32_t connection = 0;
         if (read_connection(datagram, size, &connection)) {
             bench_member_set_key(member, connection);
         }
         bench_port_send(member->port, datagram, size);
     }
-    bench_member_set_due(member, due_ns > now_ns ? due_ns : lockstep_client_deadline(client));
+    bench_member_set_due(member, due_ns > now_ns ? due_ns : lockstep_client_deadline_ns(client));
 }
 
 static void run_client(bench_member *member, uint64_t now_ns) {

@@ -242,7 +242,7 @@ size_t lockstep_client_transmit(lockstep_client *client, uint64_t now_ns,
     return size;
 }
 
-uint64_t lockstep_client_deadline(const lockstep_client *client) {
+uint64_t lockstep_client_deadline_ns(const lockstep_client *client) {
     if (client->phase == LS_CLOSED) {
         return client->farewell_due_ns;
     }
@@ -257,7 +257,7 @@ uint64_t lockstep_client_deadline(const lockstep_client *client) {
                   ls_min(ls_attempt_due(&client->attempt), ls_session_due(client)));
 }
 
-void lockstep_client_set_path(lockstep_client *client, uint64_t now_ns, lockstep_path path) {
+void lockstep_client_set_path(lockstep_client *client, uint64_t now_ns, lockstep_path_kind path) {
     client->path_is_reliable = path == LOCKSTEP_PATH_RELIABLE;
     set_time(client, now_ns);
     trust_path(client);

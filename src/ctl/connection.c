@@ -186,7 +186,7 @@ static void wait_for_work(ls_connection *self) {
     for (size_t i = 0; i < count; i++) {
         waits[SOCKETS + i] = (struct pollfd){.fd = (int)handles[i], .events = POLLIN};
     }
-    uint64_t due_ns = can_print(self) ? 0 : lockstep_socket_deadline(self->socket);
+    uint64_t due_ns = can_print(self) ? 0 : lockstep_socket_deadline_ns(self->socket);
     uint64_t wait_ns = ls_min(ls_excess(due_ns, lockstep_now_ns()), LS_SECOND - 1);
     ppoll(waits, SOCKETS + count, &(struct timespec){.tv_nsec = (long)wait_ns}, NULL);
 

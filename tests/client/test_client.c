@@ -47,7 +47,7 @@ static void with_no_server_it_tries_new_ports_and_then_times_out(void **state) {
     assert_int_equal(player->closed_ns - world->start_ns, 10 * LS_SECOND);
     assert_int_equal(lockstep_client_path_generation(player->client), 3);
     assert_int_equal(sim_send(player, 1), LOCKSTEP_ERROR_CLOSED);
-    assert_true(lockstep_client_deadline(player->client) == LOCKSTEP_NEVER);
+    assert_true(lockstep_client_deadline_ns(player->client) == LOCKSTEP_NEVER);
     sim_destroy(world);
 }
 
@@ -60,7 +60,7 @@ static void one_that_is_seldom_driven_is_excused_and_still_times_out(void **stat
     assert_int_equal(lockstep_client_create(&options, &client), LOCKSTEP_OK);
     uint8_t datagram[LOCKSTEP_DATAGRAM_MAX];
     uint64_t turns = 0;
-    for (; turns < 100 && lockstep_client_deadline(client) != LOCKSTEP_NEVER; turns++) {
+    for (; turns < 100 && lockstep_client_deadline_ns(client) != LOCKSTEP_NEVER; turns++) {
         while (lockstep_client_transmit(client, (turns + 1) * LS_MINUTE, datagram) > 0) {
         }
     }

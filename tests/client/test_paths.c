@@ -42,7 +42,7 @@ static bool keep_ledger(sim_player *player, bool upward, ls_bytes datagram) {
 }
 
 /* Seat 0 is busy on a slow path with jitter, and seat 1 is idle on a perfect one. */
-static sim_world *start_match(uint64_t seed, lockstep_path path, ledger *book) {
+static sim_world *start_match(uint64_t seed, lockstep_path_kind path, ledger *book) {
     sim_world *world = sim_create(seed);
     sim_add_room(world, "room", 2, 30);
     sim_player *player = sim_join(world, "room", "busy");
@@ -131,12 +131,12 @@ static void a_move_with_data_in_flight_needs_no_handshake_and_ends_the_repeats(v
     (void)state;
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
         ledger book = {0};
-        sim_world *world = start_match(seed, (lockstep_path)(seed % 2), &book);
+        sim_world *world = start_match(seed, (lockstep_path_kind)(seed % 2), &book);
         sim_player *player = world->players[0];
         uint32_t first = sim_frames(player);
         book.knocks = 0;
-        static const lockstep_path paths[] = {LOCKSTEP_PATH_RELIABLE, LOCKSTEP_PATH_LOSSY,
-                                              LOCKSTEP_PATH_RELIABLE, LOCKSTEP_PATH_RELIABLE};
+        static const lockstep_path_kind paths[] = {LOCKSTEP_PATH_RELIABLE, LOCKSTEP_PATH_LOSSY,
+                                                   LOCKSTEP_PATH_RELIABLE, LOCKSTEP_PATH_RELIABLE};
         for (size_t i = 0; i < LS_COUNT(paths); i++) {
             sim_set_path(player, paths[i]);
             sim_run(world, LS_SECOND);

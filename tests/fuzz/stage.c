@@ -97,7 +97,7 @@ static void run_actor(stage *scene, stage_actor *actor) {
         FUZZ_CHECK(count < BURST_MAX);
         carry(scene, actor, SIDE_SERVER, (ls_bytes){datagram, size});
     }
-    FUZZ_CHECK(lockstep_client_deadline(actor->client) > scene->now.ns);
+    FUZZ_CHECK(lockstep_client_deadline_ns(actor->client) > scene->now.ns);
 }
 
 void stage_wait(stage *scene, uint64_t duration_ns) {

@@ -87,7 +87,7 @@ static void pause_and_speed_set_the_pace_exactly(void **state) {
     lockstep_client_pause(self->client);
     play_for(self, 1000);
     assert_int_equal(self->seen.frames, 51);
-    assert_true(lockstep_client_deadline(self->client) == LOCKSTEP_NEVER);
+    assert_true(lockstep_client_deadline_ns(self->client) == LOCKSTEP_NEVER);
     lockstep_client_resume(self->client);
     lockstep_client_set_speed(self->client, 4000);
     play_for(self, 10 + 20 + 1000);
@@ -118,10 +118,10 @@ static void a_stall_is_not_made_up_and_the_deadline_runs_flat_out(void **state) 
     play_for(self, 10);
     assert_int_equal(self->seen.frames, 1);
     for (int i = 0; i < 1000 && self->seen.frames < 501; i++) {
-        lockstep_local_pump(self->client, lockstep_client_deadline(self->client));
+        lockstep_local_pump(self->client, lockstep_client_deadline_ns(self->client));
         watch(self->client, &self->seen);
     }
-    assert_int_equal(lockstep_client_deadline(self->client), self->now_ns + 501 * 20 * LS_MS);
+    assert_int_equal(lockstep_client_deadline_ns(self->client), self->now_ns + 501 * 20 * LS_MS);
 }
 
 static void a_burst_spills_into_later_frames_and_the_slot_keeps_the_latest(void **state) {

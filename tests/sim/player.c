@@ -241,7 +241,7 @@ static void transmit_all(sim_player *player) {
 }
 
 static uint64_t next_wake(const sim_player *player) {
-    uint64_t deadline_ns = lockstep_client_deadline(player->client);
+    uint64_t deadline_ns = lockstep_client_deadline_ns(player->client);
     SIM_CHECK(player->world, deadline_ns > own_time(player));
     if (player->render_ns) {
         return player->world->now_ns + player->render_ns;
@@ -283,7 +283,7 @@ void sim_set_down(sim_player *player, bool down) {
     player->up.down = player->down.down = down;
 }
 
-void sim_set_path(sim_player *player, lockstep_path path) {
+void sim_set_path(sim_player *player, lockstep_path_kind path) {
     player->websocket = path == LOCKSTEP_PATH_RELIABLE ? ++player->world->websockets : 0;
     player->last_arrival_ns[false] = player->last_arrival_ns[true] = 0;
     lockstep_client_set_path(player->client, own_time(player), path);

@@ -236,7 +236,7 @@ void sim_set_down(sim_player *player, bool down);
 
 /* Moves to a new WebSocket, whose link keeps the order and doubles nothing, or back to UDP. What is on its
  * way in the old WebSocket is lost. */
-void sim_set_path(sim_player *player, lockstep_path path);
+void sim_set_path(sim_player *player, lockstep_path_kind path);
 
 /* Sends an input now, and adds it to the end of world->inputs. */
 lockstep_status sim_send(sim_player *player, uint32_t size);

@@ -29,7 +29,7 @@ size_t lockstep_client_transmit(lockstep_client *client, uint64_t now_ns,
     return size;
 }
 
-uint64_t lockstep_client_deadline(const lockstep_client *client) {
+uint64_t lockstep_client_deadline_ns(const lockstep_client *client) {
     return client->deadline_ns;
 }
 

@@ -36,12 +36,12 @@ static void a_slow_look_up_blocks_nothing_and_the_newest_datagram_leaves_after_i
     rig_say(r, "second try");
     assert_int_equal(r->status, LOCKSTEP_OK);
     assert_int_equal(r->client.outgoing_copies, 0); /* the client's timers run meanwhile */
-    assert_true(lockstep_socket_deadline(r->socket) <= lockstep_now_ns() + 50 * LS_MS);
+    assert_true(lockstep_socket_deadline_ns(r->socket) <= lockstep_now_ns() + 50 * LS_MS);
 
     finish_look_up(r);
     rig_expect(r, &r->peers[0], "second try");
     assert_int_equal(fake.port_asked, 4321);
-    assert_int_equal(lockstep_socket_deadline(r->socket), LS_NEVER);
+    assert_int_equal(lockstep_socket_deadline_ns(r->socket), LS_NEVER);
 }
 
 /* The sanitizers see a leak or a use after free here. */
@@ -65,7 +65,7 @@ static void an_unknown_name_is_reported_and_retried_after_a_pause(void **state) 
     open_name(r);
     rig_say(r, "hello");
     PUMP_UNTIL(r, r->status == LOCKSTEP_ERROR_HOST_NOT_FOUND);
-    assert_in_range(lockstep_socket_deadline(r->socket), start_ns + 500 * LS_MS,
+    assert_in_range(lockstep_socket_deadline_ns(r->socket), start_ns + 500 * LS_MS,
                     lockstep_now_ns() + LS_SECOND);
 
     name_gives(r->peers, 1);
@@ -114,7 +114,7 @@ static void a_delayed_answer_chooses_its_address_and_the_others_are_lost(void **
 
     peer_send(&r->peers[0], &from_first, "+one", 4);
     peer_send(&r->peers[1], &from_second, "+two", 4);
-    PUMP_UNTIL(r, r->client.received > 0 && lockstep_socket_deadline(r->socket) == LS_NEVER);
+    PUMP_UNTIL(r, r->client.received > 0 && lockstep_socket_deadline_ns(r->socket) == LS_NEVER);
     assert_int_equal(r->client.received, 1);
     assert_int_equal(rig_handle_count(r), 1);
 }
@@ -197,7 +197,7 @@ static void a_failed_later_look_up_keeps_the_old_address(void **state) {
     rig_say(r, "anyone?");
     ls_udp_address client = rig_expect(r, &r->peers[0], "anyone?");
     rig_answer(r, &r->peers[0], &client, "+here");
-    PUMP_UNTIL(r, lockstep_socket_deadline(r->socket) == LS_NEVER); /* the retries stop */
+    PUMP_UNTIL(r, lockstep_socket_deadline_ns(r->socket) == LS_NEVER); /* the retries stop */
 }
 
 static void a_hanging_name_service_costs_one_thread(void **state) {

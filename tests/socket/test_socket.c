@@ -124,7 +124,7 @@ static void survive(rig *r, int *failure, int error) {
     *failure = error;
     rig_say(r, "lost");
     assert_int_equal(r->status, LOCKSTEP_OK);
-    assert_int_equal(lockstep_socket_deadline(r->socket), LS_NEVER); /* it does not spin meanwhile */
+    assert_int_equal(lockstep_socket_deadline_ns(r->socket), LS_NEVER); /* it does not spin meanwhile */
     *failure = 0;
     repeat_until_heard(r, "found");
 }
@@ -181,11 +181,11 @@ static void a_client_that_never_stops_sending_cannot_hold_a_pump(void **state) {
     r->client.outgoing_copies = SIZE_MAX;
     lockstep_socket_pump(r->socket);
     assert_in_range(r->client.transmit_calls, 1, 1000);
-    assert_true(lockstep_socket_deadline(r->socket) <= lockstep_now_ns());
+    assert_true(lockstep_socket_deadline_ns(r->socket) <= lockstep_now_ns());
 
     r->client.outgoing_copies = 0;
     lockstep_socket_pump(r->socket);
-    assert_int_equal(lockstep_socket_deadline(r->socket), LS_NEVER);
+    assert_int_equal(lockstep_socket_deadline_ns(r->socket), LS_NEVER);
 }
 
 static void a_flood_is_read_over_several_pumps(void **state) {
@@ -216,7 +216,7 @@ static void wait_ends_at_the_timeout_the_deadline_or_a_datagram(void **state) {
     ls_udp_address client = rig_expect(r, &r->peers[0], "hello");
 
     r->client.deadline_ns = lockstep_now_ns() + 5 * LS_MS;
-    assert_int_equal(lockstep_socket_deadline(r->socket), r->client.deadline_ns);
+    assert_int_equal(lockstep_socket_deadline_ns(r->socket), r->client.deadline_ns);
     assert_true(time_waited_ns(r, 2 * PATIENCE_NS) < PATIENCE_NS);
     assert_true(lockstep_now_ns() >= r->client.deadline_ns);
 
@@ -237,18 +237,18 @@ static void a_delay_holds_both_directions_and_sets_the_deadline(void **state) {
     impair(r, (lockstep_impairment){.delay_ms = 20});
     uint64_t start_ns = lockstep_now_ns();
     rig_say(r, "slow");
-    assert_in_range(lockstep_socket_deadline(r->socket), start_ns + 20 * LS_MS,
+    assert_in_range(lockstep_socket_deadline_ns(r->socket), start_ns + 20 * LS_MS,
                     lockstep_now_ns() + 20 * LS_MS);
     assert_true(time_waited_ns(r, 2 * PATIENCE_NS) < PATIENCE_NS);
     ls_udp_address client = rig_expect(r, &r->peers[0], "slow");
 
     start_ns = lockstep_now_ns();
     peer_send(&r->peers[0], &client, "+slow", 5);
-    PUMP_UNTIL(r, lockstep_socket_deadline(r->socket) != LS_NEVER);
+    PUMP_UNTIL(r, lockstep_socket_deadline_ns(r->socket) != LS_NEVER);
     assert_int_equal(lockstep_socket_impair(r->socket, NULL), LOCKSTEP_OK); /* what is held still arrives */
     PUMP_UNTIL(r, r->client.received == 1);
     assert_true(r->client.last_at_ns >= start_ns + 20 * LS_MS);
-    assert_int_equal(lockstep_socket_deadline(r->socket), LS_NEVER);
+    assert_int_equal(lockstep_socket_deadline_ns(r->socket), LS_NEVER);
 }
 
 static void loss_and_duplication_apply_both_ways_until_lifted(void **state) {

@@ -60,7 +60,7 @@ namespace Lockstep.Tests
             stage.Run(200);
             Equal(Reason.TimedOut, stage.Ann.Reason);
             Equal(4, stage.Udp.Openings, "the count of ports tried");
-            Equal(Never, stage.Router.Deadline);
+            Equal(Never, stage.Router.DeadlineNs);
         }
 
         public static void ALostInputIsRepairedWithoutBeingAskedFor()

@@ -27,7 +27,7 @@ namespace Lockstep.Tests
         public static void ALocalMatchAndTheKitMakeNone(Rig rig)
         {
             LocalMatch local = rig.Own(new LocalMatch(new LocalOptions()));
-            var game = new Game(local.Client, () => local.Pump(local.Client.Deadline));
+            var game = new Game(local.Client, () => local.Pump(local.Client.DeadlineNs));
             game.Play(Window);
             Equal(0, Allocated(() => game.Play(5000)));
         }

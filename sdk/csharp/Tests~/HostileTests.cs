@@ -108,7 +108,7 @@ namespace Lockstep.Tests
                 server.Outgoing.Enqueue(server.Seal(spoil(server.Plain(Link.Control, Array.Empty<byte>()))));
                 server.Outgoing.Enqueue(server.Seal(victim == 7 ? spoil(acks) : Array.Empty<byte>()));
                 stage.Run(120);
-                That(stage.Client.Stats.DatagramsSent < 40 && stage.Client.Deadline >= stage.NowNs - Numbers.Ms);
+                That(stage.Client.Stats.DatagramsSent < 40 && stage.Client.DeadlineNs >= stage.NowNs - Numbers.Ms);
                 broken += stage.Ann.IsClosed ? 1 : 0;
             }
             That(broken > 20 && broken < 220, $"some break a rule and some do not ({broken})");

@@ -81,10 +81,10 @@ namespace Lockstep.Tests
             local.Client.SetReady(true);
             local.Pump(0);
             int sent = 0;
-            for (; local.Client.Deadline != Never; sent++)
+            for (; local.Client.DeadlineNs != Never; sent++)
             {
                 Ok(local.Client.Send(new byte[Limits.InputMax]));
-                local.Pump(local.Client.Deadline);
+                local.Pump(local.Client.DeadlineNs);
             }
             Equal(256, sent);
             var player = new Member(local.Client);
@@ -193,7 +193,7 @@ namespace Lockstep.Tests
                 Ok(player.Send($"input {i}"));
                 while (player.LastFrame < i)
                 {
-                    Ok(local.Pump(local.Client.Deadline));
+                    Ok(local.Pump(local.Client.DeadlineNs));
                     player.Step();
                 }
             }

@@ -195,7 +195,7 @@ lockstep_status lockstep_socket_pump(lockstep_socket *socket) {
 }
 
 void lockstep_socket_wait(lockstep_socket *socket, uint64_t timeout_ns) {
-    uint64_t until_due_ns = ls_excess(lockstep_socket_deadline(socket), lockstep_now_ns());
+    uint64_t until_due_ns = ls_excess(lockstep_socket_deadline_ns(socket), lockstep_now_ns());
     intptr_t handles[LOCKSTEP_SOCKET_HANDLES_MAX];
     size_t count = lockstep_socket_handles(socket, handles);
     ls_udp_wait(handles, count, ls_min(ls_min(timeout_ns, until_due_ns), LS_HOUR));
@@ -205,11 +205,11 @@ size_t lockstep_socket_handles(const lockstep_socket *socket, intptr_t handles[L
     return ls_paths_handles(&socket->paths, handles);
 }
 
-uint64_t lockstep_socket_deadline(const lockstep_socket *socket) {
+uint64_t lockstep_socket_deadline_ns(const lockstep_socket *socket) {
     if (socket->cut_short) {
         return socket->now_ns;
     }
-    uint64_t due_ns = ls_min(lockstep_client_deadline(socket->client), socket->resolver.due_ns);
+    uint64_t due_ns = ls_min(lockstep_client_deadline_ns(socket->client), socket->resolver.due_ns);
     if (socket->bad) {
         due_ns = ls_min(due_ns, ls_impairment_deadline(&socket->bad->up));
         due_ns = ls_min(due_ns, ls_impairment_deadline(&socket->bad->down));

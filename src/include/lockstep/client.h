@@ -260,20 +260,20 @@ LOCKSTEP_API size_t lockstep_client_transmit(lockstep_client *client, uint64_t n
                                              uint8_t datagram[LOCKSTEP_DATAGRAM_MAX]);
 
 /* When transmit next has work: perhaps in the past, and LOCKSTEP_NEVER once closed. */
-LOCKSTEP_API uint64_t lockstep_client_deadline(const lockstep_client *client);
+LOCKSTEP_API uint64_t lockstep_client_deadline_ns(const lockstep_client *client);
 
 /* Starts at 0 and rises each time a long silence suggests a dead path. The transport should then look up
  * the host again and send from a new port. */
 LOCKSTEP_API uint32_t lockstep_client_path_generation(const lockstep_client *client);
 
-typedef enum lockstep_path {
+typedef enum lockstep_path_kind {
     LOCKSTEP_PATH_LOSSY = 0,   /* such as UDP; the default */
     LOCKSTEP_PATH_RELIABLE = 1 /* in order and without loss while it lasts, such as a WebSocket */
-} lockstep_path;
+} lockstep_path_kind;
 
 /* Says that datagrams take a new path from now on: call it each time a WebSocket has opened, and on going
  * back to UDP, in mid-match too. What may have been lost with the old path goes again at once. On a reliable
  * path nothing else goes twice, unless the transport drops it, as it may when its queue is full. */
-LOCKSTEP_API void lockstep_client_set_path(lockstep_client *client, uint64_t now_ns, lockstep_path path);
+LOCKSTEP_API void lockstep_client_set_path(lockstep_client *client, uint64_t now_ns, lockstep_path_kind path);
 
 #endif

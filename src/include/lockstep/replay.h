@@ -67,8 +67,8 @@ LOCKSTEP_API lockstep_status lockstep_local_create(const lockstep_local_options 
 
 /* In place of lockstep_socket_pump(): seals the frames that are due by `now_ns`, on a monotonic clock of the
  * caller's choice. As on a server, a pump over 250 ms late seals one frame and counts time afresh; to run
- * flat out, give lockstep_client_deadline() as the time (LOCKSTEP_NEVER leaves the time as it is). Once the
- * replay could not be written it returns why, and the match goes on unrecorded. */
+ * flat out, give lockstep_client_deadline_ns() as the time (LOCKSTEP_NEVER leaves the time as it is). Once
+ * the replay could not be written it returns why, and the match goes on unrecorded. */
 LOCKSTEP_API lockstep_status lockstep_local_pump(lockstep_client *client, uint64_t now_ns);
 
 #endif

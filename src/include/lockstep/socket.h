@@ -39,7 +39,7 @@ LOCKSTEP_API void lockstep_socket_wait(lockstep_socket *socket, uint64_t timeout
 #define LOCKSTEP_SOCKET_HANDLES_MAX 8
 LOCKSTEP_API size_t lockstep_socket_handles(const lockstep_socket *socket,
                                             intptr_t handles[LOCKSTEP_SOCKET_HANDLES_MAX]);
-LOCKSTEP_API uint64_t lockstep_socket_deadline(const lockstep_socket *socket);
+LOCKSTEP_API uint64_t lockstep_socket_deadline_ns(const lockstep_socket *socket);
 
 /* The monotonic clock that the socket gives its client. */
 LOCKSTEP_API uint64_t lockstep_now_ns(void);

@@ -49,7 +49,7 @@ namespace Lockstep
         }
 
         /// <summary>When Transmit() next has work: perhaps in the past, and Limits.Never once closed.</summary>
-        public ulong Deadline
+        public ulong DeadlineNs
         {
             get
             {
@@ -61,7 +61,7 @@ namespace Lockstep
                     }
                     if (offline != null)
                     {
-                        return Min(offline.Deadline, LatestDue);
+                        return Min(offline.DeadlineNs, LatestDue);
                     }
                     ulong talkNs = Min(Min(ResumeDue, SilenceDue), Min(attempt?.DueNs ?? Never, SessionDue()));
                     return Min(Min(giveUpNs, newPathNs), IsTalking ? talkNs : farewellDueNs);
@@ -121,7 +121,7 @@ namespace Lockstep
 
         /// <summary>
         /// Runs the timers, writes the next datagram to send, and returns its size. Call it until it gives 0: after
-        /// receiving, after any call that has something to send, and by the Deadline.
+        /// receiving, after any call that has something to send, and by the DeadlineNs.
         /// </summary>
         /// <exception cref="LockstepException">There is no room for Limits.DatagramMax bytes.</exception>
         public int Transmit(ulong nowNs, Span<byte> datagram)

@@ -75,15 +75,15 @@ namespace Lockstep
         /// <summary>Why the replay could not be written, or null.</summary>
         public string Problem => writer.Problem;
 
-        ulong IStandIn.Deadline =>
+        ulong IStandIn.DeadlineNs =>
             !hasEnded && (Client.HasControlNews || (!hasStarted && isReady)) ? Client.NowNs : SealDue;
 
         // A game that takes no frames holds the match up once its window is full.
-        private ulong SealDue => hasEnded || unsent.Count > 0 ? Never : pace.Deadline;
+        private ulong SealDue => hasEnded || unsent.Count > 0 ? Never : pace.DeadlineNs;
 
         /// <summary>
         /// Seals the frames that are due, on a monotonic clock of the caller's choice. A pump over 250 ms late seals
-        /// one frame and counts time afresh; to run flat out, give Client.Deadline. Returns Status.File once the
+        /// one frame and counts time afresh; to run flat out, give Client.DeadlineNs. Returns Status.File once the
         /// replay could not be written, and the match goes on unrecorded.
         /// </summary>
         public Status Pump(ulong nowNs)

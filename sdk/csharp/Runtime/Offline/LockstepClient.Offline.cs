@@ -5,7 +5,7 @@ namespace Lockstep
     /// <summary>Stands in for the server. It is only called with the client's gate held.</summary>
     internal interface IStandIn
     {
-        ulong Deadline { get; }
+        ulong DeadlineNs { get; }
 
         /// <summary>Called whenever the client is driven or polled, also once it is closed.</summary>
         void Serve();

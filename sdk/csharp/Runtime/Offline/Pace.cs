@@ -24,7 +24,7 @@ namespace Lockstep
             this.tickRate = (ulong)tickRate;
         }
 
-        public ulong Deadline
+        public ulong DeadlineNs
         {
             get
             {
@@ -74,7 +74,7 @@ namespace Lockstep
         /// <summary>After a frame was sealed with the events.</summary>
         public void Step(ulong nowNs)
         {
-            ulong dueNs = Deadline;
+            ulong dueNs = DeadlineNs;
             bool hasStalled = nowNs - dueNs > StallNs;
             ticks++;
             if (hasStalled || speed != askedSpeed)

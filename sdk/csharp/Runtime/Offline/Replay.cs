@@ -68,7 +68,7 @@ namespace Lockstep
 
         public ulong StartedUnixMs { get; }
 
-        ulong IStandIn.Deadline => Limits.Never;
+        ulong IStandIn.DeadlineNs => Limits.Never;
 
         /// <summary>Reads the file through once, and then streams it. Only its hashes are all kept.</summary>
         /// <exception cref="LockstepException">File, NotAReplay or ReplayVersion.</exception>

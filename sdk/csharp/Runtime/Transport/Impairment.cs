@@ -40,7 +40,7 @@ namespace Lockstep
 
         public bool IsActive => settings != null;
 
-        public ulong Deadline => held.Count > 0 ? held.At(0).DueNs : Never;
+        public ulong DeadlineNs => held.Count > 0 ? held.At(0).DueNs : Never;
 
         public void Configure(Impairment wanted, PathKind kind, ulong stream)
         {
@@ -78,7 +78,7 @@ namespace Lockstep
         public bool TryTake(ulong nowNs, byte[] buffer, out int size)
         {
             size = 0;
-            if (held.Count == 0 || Deadline > nowNs)
+            if (held.Count == 0 || DeadlineNs > nowNs)
             {
                 return false;
             }

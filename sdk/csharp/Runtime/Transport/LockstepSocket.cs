@@ -82,13 +82,13 @@ namespace Lockstep
         }
 
         /// <summary>When Pump() next has work, on the clock of NowNs, unless a datagram arrives first.</summary>
-        public ulong Deadline
+        public ulong DeadlineNs
         {
             get
             {
                 lock (gate)
                 {
-                    return isSuspended || isDisposed ? Never : router.Deadline;
+                    return isSuspended || isDisposed ? Never : router.DeadlineNs;
                 }
             }
         }
@@ -116,7 +116,7 @@ namespace Lockstep
         /// <summary>For a program without a render loop: sleeps until Pump() has work, or the time is up.</summary>
         public void Wait(int timeoutMs)
         {
-            ulong untilDueNs = Min(Excess(Deadline, NowNs), WaitMaxMs * Ms);
+            ulong untilDueNs = Min(Excess(DeadlineNs, NowNs), WaitMaxMs * Ms);
             int waitMs = Math.Min(timeoutMs, (int)((untilDueNs + Ms - 1) / Ms));
             if (waitMs <= 0)
             {

@@ -26,7 +26,7 @@ namespace Lockstep
         /// <summary>As of the last KeepOpen().</summary>
         public bool IsOpen { get; private set; }
 
-        public ulong DelayedDue => Min(up.Deadline, down.Deadline);
+        public ulong DelayedDue => Min(up.DeadlineNs, down.DeadlineNs);
 
         /// <summary>Returns whether a new socket has just opened.</summary>
         public bool KeepOpen(ulong nowNs)

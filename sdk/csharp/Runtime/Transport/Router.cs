@@ -53,12 +53,12 @@ namespace Lockstep
             ? Active.Transport.Problem + "; " + standby.Transport.Problem
             : Active.Transport.Problem ?? standby?.Transport.Problem;
 
-        public ulong Deadline
+        public ulong DeadlineNs
         {
             get
             {
-                ulong dueNs = Min(client.Deadline, Min(Active.DelayedDue, standby?.DelayedDue ?? Never));
-                bool isWatching = client.Deadline != Never && (!Active.IsOpen || isStandbyInUse);
+                ulong dueNs = Min(client.DeadlineNs, Min(Active.DelayedDue, standby?.DelayedDue ?? Never));
+                bool isWatching = client.DeadlineNs != Never && (!Active.IsOpen || isStandbyInUse);
                 return wasCutShort ? nowNs : Min(dueNs, isWatching ? nowNs + WatchSpacingNs : Never);
             }
         }
@@ -80,7 +80,7 @@ namespace Lockstep
             {
                 Drain(standby);
             }
-            if (client.Deadline != Never)
+            if (client.DeadlineNs != Never)
             {
                 KeepActiveOpen();
                 TendStandby();
