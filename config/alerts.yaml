@@ -43,8 +43,8 @@ groups:
         annotations:
           summary: The receive buffer overflows. Raise server.socket_buffer and net.core.rmem_max.
 
-      - alert: LockstepdRecordingErrors
-        expr: increase(lockstepd_recording_errors_total[10m]) > 0
+      - alert: LockstepdMatchesUnrecorded
+        expr: increase(lockstepd_matches_unrecorded_total[10m]) > 0
         labels: {severity: critical}
         annotations:
           summary: The disk is full or slow. Matches go unrecorded, and would not survive a restart.
@@ -123,7 +123,7 @@ groups:
           summary: Results wait for a verifier. Raise verifiers.max_running.
 
       - alert: LockstepdCertificateExpiring
-        expr: lockstepd_websocket_certificate_expiry_seconds - time() < 7 * 86400
+        expr: lockstepd_websocket_certificate_expiry_timestamp_seconds - time() < 7 * 86400
         labels: {severity: warning}
         annotations:
           summary: The WebSocket's certificate has less than a week left. Renew it, and reload.

@@ -68,7 +68,8 @@ static void write_condition(page *text, const ls_condition *condition, const ls_
     gauge(text, PREFIX "ready", ls_condition_is_ready(condition), "1 while it takes new matches.");
     gauge(text, PREFIX "draining", condition->is_draining, "1 once a drain has begun.");
     gauge(text, PREFIX "workers", config->workers, "Threads that run rooms.");
-    gauge(text, PREFIX "load_permille", condition->totals.load, "Of a core, for the busiest worker.");
+    introduce(text, PREFIX "load_ratio", "gauge", "Of a core, for the busiest worker.");
+    fprintf(text->out, "%s %.3f\n", text->family, (double)condition->totals.load / 1000);
     gauge(text, PREFIX "max_rooms", config->relay.max_rooms, "The limit on rooms.");
     gauge(text, PREFIX "max_members", config->relay.max_members, "The limit on members.");
     counter(text, PREFIX "reloads_total", condition->reloads, "Reloads that were applied.");
@@ -98,7 +99,7 @@ static void write_matches(page *text, const ls_relay_counters *relay) {
     counter(text, PREFIX "inputs_total", relay->inputs, "Inputs sealed into frames.");
     counter(text, PREFIX "stalls_total", relay->stalls, "Ticks so late that their match set a new anchor.");
     counter(text, PREFIX "desyncs_total", relay->desyncs, "Desyncs found.");
-    counter(text, PREFIX "recording_errors_total", relay->unrecorded,
+    counter(text, PREFIX "matches_unrecorded_total", relay->unrecorded,
             "Matches that went on unrecorded because a write failed or was late.");
     histogram(text, PREFIX "input_lateness_frames", &relay->input_lateness, &ls_input_lateness_bounds, 1,
               "Frames from an input's client_frame to the frame that holds it.");

@@ -514,7 +514,7 @@ components:
           type: object
           description: Since the process started.
           required: [matches_started, matches_ended, frames, inputs, stalls, desyncs, unrecorded,
-                     rejected_datagrams, kernel_drops, received_bytes, sent_bytes]
+                     datagrams_rejected, kernel_drops, received_bytes, sent_bytes]
           additionalProperties: {type: integer}
         reloads: {type: integer}
         last_reload_failed: {type: boolean}

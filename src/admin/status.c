@@ -78,7 +78,7 @@ static json_t *totals_json(const ls_relay_counters *counters, const ls_udp_count
         {"stalls", counters->stalls},
         {"desyncs", counters->desyncs},
         {"unrecorded", counters->unrecorded},
-        {"rejected_datagrams", sum(counters->received, LS_REJECT_COUNT) - counters->received[LS_ACCEPTED]},
+        {"datagrams_rejected", sum(counters->received, LS_REJECT_COUNT) - counters->received[LS_ACCEPTED]},
         {"kernel_drops", udp->kernel_drops},
         {"received_bytes", counters->received_bytes},
         {"sent_bytes", counters->sent_bytes},

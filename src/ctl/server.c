@@ -22,7 +22,7 @@ static void print_status(const ls_invocation *arguments, json_t *status) {
                   ls_whole_at(status, "max_members"), ls_whole_at(status, "spectators"));
     ls_table_fields(
         &table, json_object_get(status, "totals"),
-        "matches_started matches_ended frames inputs stalls desyncs unrecorded rejected_datagrams "
+        "matches_started matches_ended frames inputs stalls desyncs unrecorded datagrams_rejected "
         "kernel_drops");
     ls_table_fields(&table, status, "reloads last_reload_failed");
     ls_table_print(&table);

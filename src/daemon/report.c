@@ -2,7 +2,6 @@
 
 #include <sodium.h>
 
-#include "daemon/disk.h"
 #include "token/token.h"
 
 #define REFUSAL_COST_NS (LS_SECOND / 2)
@@ -74,9 +73,9 @@ static void describe_desync(ls_log_line *line, const lockstep_desync *desync) {
     }
     ls_log_number(line, "frame", desync->frame);
     ls_log_word(line, "seats", seats);
-    ls_log_word(line, "verdict",
+    ls_log_word(line, "decided_by",
                 desync->by_referee  ? "referee"
-                : desync->undecided ? "undecided"
+                : desync->undecided ? "nobody"
                                     : "majority");
 }
 
@@ -113,8 +112,7 @@ static void describe(ls_log_line *line, const ls_notice *notice) {
         ls_log_number(line, "frames", notice->frames);
     }
     if (notice->replay && !wordings[notice->type].is_of_member) {
-        ls_file replay = ls_replay_file(notice->replay);
-        ls_log_text(line, "replay", replay.name);
+        ls_log_text(line, "replay", notice->replay);
     }
 }
 
@@ -173,8 +171,8 @@ void ls_report_stopped(ls_log *log, const ls_relay_counters *counters, const cha
     ls_log_word(&line, "signal", signal_name ? signal_name : "none");
     ls_log_number(&line, "frames", counters->frames);
     ls_log_number(&line, "inputs", counters->inputs);
-    ls_log_number(&line, "datagrams_in", counters->received[LS_ACCEPTED]);
-    ls_log_number(&line, "datagrams_out", counters->sent);
+    ls_log_number(&line, "datagrams_accepted", counters->received[LS_ACCEPTED]);
+    ls_log_number(&line, "datagrams_sent", counters->sent);
     ls_log_number(&line, "desyncs", counters->desyncs);
     ls_log_number(&line, "unrecorded", counters->unrecorded);
     ls_log_write(log, &line);

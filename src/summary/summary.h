@@ -47,7 +47,7 @@ void ls_summary_free(ls_summary *summary);
 
 void ls_summary_print(const ls_summary *summary, const ls_replay_reader *reader);
 
-/* Each gives NULL if out of memory. The first two need a start. */
+/* Each gives NULL if out of memory. Without a start, what that would give is null. */
 json_t *ls_summary_start_json(const ls_summary *summary);   /* the match's id, settings and players */
 json_t *ls_summary_outcome_json(const ls_summary *summary); /* that, with its frames, desyncs and end */
 json_t *ls_summary_json(const ls_summary *summary, const ls_replay_reader *reader);

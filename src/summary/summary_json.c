@@ -74,19 +74,12 @@ static json_t *seed_json(const ls_pb_start *start) {
     return json_sprintf("%" PRIu64, start->seed);
 }
 
-static json_t *match_json(const ls_pb_start *start, const ls_pb_recording *recording) {
-    ls_id_label id;
-    return json_pack("{s:s, s:s, s:I, s:o, s:o, s:I, s:I, s:I, s:s, s:o}", "room", start->room, "id",
-                     ls_label_id(&id, start->match_id.data), "started_unix_ms",
-                     (json_int_t)ls_min(recording->started_unix_ms, INT64_MAX), "recorder",
-                     ls_json_text(recording->recorder), "seed", seed_json(start), "tick_rate",
-                     (json_int_t)start->tick_rate, "seats", (json_int_t)start->seats, "hash_interval",
-                     (json_int_t)start->hash_interval, "game_version", start->game_version, "metadata",
-                     ls_json_text(start->metadata));
-}
-
 json_t *ls_summary_start_json(const ls_summary *summary) {
     const ls_pb_start *start = summary->start;
+    if (!start) {
+        return json_pack("{s:n, s:n, s:n, s:n, s:n, s:n, s:n, s:[]}", "match", "room", "seed", "tick_rate",
+                         "seats", "game_version", "metadata", "players");
+    }
     ls_id_label id;
     return json_pack("{s:s, s:s, s:o, s:I, s:I, s:s, s:o, s:o}", "match",
                      ls_label_id(&id, start->match_id.data), "room", start->room, "seed", seed_json(start),
@@ -107,14 +100,20 @@ static json_t *file_json(const ls_replay_reader *reader) {
                      (json_int_t)reader->offset, "problem", reader->problem);
 }
 
+static json_t *recording_json(const ls_summary *summary) {
+    if (!summary->start) {
+        return json_pack("{s:n, s:n, s:n}", "started_unix_ms", "recorder", "hash_interval");
+    }
+    return json_pack("{s:I, s:o, s:I}", "started_unix_ms",
+                     (json_int_t)ls_min(summary->recording->started_unix_ms, INT64_MAX), "recorder",
+                     ls_json_text(summary->recording->recorder), "hash_interval",
+                     (json_int_t)summary->start->hash_interval);
+}
+
 json_t *ls_summary_json(const ls_summary *summary, const ls_replay_reader *reader) {
-    return json_pack("{s:o, s:o, s:o, s:I, s:I, s:I, s:I, s:o, s:o, s:O?, s:o}", "match",
-                     summary->start ? match_json(summary->start, summary->recording) : json_null(), "players",
-                     LIST_JSON(summary->players, ls_summary_player, player_json), "links",
-                     LIST_JSON(summary->links, ls_summary_link, link_json), "frames",
-                     (json_int_t)summary->frames, "inputs", (json_int_t)summary->inputs, "hashes",
-                     (json_int_t)summary->hashes, "desync_count", (json_int_t)summary->desync_count,
-                     "desyncs", LIST_JSON(summary->desyncs, lockstep_desync, desync_json), "end",
-                     summary->end ? end_json(summary->end) : json_null(), "verdict", summary->verdict, "file",
-                     file_json(reader));
+    json_t *details = json_pack("{s:O?, s:o, s:I, s:I, s:I, s:o}", "verdict", summary->verdict, "links",
+                                LIST_JSON(summary->links, ls_summary_link, link_json), "inputs",
+                                (json_int_t)summary->inputs, "hashes", (json_int_t)summary->hashes,
+                                "desync_count", (json_int_t)summary->desync_count, "file", file_json(reader));
+    return ls_json_merge(ls_summary_outcome_json(summary), ls_json_merge(recording_json(summary), details));
 }

@@ -126,7 +126,7 @@ static void measure(void *context, ls_metric_sink *sink, void *sink_context) {
     ls_ws_counters *counters = &self->server.counters;
     const ls_metric plain[] = {
         {"lockstepd_websocket_connections", LS_METRIC_GAUGE, "Open WebSockets.", .value = counters->open},
-        {"lockstepd_websocket_connections_max", LS_METRIC_GAUGE, "The most WebSockets that may be open.",
+        {"lockstepd_websocket_max_connections", LS_METRIC_GAUGE, "The most WebSockets that may be open.",
          .value = self->connections_max},
         {"lockstepd_websocket_backlog_bytes", LS_METRIC_GAUGE, "Bytes that wait for slow peers.",
          .value = counters->backlog},
@@ -149,8 +149,8 @@ static void measure(void *context, ls_metric_sink *sink, void *sink_context) {
                                         counters->endings[i]});
     }
     if (self->certificate_expires_unix_s) {
-        sink(sink_context, &(ls_metric){"lockstepd_websocket_certificate_expiry_seconds", LS_METRIC_GAUGE,
-                                        "When the TLS certificate expires, in Unix time.",
+        sink(sink_context, &(ls_metric){"lockstepd_websocket_certificate_expiry_timestamp_seconds",
+                                        LS_METRIC_GAUGE, "When the TLS certificate expires, in Unix time.",
                                         .value = self->certificate_expires_unix_s});
     }
 }

@@ -52,7 +52,7 @@ CASES = {
                            [histogram("lockstepd_tick_lateness_seconds", 0.01, 100)]),
     "LockstepdStalls": one("lockstepd_stalls_total", "0+0x15 1+0x5", steady(4)),
     "LockstepdKernelDrops": one("lockstepd_kernel_drops_total", growing(120), growing(30)),
-    "LockstepdRecordingErrors": one("lockstepd_recording_errors_total", "0+0x15 1+0x5", steady(4)),
+    "LockstepdMatchesUnrecorded": one("lockstepd_matches_unrecorded_total", "0+0x15 1+0x5", steady(4)),
     "LockstepdDesyncs": ([desyncs(1, 10)], [desyncs(1, 100), desyncs(0.1, 0.1)]),
     "LockstepdPlayersLosePackets": ([histogram(f"lockstepd_loss_{way}_ratio", 0.05, 40)
                                      for way in ("up", "down")],
@@ -66,7 +66,7 @@ CASES = {
     "LockstepdWebhooksDropped": one('lockstepd_webhooks_total{result="dropped"}', growing(1), steady(4)),
     "LockstepdVerifiersFailing": one('lockstepd_verdicts_total{status="failed"}', growing(1), growing(0.1)),
     "LockstepdVerifiersBehind": one("lockstepd_verifiers_waiting", steady(11), "0+0x15 50+0x5"),
-    "LockstepdCertificateExpiring": one("lockstepd_websocket_certificate_expiry_seconds", steady(6 * 86400),
+    "LockstepdCertificateExpiring": one("lockstepd_websocket_certificate_expiry_timestamp_seconds", steady(6 * 86400),
                                         steady(8 * 86400)),
     "LockstepdAdminSecretRefused": one("lockstepd_admin_unauthorized_total", growing(20), growing(5)),
 }

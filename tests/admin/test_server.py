@@ -182,5 +182,5 @@ class MetricsTest(AdminTest):
         self.assertEqual(len(families), len(set(families)))
         self.assertEqual(set(re.findall(r"`(\w+_\w+)[`{]", manual)) - set(families),
                          {"client_frame", "agones_calls_total",
-                          "websocket_certificate_expiry_seconds"})
+                          "websocket_certificate_expiry_timestamp_seconds"})
         self.assertEqual([name for name in families if not re.search(f"`{name}[`{{]", manual)], [])

@@ -20,7 +20,7 @@ class BadNetworkTest(ProgramTest):
         daemon = self.start_daemon(SOLO)
         self.connect(daemon.address, "solo", "ann", "--loss", 100).wait_for_status("still trying to join")
         daemon.stop()
-        self.assertEqual(daemon.wait_for_event("stopped")["datagrams_in"], "0")
+        self.assertEqual(daemon.wait_for_event("stopped")["datagrams_accepted"], "0")
 
     def test_delay_makes_an_input_land_frames_after_its_label(self):
         daemon = self.start_daemon(SOLO)

@@ -74,7 +74,7 @@ class DiskTest(StateFolderTest):
         self.serve(room("solo", players=1, max_duration="200ms", linger="1s"))
         [ann] = self.play("solo", "ann")
         self.assertEqual(ann.wait(), 0, str(ann))
-        self.daemon.wait_for_event("match_ended", outcome="abandoned", replay=self.replay().name)
+        self.daemon.wait_for_event("match_ended", outcome="abandoned", replay=self.replay().stem)
         self.daemon.wait_for(lambda: not self.states(), "the removal of the state")
         self.assertEqual(self.dump(), ann.output.lines)
 

@@ -57,8 +57,8 @@ class ReplayTest(ProgramTest):
         self.assertIn('"room":"大厅"', tool.output.text)
         info = json.loads(tool.output.text)
         self.assertLessEqual({"seed": str(2**64 - 1), "tick_rate": 240, "game_version": "1.2",
-                              "metadata": "沙丘"}.items(), info["match"].items())
-        self.assertIn(f"match {info['match']['id']} started", self.ann.errors.text)
+                              "metadata": "沙丘"}.items(), info.items())
+        self.assertIn(f"match {info['match']} started", self.ann.errors.text)
         self.assertEqual([(who["name"], who["team"], who["choice"]["text"]) for who in info["players"]],
                          [("安", 3, "\x1b[2J"), ("bob", 0, "")])
         links = sorted((link["seat"], link["platform"], link["disconnects"]) for link in info["links"])

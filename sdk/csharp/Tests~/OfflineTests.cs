@@ -23,11 +23,11 @@ namespace Lockstep.Tests
             Equal(0, replay.Hashes(31).Count);
             Equal("won", Text(viewer.Last(ClientEventType.Ended).End.Result));
             Equal("hero", Text(viewer.Client.GetSeat(0).Player.Choice));
-            Equal(Status.Closed, viewer.Send("x"));
+            Equal(Status.Spectator, viewer.Send("x"));
 
             Json info = Json.Parse(Daemon.Control($"replay info \"{path}\" --json"));
             Equal("whole 100 100 7 map", $"{info["file"]["state"].Text} {info["frames"].Text} {info["inputs"].Text} " +
-                $"{info["match"]["seed"].Text} {info["match"]["metadata"].Text}", "what lockstepctl reads");
+                $"{info["seed"].Text} {info["metadata"].Text}", "what lockstepctl reads");
         }
 
         public static void ALocalMatchKeepsTimeThroughPausesSpeedsAndStalls(Rig rig)
