@@ -84,7 +84,7 @@ static void simulate(app *self, uint64_t elapsed_ns) {
         if (frame->hash_due) {
             lockstep_client_report_hash(self->client, frame->number, game_hash(&self->current));
         }
-        lockstep_clock_set_speed(self->clock, frame->speed / 1000.0);
+        lockstep_clock_set_speed(self->clock, frame->speed);
     }
 }
 

@@ -192,7 +192,7 @@ const lockstep_frame *td_session_step(td_session *self) {
     }
     if (self->socket) {
         report(self, frame);
-        lockstep_clock_set_speed(self->clock, frame->speed / 1000.0);
+        lockstep_clock_set_speed(self->clock, frame->speed);
         for (uint32_t i = 0; i < frame->event_count; i++) {
             uint32_t type = frame->events[i].type;
             self->paused = type == LOCKSTEP_FRAME_PAUSED || (self->paused && type != LOCKSTEP_FRAME_RESUMED);
@@ -206,7 +206,7 @@ void td_session_advance(td_session *self, uint64_t elapsed_ns) {
         return;
     }
     if (!self->socket) {
-        lockstep_clock_set_speed(self->clock, self->paused ? 0 : self->replay_speed);
+        lockstep_clock_set_speed(self->clock, self->paused ? 0 : self->replay_speed * LOCKSTEP_SPEED_NORMAL);
     }
     uint32_t ready = lockstep_client_frames_ready(self->client);
     for (uint32_t steps = lockstep_clock_advance(self->clock, elapsed_ns, ready); steps > 0; steps--) {

@@ -1,13 +1,11 @@
 /* The clock's options and limits, and its pace over stored frames. */
-#include <math.h>
-
 #include "base/seeded.h"
 #include "clock/game.h"
 
 #define PLENTY UINT32_MAX
 
 /* With the first frame already run, which takes no time. */
-static lockstep_clock *start_stored(uint32_t tick_rate, double speed) {
+static lockstep_clock *start_stored(uint32_t tick_rate, uint32_t speed) {
     lockstep_clock_options options = options_at(tick_rate);
     options.stored = true;
     options.min_buffer_ms = 100; /* ignored */
@@ -37,7 +35,7 @@ static void an_hour_is_exact_to_the_nanosecond_at_any_tick_and_render_rate(void 
     const uint32_t render_rates[] = {24, 30, 60, 144, IRREGULAR};
     for (size_t t = 0; t < LS_COUNT(tick_rates); t++) {
         for (size_t r = 0; r < LS_COUNT(render_rates); r++) {
-            lockstep_clock *clock = start_stored(tick_rates[t], 1);
+            lockstep_clock *clock = start_stored(tick_rates[t], 1000);
             assert_int_equal(steps_over(clock, LS_HOUR - 1, render_rates[r]), 3600 * tick_rates[t] - 1);
             assert_int_equal(lockstep_clock_advance(clock, 1, PLENTY), 1);
             assert_true(lockstep_clock_alpha(clock) == 0);
@@ -47,7 +45,7 @@ static void an_hour_is_exact_to_the_nanosecond_at_any_tick_and_render_rate(void 
 
 static void alpha_is_the_share_of_the_period_that_has_passed(void **state) {
     (void)state;
-    lockstep_clock *clock = start_stored(10, 1);
+    lockstep_clock *clock = start_stored(10, 1000);
     assert_int_equal(lockstep_clock_advance(clock, 25 * LS_MS, PLENTY), 0);
     assert_true(lockstep_clock_alpha(clock) == 0.25F);
     assert_int_equal(lockstep_clock_advance(clock, 225 * LS_MS, PLENTY), 2);
@@ -56,29 +54,29 @@ static void alpha_is_the_share_of_the_period_that_has_passed(void **state) {
 
 static void speed_multiplies_the_steps_and_the_cap(void **state) {
     (void)state;
-    const uint64_t thousandths[] = {1, 100, 250, 1001, 1500, 8000, 64000, 1000000};
+    const uint32_t thousandths[] = {1, 100, 250, 1001, 1500, 8000, 64000, 1000000};
     for (size_t i = 0; i < LS_COUNT(thousandths); i++) {
-        lockstep_clock *clock = start_stored(60, (double)thousandths[i] / 1000);
-        assert_int_equal(steps_over(clock, 100 * LS_SECOND, 24), 6 * thousandths[i]);
+        lockstep_clock *clock = start_stored(60, thousandths[i]);
+        assert_int_equal(steps_over(clock, 100 * LS_SECOND, 24), 6 * (uint64_t)thousandths[i]);
     }
-    assert_int_equal(lockstep_clock_advance(start_stored(60, 8), LS_SECOND, PLENTY), 8 * 16);
-    assert_int_equal(lockstep_clock_advance(start_stored(60, 0.5), LS_SECOND, PLENTY), 16);
+    assert_int_equal(lockstep_clock_advance(start_stored(60, 8000), LS_SECOND, PLENTY), 8 * 16);
+    assert_int_equal(lockstep_clock_advance(start_stored(60, 500), LS_SECOND, PLENTY), 16);
 }
 
 static void a_pause_keeps_the_place_within_the_frame(void **state) {
     (void)state;
-    lockstep_clock *clock = start_stored(10, 1);
+    lockstep_clock *clock = start_stored(10, 1000);
     lockstep_clock_advance(clock, 25 * LS_MS, PLENTY);
     assert_int_equal(lockstep_clock_set_speed(clock, 0), LOCKSTEP_OK);
     assert_int_equal(steps_over(clock, LS_MINUTE, 60), 0);
-    assert_int_equal(lockstep_clock_set_speed(clock, 2), LOCKSTEP_OK);
+    assert_int_equal(lockstep_clock_set_speed(clock, 2000), LOCKSTEP_OK);
     assert_int_equal(lockstep_clock_advance(clock, 25 * LS_MS, PLENTY), 0);
     assert_true(lockstep_clock_alpha(clock) == 0.75F);
 }
 
 static void stored_frames_are_not_caught_up_after_a_stall(void **state) {
     (void)state;
-    lockstep_clock *clock = start_stored(30, 1);
+    lockstep_clock *clock = start_stored(30, 1000);
     assert_int_equal(lockstep_clock_advance(clock, UINT64_MAX, PLENTY), 16);
     assert_false(lockstep_clock_catching_up(clock));
     assert_in_range(steps_over(clock, LS_SECOND, 60), 30, 31);
@@ -86,7 +84,7 @@ static void stored_frames_are_not_caught_up_after_a_stall(void **state) {
 
 static void the_picture_rests_on_the_last_stored_frame(void **state) {
     (void)state;
-    lockstep_clock *clock = start_stored(30, 1);
+    lockstep_clock *clock = start_stored(30, 1000);
     assert_int_equal(lockstep_clock_advance(clock, LS_SECOND, 3), 3);
     assert_int_equal(lockstep_clock_advance(clock, LS_MINUTE, 0), 0);
     assert_true(lockstep_clock_alpha(clock) == 1);
@@ -113,8 +111,8 @@ static void bad_options_are_refused(void **state) {
 
 static void a_bad_speed_is_refused_and_changes_nothing(void **state) {
     (void)state;
-    lockstep_clock *clock = start_stored(30, 2);
-    const double bad[] = {-1, 0.0004, LOCKSTEP_CLOCK_SPEED_MAX + 0.5, NAN, INFINITY};
+    lockstep_clock *clock = start_stored(30, 2000);
+    const uint32_t bad[] = {LOCKSTEP_CLOCK_SPEED_MAX + 1, UINT32_MAX};
     for (size_t i = 0; i < LS_COUNT(bad); i++) {
         assert_int_equal(lockstep_clock_set_speed(clock, bad[i]), LOCKSTEP_ERROR_ARGUMENT);
     }
@@ -140,7 +138,7 @@ static void render_wildly(lockstep_clock *clock, const lockstep_clock_options *o
 
 static void wild_arguments_break_no_promise_and_leave_no_trace(void **state) {
     (void)state;
-    const uint64_t speeds[] = {0, 1, 8, LOCKSTEP_CLOCK_SPEED_MAX};
+    const uint64_t speeds[] = {0, 1, 8, LOCKSTEP_CLOCK_SPEED_MAX / 1000};
     for (uint64_t seed = 0; seed < 40; seed++) {
         uint64_t random = seed;
         lockstep_clock_options options = options_at(seed % 2 ? LOCKSTEP_TICK_RATE_MAX : 30);
@@ -149,10 +147,10 @@ static void wild_arguments_break_no_promise_and_leave_no_trace(void **state) {
         game *g = game_start(options, 60);
         for (size_t render = 0; render < 4000; render++) {
             uint64_t speed = speeds[render / 100 % LS_COUNT(speeds)];
-            assert_int_equal(lockstep_clock_set_speed(g->clock, (double)speed), LOCKSTEP_OK);
+            assert_int_equal(lockstep_clock_set_speed(g->clock, (uint32_t)speed * 1000), LOCKSTEP_OK);
             render_wildly(g->clock, &options, speed, &random);
         }
-        assert_int_equal(lockstep_clock_set_speed(g->clock, 1), LOCKSTEP_OK);
+        assert_int_equal(lockstep_clock_set_speed(g->clock, 1000), LOCKSTEP_OK);
         g->position = -1;
         game_play(g, 5 * LS_MINUTE);
         assert_int_equal(lockstep_clock_buffer_ns(g->clock), 0);

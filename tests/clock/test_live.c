@@ -248,7 +248,7 @@ static void it_follows_the_rooms_speed(void **state) {
     for (size_t i = 0; i < LS_COUNT(speeds); i++) {
         g->server_hz = 30 * speeds[i];
         game_play(g, 100 * LS_MS); /* the news takes a while */
-        assert_int_equal(lockstep_clock_set_speed(g->clock, speeds[i]), LOCKSTEP_OK);
+        assert_int_equal(lockstep_clock_set_speed(g->clock, (uint32_t)(1000 * speeds[i])), LOCKSTEP_OK);
         report seen = game_play(settled(g), 20 * LS_SECOND);
         assert_int_equal(seen.steps, (uint64_t)(600 * speeds[i]));
         assert_int_equal(seen.starvations, 0);
@@ -263,7 +263,7 @@ static void speed_zero_freezes_the_picture_and_the_backlog_is_caught_up_after(vo
     assert_int_equal(lockstep_clock_set_speed(g->clock, 0), LOCKSTEP_OK);
     report frozen = game_play(g, 5 * LS_SECOND);
     assert_true(frozen.steps == 0 && frozen.fastest == 0);
-    assert_int_equal(lockstep_clock_set_speed(g->clock, 1), LOCKSTEP_OK);
+    assert_int_equal(lockstep_clock_set_speed(g->clock, 1000), LOCKSTEP_OK);
     assert_int_equal(game_play(g, LS_SECOND).steps, 180);
     assert_int_equal(game_play(g, 20 * LS_SECOND).most_buffer_ns, 0);
 }

@@ -130,7 +130,7 @@ static void the_stored_clock_plays_it_at_any_speed(void **state) {
     while (lockstep_client_poll(client)) {
     }
     assert_int_equal(lockstep_clock_create(&options, &clock), LOCKSTEP_OK);
-    assert_int_equal(lockstep_clock_set_speed(clock, 8), LOCKSTEP_OK);
+    assert_int_equal(lockstep_clock_set_speed(clock, 8000), LOCKSTEP_OK);
     assert_int_equal(lockstep_clock_advance(clock, 26 * LS_MS, lockstep_client_frames_ready(client)), 7);
     lockstep_clock_destroy(clock);
     lockstep_client_destroy(client);

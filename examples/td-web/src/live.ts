@@ -132,7 +132,7 @@ export class Live extends Session {
             this.run(frame);
             this.#report(frame);
             this.history?.push(frame);
-            this.#clock?.setSpeed(frame.speed / 1000);
+            this.#clock?.setSpeed(frame.speed);
             for (const { type } of frame.events) {
                 this.isPaused = type === "paused" || (this.isPaused && type !== "resumed");
             }

@@ -1,5 +1,5 @@
 /** The replay viewer. To go back, it simulates forward again from a state that it has kept. */
-import { Clock, type Match, reasonText, Replay } from "lockstepd-client";
+import { Clock, type Match, reasonText, Replay, SPEED_NORMAL } from "lockstepd-client";
 import { start, type Turn } from "./logic/game.ts";
 import { copy, type Game, isSide, VERSION } from "./logic/state.ts";
 import { Session } from "./session.ts";
@@ -73,7 +73,7 @@ export class Playback extends Session {
 
     advance(elapsedMs: number): void {
         const next = this.frame + 1;
-        this.#clock.setSpeed(this.isPaused ? 0 : this.speed);
+        this.#clock.setSpeed(this.isPaused ? 0 : this.speed * SPEED_NORMAL);
         const steps =
             this.#goal > next
                 ? Math.min(this.#goal - next, SEEK_STEPS)

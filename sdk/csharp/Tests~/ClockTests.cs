@@ -35,7 +35,7 @@ namespace Lockstep.Tests
         public static void StoredFramesKeepExactPaceAtAnySpeed()
         {
             var clock = new LockstepClock(30, new ClockOptions { Stored = true });
-            Ok(clock.SetSpeed(8));
+            Ok(clock.SetSpeed(8000));
             int steps = 0;
             for (int i = 0; i < 1000; i++)
             {
@@ -51,9 +51,9 @@ namespace Lockstep.Tests
             Refuses(Status.Argument, () => new LockstepClock(241));
             Refuses(Status.Argument, () => new LockstepClock(30, new ClockOptions { MinBufferMs = 251 }));
             var clock = new LockstepClock(240);
-            Equal(Status.Argument, clock.SetSpeed(double.NaN));
+            Equal(Status.Argument, clock.SetSpeed(1000001));
             Equal(Status.Argument, clock.SetSpeed(-1));
-            Ok(clock.SetSpeed(1000));
+            Ok(clock.SetSpeed(1000000));
             Equal(16000, clock.Advance(ulong.MaxValue, int.MaxValue));
             Equal(0, clock.AdvanceSeconds(double.NaN, -1));
             That(clock.Alpha >= 0 && clock.Alpha <= 1);

@@ -69,9 +69,9 @@ test("after minutes without a render it catches up by maxSteps at a time", () =>
 test("stored frames keep exact pace at any speed", () => {
     for (const [speed, frames] of [
         [0, 0],
-        [0.25, 76],
-        [1, 301],
-        [16, 4801],
+        [250, 76],
+        [1000, 301],
+        [16_000, 4801],
     ] as const) {
         const clock = new Clock({ tickRate: 30, stored: true });
         clock.setSpeed(speed);
@@ -89,6 +89,7 @@ test("wrong values are refused, and a time that runs back counts as none", () =>
         () => new Clock({ tickRate: 30, minBufferMs: 300 }),
         () => clock.setSpeed(NaN),
         () => clock.setSpeed(-1),
+        () => clock.setSpeed(0.5),
         () => clock.advance(NaN, 1),
         () => clock.advance(undefined as never, 1),
         () => clock.advance(1, -1),

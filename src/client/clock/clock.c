@@ -48,7 +48,7 @@ lockstep_status lockstep_clock_create(const lockstep_clock_options *options, loc
     *created = (lockstep_clock){.tick_rate = options->tick_rate,
                                 .max_steps = options->max_steps,
                                 .stored = options->stored,
-                                .speed = LS_SPEED_NORMAL,
+                                .speed = LOCKSTEP_SPEED_NORMAL,
                                 .phase_parts = LS_FRAME_PARTS};
     ls_jitter_init(&created->jitter, options->min_buffer_ms * LS_MS, options->max_buffer_ms * LS_MS);
     *clock = created;
@@ -64,7 +64,8 @@ static uint64_t pace_of(const lockstep_clock *clock) {
 }
 
 static uint64_t step_cap(const lockstep_clock *clock) {
-    return (clock->max_steps * ls_max(clock->speed, LS_SPEED_NORMAL) + LS_SPEED_NORMAL - 1) / LS_SPEED_NORMAL;
+    return (clock->max_steps * ls_max(clock->speed, LOCKSTEP_SPEED_NORMAL) + LOCKSTEP_SPEED_NORMAL - 1) /
+           LOCKSTEP_SPEED_NORMAL;
 }
 
 /* Moves the position as far as the frames and the cap allow, and drops the rest. Returns the steps. */
@@ -131,15 +132,12 @@ float lockstep_clock_alpha(const lockstep_clock *clock) {
     return (float)((double)clock->phase_parts / (double)LS_FRAME_PARTS);
 }
 
-lockstep_status lockstep_clock_set_speed(lockstep_clock *clock, double speed) {
-    double thousandths = speed * LS_SPEED_NORMAL;
-    bool valid = speed == 0 || (thousandths >= 1 && speed <= LOCKSTEP_CLOCK_SPEED_MAX); /* false for NaN */
-    if (!valid) {
+lockstep_status lockstep_clock_set_speed(lockstep_clock *clock, uint32_t thousandths) {
+    if (thousandths > LOCKSTEP_CLOCK_SPEED_MAX) {
         return LOCKSTEP_ERROR_ARGUMENT;
     }
-    uint32_t rounded = ((uint32_t)(2 * thousandths) + 1) / 2;
-    if (rounded != clock->speed) {
-        clock->speed = rounded;
+    if (thousandths != clock->speed) {
+        clock->speed = thousandths;
         ls_jitter_restart(&clock->jitter);
     }
     return LOCKSTEP_OK;

@@ -9,12 +9,13 @@
 #ifndef LS_CLIENT_CLOCK_JITTER_H
 #define LS_CLIENT_CLOCK_JITTER_H
 
+#include <lockstep/api.h>
+
 #include "base/numbers.h"
 
 /* Progress is counted in parts of a frame. A nanosecond is worth `pace` of them, the tick rate times the
  * speed in thousandths, so nothing is rounded whatever the period. */
-#define LS_SPEED_NORMAL 1000
-#define LS_FRAME_PARTS (LS_SECOND * LS_SPEED_NORMAL)
+#define LS_FRAME_PARTS (LS_SECOND * LOCKSTEP_SPEED_NORMAL)
 
 #define LS_JITTER_ROUNDS 16
 

@@ -17,7 +17,7 @@
 #include <lockstep/error.h>
 
 #define LOCKSTEP_CLOCK_BUFFER_MAX_MS 10000
-#define LOCKSTEP_CLOCK_SPEED_MAX 1000
+#define LOCKSTEP_CLOCK_SPEED_MAX (1000 * LOCKSTEP_SPEED_NORMAL)
 
 typedef struct lockstep_clock lockstep_clock;
 
@@ -26,8 +26,8 @@ typedef struct lockstep_clock_options {
     uint32_t tick_rate;     /* the match's, 1 to LOCKSTEP_TICK_RATE_MAX; has no default */
     uint32_t min_buffer_ms; /* default 0 */
     uint32_t max_buffer_ms; /* default 250; from min_buffer_ms to LOCKSTEP_CLOCK_BUFFER_MAX_MS */
-    /* The most frames in one render, multiplied by the speed when that is above 1; default 16. Keep it above
-     * tick_rate divided by the lowest render rate, or the game falls behind. */
+    /* The most frames in one render, multiplied by the speed when that is above normal; default 16. Keep it
+     * above tick_rate divided by the lowest render rate, or the game falls behind. */
     uint32_t max_steps;
     /* The frames are all there already, as in a replay file. The clock then keeps exact pace, with no buffer
      * and no catching up: time that max_steps cuts off is dropped. */
@@ -53,10 +53,10 @@ LOCKSTEP_API uint32_t lockstep_clock_advance(lockstep_clock *clock, uint64_t ela
  * rests at 1 while the next frame is late. For drawing only: it differs between members. */
 LOCKSTEP_API float lockstep_clock_alpha(const lockstep_clock *clock);
 
-/* 1 is normal and 0 pauses; otherwise 0.001 to LOCKSTEP_CLOCK_SPEED_MAX, rounded to thousandths. In a live
- * match give the room's speed. Leave it alone when the room pauses: the clock waits for frames by itself,
- * and at speed 0 it would never run the frame that resumes the match. */
-LOCKSTEP_API lockstep_status lockstep_clock_set_speed(lockstep_clock *clock, double speed);
+/* LOCKSTEP_SPEED_NORMAL at first; up to LOCKSTEP_CLOCK_SPEED_MAX, and 0 pauses. In a live match give each
+ * frame's `speed`. Leave it alone when the room pauses: the clock waits for frames by itself, and at 0 it
+ * would never run the frame that resumes the match. */
+LOCKSTEP_API lockstep_status lockstep_clock_set_speed(lockstep_clock *clock, uint32_t thousandths);
 
 /* The delay that the clock aims to add against jitter, for display. */
 LOCKSTEP_API uint64_t lockstep_clock_buffer_ns(const lockstep_clock *clock);

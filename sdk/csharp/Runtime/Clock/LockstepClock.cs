@@ -11,7 +11,7 @@ namespace Lockstep
         public int MaxBufferMs { get; set; } = 250;
 
         /// <summary>
-        /// The most frames in one render, multiplied by the speed when that is above 1. Keep it above the tick rate
+        /// The most frames in one render, multiplied by the speed when that is above normal. Keep it above the tick rate
         /// divided by the lowest render rate, or the game falls behind.
         /// </summary>
         public int MaxSteps { get; set; } = 16;
@@ -28,7 +28,7 @@ namespace Lockstep
     public sealed class LockstepClock
     {
         private const int BufferMaxMs = 10000;
-        private const double SpeedMax = 1000;
+        private const int SpeedMax = 1000 * Limits.SpeedNormal;
         private const ulong FrameParts = Jitter.FrameParts;
         private const ulong CorrectionDivisor = 20;
         private const ulong CatchUpNs = 200 * Ms;
@@ -75,20 +75,18 @@ namespace Lockstep
         private ulong Pace => tickRate * speed;
 
         /// <summary>
-        /// 1 is normal and 0 pauses; otherwise 0.001 to 1,000. In a live match give the room's speed, and leave it
-        /// alone when the room pauses: at 0 the clock would never run the frame that resumes the match.
+        /// Limits.SpeedNormal at first; up to 1,000 times that, and 0 pauses. In a live match give each frame's Speed,
+        /// and leave it alone when the room pauses: at 0 the clock would never run the frame that resumes the match.
         /// </summary>
-        public Status SetSpeed(double factor)
+        public Status SetSpeed(int thousandths)
         {
-            double thousandths = factor * Limits.SpeedNormal;
-            if (factor != 0 && !(thousandths >= 1 && factor <= SpeedMax))
+            if (thousandths < 0 || thousandths > SpeedMax)
             {
                 return Status.Argument;
             }
-            ulong rounded = ((ulong)(2 * thousandths) + 1) / 2;
-            if (rounded != speed)
+            if ((ulong)thousandths != speed)
             {
-                speed = rounded;
+                speed = (ulong)thousandths;
                 jitter.Restart();
             }
             return Status.Ok;

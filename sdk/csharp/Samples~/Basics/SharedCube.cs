@@ -120,7 +120,7 @@ namespace Lockstep.Samples
             {
                 client.ReportHash(frame.Number, StateHash.Start.Add(position).Value);
             }
-            clock.SetSpeed(frame.Speed / 1000.0);
+            clock.SetSpeed(frame.Speed);
         }
     }
 }

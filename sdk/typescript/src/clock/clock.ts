@@ -4,7 +4,7 @@ import { clamp, excess } from "../base/rates.js";
 import { FRAME_PARTS, Jitter } from "./jitter.js";
 
 const BUFFER_MAX_MS = 10_000;
-const SPEED_MAX = 1000;
+const SPEED_MAX = 1000 * SPEED_NORMAL;
 const CORRECTION = 0.05; // of the pace
 const CATCH_UP_MS = 200; // of frames beyond the buffer; less is worked off gradually
 const ELAPSED_MAX_MS = 10_000;
@@ -15,7 +15,7 @@ export interface ClockOptions {
     /** Bounds on the delay that it adds against jitter; 0 and 250 by default, and at most 10,000. */
     readonly minBufferMs?: number | undefined;
     readonly maxBufferMs?: number | undefined;
-    /** The most frames in one render, multiplied by the speed when that is above 1; default 16. */
+    /** The most frames in one render, multiplied by the speed when that is above normal; default 16. */
     readonly maxSteps?: number | undefined;
     /** The frames are all there already, as in a replay: exact pace, with no buffer and no catching up. */
     readonly stored?: boolean | undefined;
@@ -83,15 +83,11 @@ export class Clock {
     }
 
     /**
-     * 1 is normal and 0 pauses; otherwise 0.001 to 1,000. In a live match give `frame.speed / 1000`, and leave it
-     * alone when the room pauses: at speed 0 the clock would never run the frame that resumes the match.
+     * SPEED_NORMAL at first; up to 1,000 times that, and 0 pauses. In a live match give each frame's `speed`, and
+     * leave it alone when the room pauses: at 0 the clock would never run the frame that resumes the match.
      */
-    setSpeed(speed: number): void {
-        if (!(speed === 0 || (speed * SPEED_NORMAL >= 1 && speed <= SPEED_MAX))) {
-            throw new LockstepError("argument", `speed must be 0, or from 0.001 to ${SPEED_MAX}, not ${speed}`);
-        }
-        const thousandths = Math.round(speed * SPEED_NORMAL);
-        if (thousandths !== this.speed) {
+    setSpeed(thousandths: number): void {
+        if (checkWhole("thousandths", thousandths, 0, SPEED_MAX) !== this.speed) {
             this.speed = thousandths;
             this.jitter.restart();
         }
