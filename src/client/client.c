@@ -90,7 +90,6 @@ void lockstep_client_destroy(lockstep_client *client) {
     ls_feed_free(&client->feed);
     ls_outbox_free(&client->outbox);
     ls_buffer_free(&client->latest.value);
-
     ls_arena_free(&client->record_arena);
     sodium_memzero(client, sizeof *client);
     free(client);
@@ -133,11 +132,11 @@ void lockstep_client_detach(lockstep_client *client) {
 }
 
 lockstep_status ls_client_may_speak(const lockstep_client *client) {
-    if (client->phase != LS_ACTIVE) {
-        return LOCKSTEP_ERROR_CLOSED;
-    }
     if (client->identity.role == LS_ROLE(SPECTATOR)) {
         return LOCKSTEP_ERROR_SPECTATOR;
+    }
+    if (client->phase != LS_ACTIVE) {
+        return LOCKSTEP_ERROR_CLOSED;
     }
     return client->joined ? LOCKSTEP_OK : LOCKSTEP_TRY_LATER;
 }
@@ -146,11 +145,11 @@ static lockstep_status check_input(const lockstep_client *client, const void *da
     if (!data && size > 0) {
         return LOCKSTEP_ERROR_ARGUMENT;
     }
-    if (client->phase != LS_ACTIVE) {
-        return LOCKSTEP_ERROR_CLOSED;
-    }
     if (client->identity.role != LS_ROLE(PLAYER)) {
         return LOCKSTEP_ERROR_SPECTATOR;
+    }
+    if (client->phase != LS_ACTIVE) {
+        return LOCKSTEP_ERROR_CLOSED;
     }
     if (size > (client->joined ? client->max_input_size : LOCKSTEP_INPUT_MAX)) {
         return LOCKSTEP_ERROR_INPUT_SIZE;
@@ -221,7 +220,6 @@ uint64_t ls_latest_due(const lockstep_client *client) {
 
 void ls_latest_commit(lockstep_client *client) {
     ls_latest *latest = &client->latest;
-
     latest->is_set =
         lockstep_client_send(client, latest->value.data, latest->value.size, NULL) != LOCKSTEP_OK;
     latest->may_pass = false;
@@ -232,6 +230,10 @@ void ls_latest_commit(lockstep_client *client) {
 
 const lockstep_seat *lockstep_client_seat(const lockstep_client *client, uint32_t seat) {
     return ls_roster_get(&client->roster, seat);
+}
+
+int32_t lockstep_client_own_seat(const lockstep_client *client) {
+    return client->seat;
 }
 
 lockstep_role lockstep_client_role(const lockstep_client *client) {

@@ -64,6 +64,7 @@ static void it_starts_when_ready_with_the_lobbys_choices(void **state) {
     game *self = *state;
     assert_int_equal(lockstep_client_set_choice(self->client, "elf", 3), LOCKSTEP_OK);
     lockstep_client_set_team(self->client, 4);
+    assert_int_equal(lockstep_client_own_seat(self->client), 0);
     assert_int_equal(lockstep_client_send(self->client, "early", 5, NULL), LOCKSTEP_OK);
     assert_int_equal(lockstep_client_pause(self->client), LOCKSTEP_OK);
     play_for(self, 1000);

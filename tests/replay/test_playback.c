@@ -118,6 +118,20 @@ static void a_replay_larger_than_the_window_is_streamed(void **state) {
     sample_free(&replay);
 }
 
+static void its_client_is_a_spectator_even_when_the_file_is_read_to_its_end(void **state) {
+    (void)state;
+    sample replay = {0};
+    sample_begin(&replay);
+    lockstep_client *client = open_bytes(&replay, replay.file.size);
+    while (lockstep_client_poll(client)) {
+    }
+    assert_int_equal(lockstep_client_own_seat(client), -1);
+    assert_int_equal(lockstep_client_send(client, "x", 1, NULL), LOCKSTEP_ERROR_SPECTATOR);
+    assert_int_equal(lockstep_client_pause(client), LOCKSTEP_ERROR_SPECTATOR);
+    lockstep_client_destroy(client);
+    sample_free(&replay);
+}
+
 static void the_stored_clock_plays_it_at_any_speed(void **state) {
     (void)state;
     sample replay = {0};
@@ -153,6 +167,7 @@ int main(void) {
         cmocka_unit_test(a_cut_or_damaged_replay_gives_its_good_frames_and_then_says_so),
         cmocka_unit_test(whatever_the_reader_accepts_the_client_plays),
         cmocka_unit_test(a_replay_larger_than_the_window_is_streamed),
+        cmocka_unit_test(its_client_is_a_spectator_even_when_the_file_is_read_to_its_end),
         cmocka_unit_test(the_stored_clock_plays_it_at_any_speed),
         cmocka_unit_test(a_failed_opening_leaves_no_client),
     };

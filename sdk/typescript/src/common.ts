@@ -1,5 +1,5 @@
 /** What every host gets. */
-export { LockstepError, reasonText } from "./base/errors.js";
+export { LockstepError, reasonText, statusText } from "./base/errors.js";
 export type { ErrorCode, Reason, Status } from "./base/errors.js";
 export { limits, SEAT_REFEREE, SEAT_SERVER, SPEED_NORMAL, VERSION } from "./base/limits.js";
 export { Client } from "./client/client.js";
@@ -10,6 +10,7 @@ export type {
     Closed,
     Fate,
     Message,
+    PathKind,
     Role,
     Seat,
     Snapshot,

@@ -44,7 +44,7 @@ test("a page in Chromium", async (t) => {
         const { frame } = other;
         const state = await table.until(() => page.evaluate((number) => window.tab.game.states.get(number), frame));
         assert.equal(state, other.states.get(frame));
-        assert.deepEqual(await page.evaluate(() => [window.tab.game.client.seat, window.tab.game.inputs(1)]), [
+        assert.deepEqual(await page.evaluate(() => [window.tab.game.client.ownSeat, window.tab.game.inputs(1)]), [
             1,
             sent,
         ]);

@@ -12,7 +12,7 @@ describe("against the daemon", { concurrency: 4 }, () => {
         const table = await Table.open(t, { metadata: "map=delta", seed: "18446744073709551615" });
         const alice = await table.join("玩家", { gameVersion: "1.0" });
         const bob = await table.join("bob", { gameVersion: "1.0" });
-        assert.deepEqual([bob.client.seat, bob.client.seatCount, bob.client.metadata], [1, 2, "map=delta"]);
+        assert.deepEqual([bob.client.ownSeat, bob.client.seatCount, bob.client.metadata], [1, 2, "map=delta"]);
         alice.client.setChoice(bytesOf("mage"));
         alice.client.setTeam(7);
         alice.client.setProgress(40.5);
@@ -121,7 +121,7 @@ describe("against the daemon", { concurrency: 4 }, () => {
         const heard = (game: Game) =>
             game.told("message").map(({ message }) => `${message.sender} ${textOf(message.data)}`);
         assert.deepEqual(
-            [referee.client.role, referee.client.seat, referee.client.send(bytesOf(""))],
+            [referee.client.role, referee.client.ownSeat, referee.client.send(bytesOf(""))],
             ["referee", undefined, "spectator"],
         );
         alice.client.sendMessage("team", 2, bytesOf("team"));
@@ -232,7 +232,7 @@ describe("against the daemon", { concurrency: 4 }, () => {
         }
         const seats = [];
         for (const name of ["carol", "dave", "carol"]) {
-            seats.push((await table.join("", { storage, token: table.daemon.token(name) })).client.seat);
+            seats.push((await table.join("", { storage, token: table.daemon.token(name) })).client.ownSeat);
         }
         assert.deepEqual([seats, kept.size], [[0, 1, 0], 2]);
     });

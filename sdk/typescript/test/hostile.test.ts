@@ -54,7 +54,7 @@ test("forged answers do not spoil a handshake", () => {
     assert(!stage.give(answer(DatagramType.cookie, knock, new Uint8Array(15))));
     assert(!stage.give(answer(DatagramType.welcome, knock, new Uint8Array(60))));
     stage.shakeHands().write(0, admitted());
-    assert.equal(stage.client.seat, 0);
+    assert.equal(stage.client.ownSeat, 0);
 });
 
 const offences: [string, RegExp, (stage: Stage) => void][] = [

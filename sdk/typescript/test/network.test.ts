@@ -114,7 +114,7 @@ describe("a socket", { concurrency: 4 }, () => {
         const { client } = await table.join("alice", {
             server: table.daemon.address.replace("127.0.0.1", "localhost"),
         });
-        assert.equal(client.seat, 0);
+        assert.equal(client.ownSeat, 0);
     });
 
     it("is told which WebSocket could not be opened", async (t) => {

@@ -95,7 +95,7 @@ test("the packed package", async (t) => {
         await until(() => (game.step(), game.frames.length > 0));
         assert.equal(game.client.send(Uint8Array.of(4, 2)), "ok");
         assert.deepEqual(await seen, ["玩家😀", [4, 2]]);
-        assert.equal(game.client.roster[game.client.seat ?? -1]?.player.name, "玩家😀");
+        assert.equal(game.client.roster[game.client.ownSeat ?? -1]?.player.name, "玩家😀");
     });
 
     await t.test("has types that stand without Node's or the DOM's", async (t) => {

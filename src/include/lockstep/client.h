@@ -205,6 +205,9 @@ typedef struct lockstep_seat {
  * at different moments, so this is for display and never for the simulation. */
 LOCKSTEP_API const lockstep_seat *lockstep_client_seat(const lockstep_client *client, uint32_t seat);
 
+/* -1 without one, or before joining. */
+LOCKSTEP_API int32_t lockstep_client_own_seat(const lockstep_client *client);
+
 typedef enum lockstep_role {
     LOCKSTEP_ROLE_PLAYER = 0,
     LOCKSTEP_ROLE_SPECTATOR = 1,

@@ -69,8 +69,8 @@ namespace Lockstep
         }
 
         private Status CheckInput(int size) =>
-            phase != Phase.Active ? Status.Closed
-            : Role != Role.Player ? Status.Spectator
+            Role != Role.Player ? Status.Spectator
+            : phase != Phase.Active ? Status.Closed
             : size > (admission?.MaxInputSize ?? Limits.InputMax) ? Status.InputSize
             : IsJoined ? Status.Ok
             : Status.TryLater;

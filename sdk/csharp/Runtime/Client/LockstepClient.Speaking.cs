@@ -20,8 +20,8 @@ namespace Lockstep
         /// <summary>Null until the game has reported one.</summary>
         internal byte[] Result { get; private set; }
 
-        private Status Voice => phase != Phase.Active ? Status.Closed
-            : Role == Role.Spectator ? Status.Spectator
+        private Status Voice => Role == Role.Spectator ? Status.Spectator
+            : phase != Phase.Active ? Status.Closed
             : IsJoined ? Status.Ok
             : Status.TryLater;
 

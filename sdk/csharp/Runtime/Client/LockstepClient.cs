@@ -58,6 +58,9 @@ namespace Lockstep
         /// <summary>As the server gave it; before joining, as the options ask.</summary>
         public Role Role => Identity.Role;
 
+        /// <summary>-1 without one, or before joining.</summary>
+        public int OwnSeat => admission?.Seat ?? -1;
+
         /// <summary>The room's count of seats; 0 before joining.</summary>
         public int SeatCount => roster.Length;
 
@@ -100,8 +103,6 @@ namespace Lockstep
         internal Entropy Entropy { get; }
 
         private bool IsJoined => admission != null;
-
-        private int OwnSeat => admission?.Seat ?? -1;
 
         private ulong OwnInputsArrived => OwnSeat < 0 ? 0 : feed.Arrived.Sequences[OwnSeat];
 

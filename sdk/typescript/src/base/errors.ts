@@ -30,16 +30,24 @@ export class LockstepError extends Error {
     }
 }
 
+const statusTexts = {
+    ok: "no error",
+    try_later: "not joined yet, or too many inputs are waiting: try later",
+    closed: "the client is closed or leaving",
+    spectator: "a spectator sends nothing, and a referee no inputs",
+    not_due: "no such hash, snapshot or result is due now",
+    not_allowed: "this room or this role does not allow that",
+    size: errorTexts.size,
+    snapshot_hash: "the snapshot does not have the hash that the room agreed on",
+} as const;
+
 /** What became of a call whose arguments were right. With any but "ok", nothing was taken. */
-export type Status =
-    | "ok"
-    | "try_later" // not joined yet, or the queue is full
-    | "closed" // or leaving
-    | "spectator" // a spectator sends nothing, and a referee no inputs
-    | "not_due" // no such hash, snapshot or result is due now
-    | "not_allowed"
-    | "size" // of a snapshot
-    | "snapshot_hash";
+export type Status = keyof typeof statusTexts;
+
+/** A phrase for people. */
+export function statusText(status: Status): string {
+    return statusTexts[status];
+}
 
 // In the order of their numbers on the wire, from 0.
 const wireReasons = {

@@ -25,7 +25,7 @@ export function isText(text: unknown, sizeMax: number): boolean {
 }
 
 export function isLabel(text: string): boolean {
-    return isText(text, limits.name) && !CONTROL.test(text);
+    return isText(text, limits.nameMax) && !CONTROL.test(text);
 }
 
 /** Cuts it short, and escapes control and direction-changing characters. */

@@ -12,7 +12,7 @@ import type { OwnStatus } from "./member.js";
 import { statsOf } from "./stats.js";
 import { Teller } from "./teller.js";
 import { audiences } from "./types.js";
-import type { Audience, ClientEvent, ClientOptions, Role, Seat, Stats } from "./types.js";
+import type { Audience, ClientEvent, ClientOptions, PathKind, Role, Seat, Stats } from "./types.js";
 
 /**
  * One member of one match: joins, sends inputs, receives frames, and reconnects by itself. It does no I/O and
@@ -85,7 +85,7 @@ export class Client {
 
     /** Fixed when the match starts, or when the player joins a running one. */
     setChoice(choice: Uint8Array): void {
-        checkBytes("a choice", choice, limits.choice);
+        checkBytes("a choice", choice, limits.choiceMax);
         if (!equal(choice, this.member.status.choice)) {
             this.setStatus({ choice: new Uint8Array(choice) });
         }
@@ -135,7 +135,7 @@ export class Client {
      * seat. Those on their way are lost when either end has to shake hands again.
      */
     sendMessage(audience: Audience, target: number, data: Uint8Array): Status {
-        checkBytes("a message", data, limits.message);
+        checkBytes("a message", data, limits.messageMax);
         checkWhole("target", target, 0, UINT32_MAX);
         if (!audiences.includes(audience)) {
             throw new LockstepError("argument", `audience must be one of ${audiences.join(", ")}`);
@@ -179,7 +179,7 @@ export class Client {
 
     /** The game's result, in bytes that all honest players give alike. The first stands. */
     reportResult(data: Uint8Array): Status {
-        checkBytes("a result", data, limits.result);
+        checkBytes("a result", data, limits.resultMax);
         return this.speak(() => {
             if (!this.member.feed.match) {
                 return "not_due";
@@ -230,8 +230,8 @@ export class Client {
 
     // ---- Looking ----
 
-    /** This client's; undefined without one, or before joining. */
-    get seat(): number | undefined {
+    /** Undefined without one, or before joining. */
+    get ownSeat(): number | undefined {
         return this.member.place?.seat;
     }
 
@@ -307,8 +307,8 @@ export class Client {
     }
 
     /** Says that datagrams now take a new path. On a reliable one, such as a WebSocket, none is sent twice. */
-    setPath(nowMs: number, path: "lossy" | "reliable"): void {
-        this.driver.changePath(checkTime("nowMs", nowMs), path === "reliable");
+    setPath(nowMs: number, kind: PathKind): void {
+        this.driver.changePath(checkTime("nowMs", nowMs), kind === "reliable");
     }
 
     /** Says why a path failed, for the detail of a later "timed_out". */
@@ -340,8 +340,8 @@ export class Client {
 
     private checkInput(data: Uint8Array): Status {
         const { place, voice } = this.member;
-        checkBytes("an input", data, place?.maxInputSize ?? limits.input, "input_size");
-        return voice === "ok" && this.role === "referee" ? "spectator" : voice;
+        checkBytes("an input", data, place?.maxInputSize ?? limits.inputMax, "input_size");
+        return this.role === "player" ? voice : "spectator";
     }
 
     private depart(reason: Reason): void {

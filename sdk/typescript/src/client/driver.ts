@@ -20,7 +20,7 @@ const FAREWELL_SPACING_MS = 100;
 const ROUND_TRIP_UNKNOWN_MS = 500;
 const SUSPENDED_MS = 1000; // a longer gap between calls is the game's absence, not the server's
 const MESSAGE_BURST_MS = 2000;
-const HASH_STALE_FRAMES = 20 * limits.tickRate; // the server counts none older than 20 s
+const HASH_STALE_FRAMES = 20 * limits.tickRateMax; // the server counts none older than 20 s
 
 const Step = { knocking: 0, greeting: 1, claiming: 2 } as const;
 
@@ -245,7 +245,7 @@ export class Driver implements Counterpart {
     }
 
     private take(datagram: Uint8Array): boolean {
-        if (datagram.length < REFUSAL_SIZE || datagram.length > limits.datagram) {
+        if (datagram.length < REFUSAL_SIZE || datagram.length > limits.datagramMax) {
             return false;
         }
         const [version, type] = datagram;

@@ -97,11 +97,11 @@ export class Member {
 
     /** Whether the client has a voice now. */
     get voice(): Status {
-        if (this.phase !== "active") {
-            return "closed";
-        }
         if (this.identity.role === "spectator") {
             return "spectator";
+        }
+        if (this.phase !== "active") {
+            return "closed";
         }
         return this.place ? "ok" : "try_later";
     }

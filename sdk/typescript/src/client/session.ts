@@ -263,8 +263,8 @@ export class Session implements Streams {
         member.identity.admit(fromAdmission(matchId, admitted.member, ticketKey), role);
         const place = {
             seat: role === "player" ? seat : undefined,
-            maxInputSize: Math.min(admitted.maxInputSize, limits.input),
-            maxSnapshotSize: Math.min(admitted.maxSnapshotSize, limits.snapshot),
+            maxInputSize: Math.min(admitted.maxInputSize, limits.inputMax),
+            maxSnapshotSize: Math.min(admitted.maxSnapshotSize, limits.snapshotMax),
             ...{ seats, tickRate, metadata, messageRate, holdMs },
         };
         member.join(place, member.outbox.knownSealed);

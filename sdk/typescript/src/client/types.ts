@@ -45,6 +45,9 @@ export const audiences = ["room", "team", "seat"] as const;
 export type Role = (typeof roles)[number];
 export type Audience = (typeof audiences)[number];
 
+/** "reliable": in order and without loss while it lasts, as a WebSocket is. */
+export type PathKind = "lossy" | "reliable";
+
 /** "applied": it is in a frame that this client did not receive. */
 export type Fate = "applied" | "not_applied" | "unknown";
 

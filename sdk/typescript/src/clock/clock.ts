@@ -39,7 +39,7 @@ export class Clock {
     private seeking = false; // play is broken already, so go straight to the right position, or wait for it
 
     constructor({ tickRate, minBufferMs = 0, maxBufferMs = 250, maxSteps = 16, stored = false }: ClockOptions) {
-        this.tickRate = checkWhole("tickRate", tickRate, 1, limits.tickRate);
+        this.tickRate = checkWhole("tickRate", tickRate, 1, limits.tickRateMax);
         this.maxSteps = checkWhole("maxSteps", maxSteps, 1, UINT32_MAX);
         this.stored = stored;
         checkWhole("minBufferMs", minBufferMs, 0, BUFFER_MAX_MS);

@@ -29,8 +29,8 @@ export function isSpeed(speed: number): boolean {
 
 export function isShapeOfRoom(room: { matchId: Uint8Array; tickRate: number; seats: number }): boolean {
     const { matchId, tickRate, seats } = room;
-    const hasRate = tickRate >= 1 && tickRate <= limits.tickRate;
-    return matchId.length === MATCH_ID_SIZE && hasRate && seats >= 1 && seats <= limits.seats;
+    const hasRate = tickRate >= 1 && tickRate <= limits.tickRateMax;
+    return matchId.length === MATCH_ID_SIZE && hasRate && seats >= 1 && seats <= limits.seatsMax;
 }
 
 /** A seat that can report a hash or a result. */
@@ -48,7 +48,7 @@ export function readStart(body: Uint8Array): Match {
     const start = decode(pb.StartSchema, body);
     const { seed, tickRate, seats, room, gameVersion, metadata, hashInterval } = start;
     demand(isShapeOfRoom(start), "the start has an impossible id, tick rate or count of seats");
-    const hasTexts = isLabel(room) && isLabel(gameVersion) && isText(metadata, limits.metadata);
+    const hasTexts = isLabel(room) && isLabel(gameVersion) && isText(metadata, limits.metadataMax);
     demand(hasTexts, "the start has an impossible room, game version or metadata");
     const players = start.players.map((player) => readPlayer(player, seats));
     const isOrdered = players.every(({ seat }, i) => seat > (players[i - 1]?.seat ?? -1));
@@ -77,7 +77,7 @@ export function readFrame(body: Uint8Array, seats: number): FrameContent {
         const size = frame.sizes[i] ?? 0;
         const isInPlace = (seat < seats || seat === SEAT_SERVER) && seat >= (frame.seats[i - 1] ?? 0);
         demand(
-            isInPlace && size <= limits.input,
+            isInPlace && size <= limits.inputMax,
             "a frame has an input that is too large, out of order or from no seat",
         );
         end += size;
@@ -109,9 +109,9 @@ export function readEnd(body: Uint8Array, seats: number, frames: number): End {
     const end = decode(pb.EndSchema, body);
     const reports = end.reports.map(({ seat, data }) => ({ seat, data }));
     const isPossible = reports.every(
-        ({ seat, data }) => (isVoter(seat, seats) || seat === SEAT_SERVER) && data.length <= limits.result,
+        ({ seat, data }) => (isVoter(seat, seats) || seat === SEAT_SERVER) && data.length <= limits.resultMax,
     );
-    const fits = reports.length <= seats + 1 && end.result.length <= limits.result;
+    const fits = reports.length <= seats + 1 && end.result.length <= limits.resultMax;
     demand(isPossible && fits, "the end has an impossible result");
     demand(end.frames === frames, "the end's count of frames is not the log's");
     return {

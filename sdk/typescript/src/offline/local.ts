@@ -215,11 +215,11 @@ export class LocalMatch extends Client {
             metadata = "",
         } = options;
         super({ room: ROOM, player, gameVersion, entropy: options.entropy });
-        if (!isText(metadata, limits.metadata)) {
-            throw new LockstepError("argument", `metadata must be text of up to ${limits.metadata} bytes`);
+        if (!isText(metadata, limits.metadataMax)) {
+            throw new LockstepError("argument", `metadata must be text of up to ${limits.metadataMax} bytes`);
         }
         const settings = {
-            tickRate: checkWhole("tickRate", tickRate, 1, limits.tickRate),
+            tickRate: checkWhole("tickRate", tickRate, 1, limits.tickRateMax),
             hashInterval: checkWhole("hashInterval", hashInterval, 0, UINT32_MAX),
             seed: checkUint64("seed", seed) || this.member.entropy.nonzero(),
             seats: 1,

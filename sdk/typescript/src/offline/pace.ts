@@ -74,7 +74,7 @@ export class Pace {
         if (type !== RequestType.REQUEST_SPEED) {
             return "a local match has no referee";
         }
-        const isTooFast = this.tickRate * value > limits.tickRate * SPEED_NORMAL;
-        return isTooFast ? `that speed needs more than ${limits.tickRate} frames a second` : undefined;
+        const isTooFast = this.tickRate * value > limits.tickRateMax * SPEED_NORMAL;
+        return isTooFast ? `that speed needs more than ${limits.tickRateMax} frames a second` : undefined;
     }
 }

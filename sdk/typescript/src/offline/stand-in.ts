@@ -34,7 +34,7 @@ export abstract class StandIn implements Counterpart {
 
     protected admit(room: Pick<Match, "seats" | "tickRate" | "metadata">, seat: number | undefined): void {
         const { seats, tickRate, metadata } = room;
-        const bounds = { maxInputSize: limits.input, maxSnapshotSize: 0, messageRate: 0, holdMs: 0 };
+        const bounds = { maxInputSize: limits.inputMax, maxSnapshotSize: 0, messageRate: 0, holdMs: 0 };
         this.member.join({ seat, seats, tickRate, metadata, ...bounds }, 0);
     }
 

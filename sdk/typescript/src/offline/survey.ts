@@ -86,7 +86,7 @@ export class Survey {
 
     private keepHashes(body: Uint8Array, seats: number): void {
         const { frame, seats: voters, hashes } = decode(HashesSchema, body);
-        const areVoters = voters.length <= limits.seats + 1 && voters.every((seat) => isVoter(seat, seats));
+        const areVoters = voters.length <= limits.seatsMax + 1 && voters.every((seat) => isVoter(seat, seats));
         const exists = frame < this.frames && hashes.length === voters.length && areVoters;
         demand(exists, "hashes name a frame or a seat that does not exist");
         const kept = this.hashes.get(frame) ?? [];

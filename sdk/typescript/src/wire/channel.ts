@@ -8,7 +8,7 @@ import type { Keys } from "./greeting.js";
 import { decode } from "./records.js";
 
 const REPLAY_WINDOW = 1024;
-export const PACKET_MAX = limits.datagram - HEADER_SIZE - TAG_SIZE;
+export const PACKET_MAX = limits.datagramMax - HEADER_SIZE - TAG_SIZE;
 
 export type Rejection = "size" | "forged" | "replayed" | "malformed";
 
@@ -35,7 +35,7 @@ export class Channel {
     }
 
     open(nowMs: number, datagram: Uint8Array): Packet | Rejection {
-        if (datagram.length < HEADER_SIZE + TAG_SIZE || datagram.length > limits.datagram) {
+        if (datagram.length < HEADER_SIZE + TAG_SIZE || datagram.length > limits.datagramMax) {
             return "size";
         }
         const number = readBigEndian(datagram, HEADER_SIZE - 4, 4);

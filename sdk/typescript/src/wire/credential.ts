@@ -36,7 +36,7 @@ export function fromBase64url(text: string): Uint8Array | undefined {
 
 export function fromToken(token: string): Credential {
     const text = trimmed(token);
-    if (utf8(text).length > limits.token) {
+    if (utf8(text).length > limits.tokenMax) {
         throw new LockstepError("token_size");
     }
     const parts = text.split(".");

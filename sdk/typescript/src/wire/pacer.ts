@@ -4,11 +4,11 @@ import type { Meter } from "./meter.js";
 
 const BYTES_A_MS = MIB / 1000; // twice a largest input each tick at 30 Hz
 const IP_OVERHEAD = 48;
-const CAP_BURST_MS = (32 * limits.datagram) / BYTES_A_MS;
+const CAP_BURST_MS = (32 * limits.datagramMax) / BYTES_A_MS;
 const AT_CAP_MS = 100;
-const PACE_BURST = 8 * limits.datagram;
-const WINDOW_MIN = 6 * limits.datagram;
-const WINDOW_INITIAL = 16 * limits.datagram;
+const PACE_BURST = 8 * limits.datagramMax;
+const WINDOW_MIN = 6 * limits.datagramMax;
+const WINDOW_INITIAL = 16 * limits.datagramMax;
 const WINDOW_MAX = MIB;
 const TRIP_MIN_MS = 20;
 const TRIP_UNKNOWN_MS = 200;
