@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/reserved.h"
+
 /* Inputs that the slot may have unacknowledged beyond a round trip's worth: an acknowledgement waits for a
  * tick, and may be lost. */
 #define BACKLOG_MARGIN 4
@@ -41,7 +43,8 @@ lockstep_status lockstep_client_create(const lockstep_client_options *options, l
     if (client) {
         *client = NULL;
     }
-    if (!client || !options || options->connect_timeout_ms == 0 || options->send_queue_size == 0) {
+    if (!client || !options || options->connect_timeout_ms == 0 || options->send_queue_size == 0 ||
+        !LS_RESERVED_IS_ZERO(options)) {
         return LOCKSTEP_ERROR_ARGUMENT;
     }
     if (sodium_init() < 0) {

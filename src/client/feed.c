@@ -104,7 +104,8 @@ static lockstep_reason scan_end(ls_feed *feed, ls_bytes body) {
     }
     for (size_t i = 0; i < end->n_reports; i++) {
         ls_bytes data = ls_bytes_of(end->reports[i]->data);
-        reports[i] = (lockstep_report){data.data, (uint32_t)data.size, end->reports[i]->seat};
+        reports[i] =
+            (lockstep_report){.data = data.data, .size = (uint32_t)data.size, .seat = end->reports[i]->seat};
     }
     feed->end = (lockstep_end){
         .cause = (uint32_t)end->cause,

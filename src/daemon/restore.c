@@ -3,6 +3,7 @@
 #include <uv.h>
 
 #include "daemon/file_jobs.h"
+#include "replay/block.h"
 
 static void warn(ls_disk *disk, const ls_file *file, const char *detail) {
     ls_log_line line;
@@ -18,7 +19,9 @@ static void read_spent_rooms(ls_disk *disk, const ls_relays *relays, ls_instant 
     for (size_t i = 0; i < relays->count; i++) {
         is_read = ls_relay_restore_spent_rooms(relays->items[i], now, content) && is_read;
     }
-    if (!is_read) {
+    if (ls_file_version(content, LS_FILE_SPENT_ROOMS) > LS_FILE_VERSION) {
+        warn(disk, file, "a later release wrote it, so a leftover token may open a room again");
+    } else if (!is_read) {
         warn(disk, file, "not all of it could be read, so a leftover token may open a room again");
     }
     ls_disk_unmap(content);

@@ -109,7 +109,8 @@ static bool view_events(ls_frame_reader *reader, const ls_pb_frame *message) {
     lockstep_frame_event *events = (lockstep_frame_event *)(void *)(players + count);
     for (size_t i = 0; i < count; i++) {
         const ls_pb_event *event = message->events[i];
-        events[i] = (lockstep_frame_event){(uint32_t)event->type, event->seat, event->value, NULL};
+        events[i] =
+            (lockstep_frame_event){.type = (uint32_t)event->type, .seat = event->seat, .value = event->value};
         if (event->player) {
             players[i] = ls_player_view(event->player);
             events[i].player = &players[i];
@@ -129,8 +130,11 @@ static bool view_inputs(ls_frame_reader *reader, const ls_pb_frame *message) {
     const uint8_t *data = ls_bytes_of(message->data).data;
     for (size_t i = 0; i < message->n_sizes; i++) {
         uint8_t seat = message->seats.data[i];
-        inputs[i] = (lockstep_input){data, message->sizes[i], seat, ++reader->sequences[seat],
-                                     reader->next_number - (uint32_t)message->lags[i]};
+        inputs[i] = (lockstep_input){.data = data,
+                                     .size = message->sizes[i],
+                                     .seat = seat,
+                                     .sequence = ++reader->sequences[seat],
+                                     .client_frame = reader->next_number - (uint32_t)message->lags[i]};
         data += message->sizes[i];
     }
     reader->frame.inputs = inputs;

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "base/reserved.h"
 #include "client/clock/jitter.h"
 
 #define CORRECTION_DIVISOR 20     /* 5% of the pace */
@@ -31,7 +32,7 @@ lockstep_clock_options lockstep_clock_defaults(void) {
 static bool options_valid(const lockstep_clock_options *options) {
     return options->tick_rate >= 1 && options->tick_rate <= LOCKSTEP_TICK_RATE_MAX &&
            options->max_steps >= 1 && options->min_buffer_ms <= options->max_buffer_ms &&
-           options->max_buffer_ms <= LOCKSTEP_CLOCK_BUFFER_MAX_MS;
+           options->max_buffer_ms <= LOCKSTEP_CLOCK_BUFFER_MAX_MS && LS_RESERVED_IS_ZERO(options);
 }
 
 lockstep_status lockstep_clock_create(const lockstep_clock_options *options, lockstep_clock **clock) {

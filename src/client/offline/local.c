@@ -4,6 +4,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "base/reserved.h"
 #include "client/offline/pace.h"
 #include "client/offline/welcome.h"
 #include "replay/writer.h"
@@ -258,7 +259,8 @@ static void describe_match(local *self, lockstep_client *client, const lockstep_
 
 static bool options_valid(const lockstep_local_options *options) {
     return options && options->tick_rate >= 1 && options->tick_rate <= LOCKSTEP_TICK_RATE_MAX &&
-           (!options->metadata || strlen(options->metadata) <= LOCKSTEP_METADATA_MAX);
+           (!options->metadata || strlen(options->metadata) <= LOCKSTEP_METADATA_MAX) &&
+           LS_RESERVED_IS_ZERO(options);
 }
 
 lockstep_status lockstep_local_create(const lockstep_local_options *options, lockstep_client **client) {

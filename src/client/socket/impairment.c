@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "base/reserved.h"
 
 /* SplitMix64, by Steele, Lea and Flood. */
 static uint64_t draw(ls_impairment *impairment) {
@@ -22,7 +23,7 @@ static bool is_chance(float value) {
 }
 
 bool ls_impairment_valid(const lockstep_impairment *settings) {
-    return is_chance(settings->loss) && is_chance(settings->duplication);
+    return is_chance(settings->loss) && is_chance(settings->duplication) && LS_RESERVED_IS_ZERO(settings);
 }
 
 void ls_impairment_init(ls_impairment *impairment) {

@@ -1,4 +1,8 @@
-/* What every other header of liblockstep needs: linkage, version and limits. */
+/* What every other header of liblockstep needs: linkage, version and limits.
+ *
+ * Later releases put new fields in place of those named `reserved`. In a struct that you give the library
+ * they must be zero, or the call gives LOCKSTEP_ERROR_ARGUMENT. A struct without one that the library hands
+ * out by a pointer, and not in an array, may grow at its end. */
 #ifndef LOCKSTEP_API_H
 #define LOCKSTEP_API_H
 

@@ -50,13 +50,14 @@ typedef enum lockstep_event_type {
     LOCKSTEP_EVENT_STARTED = 3,      /* `match` is set; frames follow */
     LOCKSTEP_EVENT_RECONNECTING = 4, /* the server is silent; inputs are still taken */
     LOCKSTEP_EVENT_RECONNECTED = 5,
-    LOCKSTEP_EVENT_ENDED = 6,      /* after the last frame, a result or a leave; `end` is set */
-    LOCKSTEP_EVENT_INPUT_FATE = 7, /* one for each input still waiting at the close */
-    LOCKSTEP_EVENT_CLOSED = 8,     /* the last event; `reason` and `detail` are set */
-    LOCKSTEP_EVENT_MESSAGE = 9,    /* `message` is set */
-    LOCKSTEP_EVENT_DESYNC = 10,    /* once its frame was taken; `desync` is set */
-    LOCKSTEP_EVENT_SNAPSHOT = 11,  /* `snapshot` is set: see "Snapshots" below */
-    LOCKSTEP_EVENT_DENIED = 12 /* the server turned down a pause, resume, speed or kick; `detail` says why */
+    LOCKSTEP_EVENT_ENDED = 6,        /* after the last frame, a result or a leave; `end` is set */
+    LOCKSTEP_EVENT_INPUT_FATE = 7,   /* one for each input still waiting at the close */
+    LOCKSTEP_EVENT_CLOSED = 8,       /* the last event; `reason` and `detail` are set */
+    LOCKSTEP_EVENT_MESSAGE = 9,      /* `message` is set */
+    LOCKSTEP_EVENT_DESYNC = 10,      /* once its frame was taken; `desync` is set */
+    LOCKSTEP_EVENT_SNAPSHOT = 11,    /* `snapshot` is set: see "Snapshots" below */
+    LOCKSTEP_EVENT_DENIED = 12,      /* of a pause, resume, speed or kick; `detail` says why */
+    LOCKSTEP_EVENT_MAX_ = 0x7fffffff /* lets the type hold a later release's events */
 } lockstep_event_type;
 
 typedef enum lockstep_audience {

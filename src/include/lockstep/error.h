@@ -28,7 +28,8 @@ typedef enum lockstep_status {
     LOCKSTEP_ERROR_NOT_ALLOWED = 19,
     LOCKSTEP_ERROR_FILE = 20, /* errno says why */
     LOCKSTEP_ERROR_NOT_A_REPLAY = 21,
-    LOCKSTEP_ERROR_REPLAY_VERSION = 22
+    LOCKSTEP_ERROR_REPLAY_VERSION = 22,
+    LOCKSTEP_STATUS_MAX_ = 0x7fffffff /* lets the type hold a later release's values */
 } lockstep_status;
 
 /* The numbers are those on the wire. */

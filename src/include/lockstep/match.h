@@ -16,6 +16,7 @@ typedef struct lockstep_player {
     uint32_t team;
     uint32_t choice_size;
     const uint8_t *choice; /* the player's own, such as a hero */
+    uint64_t reserved[4];
 } lockstep_player;
 
 typedef struct lockstep_match {
@@ -37,6 +38,7 @@ typedef struct lockstep_input {
     uint32_t seat;
     uint64_t sequence;     /* counts the seat's inputs from 1; the sender's send call returned it */
     uint32_t client_frame; /* the sender's own label; the server never acts on it */
+    uint32_t reserved;
 } lockstep_input;
 
 typedef enum lockstep_frame_event_type {
@@ -55,6 +57,7 @@ typedef struct lockstep_frame_event {
     uint32_t seat;
     uint32_t value;
     const lockstep_player *player; /* with LOCKSTEP_FRAME_JOINED, otherwise NULL */
+    uint64_t reserved[2];
 } lockstep_frame_event;
 
 /* Apply the events first, then the inputs, each in the order given. */
@@ -96,6 +99,7 @@ typedef struct lockstep_report {
     const uint8_t *data;
     uint32_t size;
     uint32_t seat; /* or LOCKSTEP_SEAT_REFEREE */
+    uint32_t reserved;
 } lockstep_report;
 
 typedef struct lockstep_end {

@@ -45,13 +45,14 @@ LOCKSTEP_API uint64_t lockstep_socket_deadline_ns(const lockstep_socket *socket)
 LOCKSTEP_API uint64_t lockstep_now_ns(void);
 
 /* A bad network, for testing a game. Each figure applies to each direction. Each direction holds up to 2,048
- * datagrams, and loses any more. */
+ * datagrams, and loses any more. Start from all zeros. */
 typedef struct lockstep_impairment {
     uint32_t delay_ms;
     uint32_t jitter_ms; /* a further 0 to this much, which also reorders */
     float loss;         /* 0 to 1 */
     float duplication;  /* 0 to 1 */
     uint64_t seed;
+    uint64_t reserved[8];
 } lockstep_impairment;
 
 /* May be called at any time; NULL restores the plain network. Datagrams already delayed still arrive. */
