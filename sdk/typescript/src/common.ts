@@ -39,6 +39,6 @@ export type { ReplayInfo } from "./offline/replay.js";
 export type { RecordedHash } from "./offline/survey.js";
 export type { Impairment } from "./socket/impairment.js";
 export { Socket } from "./socket/socket.js";
-export type { Path, PathEvents, Timing, Transport } from "./socket/transport.js";
+export type { Path, PathEvents, SocketOptions, Timing, Transport } from "./socket/transport.js";
 export { webSocket } from "./socket/websocket.js";
 export type { WebSocketClass, WebSocketLike } from "./socket/websocket.js";

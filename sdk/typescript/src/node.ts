@@ -6,10 +6,17 @@ import { udp } from "./socket/udp.js";
 export * from "./common.js";
 export { DEFAULT_PORT, udp } from "./socket/udp.js";
 
-/** Starts driving the client. `server` is HOST:PORT for UDP, a ws:// or wss:// address, or a transport. */
-export function connect(client: Client, server: string | Transport): Socket {
+function transportOf(server: string | Transport): Transport {
     if (typeof server !== "string") {
-        return new Socket(client, server);
+        return server;
     }
-    return new Socket(client, server.includes("://") ? webSocket(server) : udp(server));
+    return server.includes("://") ? webSocket(server) : udp(server);
+}
+
+/**
+ * Starts driving the client. `server` is HOST:PORT for UDP, a ws:// or wss:// address, or a transport. So is
+ * `fallback`, which is used for as long as the first gets no answer.
+ */
+export function connect(client: Client, server: string | Transport, fallback?: string | Transport): Socket {
+    return new Socket(client, transportOf(server), { fallback: fallback ? transportOf(fallback) : undefined });
 }

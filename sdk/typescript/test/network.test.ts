@@ -63,7 +63,8 @@ for (const kind of ["UDP", "WebSocket"]) {
             const table = await Table.open(t, { players: 1 });
             const { proxy, server } = await through(t, kind, table);
             const client = new Client({ room: "room", player: "alice" });
-            const socket = new Socket(client, server, { now: () => performance.now(), after: () => () => undefined });
+            const timing = { now: () => performance.now(), after: () => () => undefined };
+            const socket = new Socket(client, server, { timing });
             atEnd(t, () => socket.close());
             client.setReady();
             await until(() => proxy.passed.up > 30);
@@ -145,4 +146,24 @@ it("refuses an address that it cannot use, and a second socket", () => {
     const socket = connect(client, nowhere);
     assert.throws(() => connect(client, nowhere), /has a socket already/);
     socket.close();
+});
+
+it("joins by the fallback where UDP is blocked, and moves back and forth without losing an input", async (t) => {
+    const table = await Table.open(t);
+    const { proxy, server } = await through(t, "UDP", table, 1);
+    const [alice, bob] = await table.start({ server, fallback: webSocket(table.daemon.url, WebSocket) }, {});
+    assert(alice.socket.isOnFallback);
+    const texts = numbered(60);
+    for (const [round, loss] of [0, 1].entries()) {
+        proxy.loss = loss;
+        if (loss === 0) {
+            alice.socket.networkChanged();
+        }
+        await table.type(alice, texts.slice(30 * round, 30 * round + 30));
+        await table.until(() => alice.socket.isOnFallback === (loss === 1));
+        await table.assertInStep(alice, bob);
+    }
+    await table.until(() => bob.inputs(0).length === texts.length);
+    assert.deepEqual(bob.inputs(0), texts);
+    assert(proxy.passed.down > 0);
 });

@@ -4,7 +4,9 @@ import { test } from "node:test";
 import { setImmediate as settle } from "node:timers/promises";
 
 import { Client, Socket } from "../dist/common.js";
-import type { PathEvents, Timing } from "../dist/common.js";
+import type { PathEvents, Timing, Transport } from "../dist/common.js";
+import { DatagramType } from "../dist/wire/datagram.js";
+import { answer } from "./support/stage.js";
 
 interface Opened {
     readonly atMs: number;
@@ -20,14 +22,14 @@ class Host implements Timing {
     readonly client = new Client({ room: "room", player: "alice", connectTimeoutMs: 30_000 });
     readonly socket: Socket;
 
-    constructor(onOpen: (events: PathEvents) => void) {
+    constructor(onOpen: (events: PathEvents) => void, fallback?: Transport) {
         const open = (events: PathEvents) => {
             const path: Opened = { atMs: this.nowMs, events, sent: [], isClosed: false };
             this.paths.push(path);
             onOpen(events);
             return { send: (datagram: Uint8Array) => path.sent.push(datagram), close: () => (path.isClosed = true) };
         };
-        this.socket = new Socket(this.client, { reliable: true, open }, this);
+        this.socket = new Socket(this.client, { reliable: true, open }, { timing: this, fallback });
     }
 
     now(): number {
@@ -98,4 +100,27 @@ test("silence brings new paths, two at most are open, and the close leaves no pa
     await waiting;
     assert(host.paths.every(({ isClosed }) => isClosed));
     assert.deepEqual([host.timers.size, host.client.onWork], [0, undefined]);
+});
+
+test("the fallback is opened after a second of silence, and used only once it has answered", async () => {
+    const knocks: Uint8Array[] = [];
+    const opened: PathEvents[] = [];
+    const open = (events: PathEvents) => {
+        opened.push(events);
+        events.opened();
+        return { send: (datagram: Uint8Array) => knocks.push(datagram), close: () => undefined };
+    };
+    const host = new Host((events) => events.opened(), { reliable: true, open });
+    await host.runTo(999);
+    assert.equal(opened.length, 0);
+    await host.runTo(1999);
+    const [[events], [knock]] = [opened, knocks];
+    assert(events && knock);
+    assert.deepEqual([opened.length, knocks.length, host.socket.isOnFallback], [1, 4, false]);
+    events.received(answer(DatagramType.cookie, new Uint8Array(64), new Uint8Array(16)));
+    assert(!host.socket.isOnFallback);
+    events.received(answer(DatagramType.cookie, knock, new Uint8Array(16)));
+    assert(host.socket.isOnFallback);
+    host.socket.close();
+    assert(host.paths.every(({ isClosed }) => isClosed));
 });

@@ -5,6 +5,7 @@ import { limits, SEAT_REFEREE, UINT32_MAX } from "../base/limits.js";
 import { RequestType } from "../generated/lockstep_pb.js";
 import type { Frame, Match } from "../log/match.js";
 import { ticketText } from "../wire/credential.js";
+import { ECHO_SIZE, knock } from "../wire/datagram.js";
 import type { Counterpart } from "./counterpart.js";
 import { Driver } from "./driver.js";
 import { Member } from "./member.js";
@@ -314,6 +315,11 @@ export class Client {
     /** Says why a path failed, for the detail of a later "timed_out". */
     pathFailed(problem: string): void {
         this.driver.pathProblem = problem;
+    }
+
+    /** @internal A datagram that the server answers on any path that works, and that changes nothing. */
+    makeKnock(): Uint8Array {
+        return knock(this.member.identity.room, this.member.entropy.bytes(ECHO_SIZE));
     }
 
     private worked(status: Status): Status {

@@ -1,13 +1,10 @@
 import { checkTime, LockstepError } from "../base/errors.js";
 import { excess } from "../base/rates.js";
 import type { Client } from "../client/client.js";
-import { Impaired } from "./impairment.js";
 import type { Impairment } from "./impairment.js";
-import { Paths } from "./paths.js";
+import { Router } from "./router.js";
 import { hostTiming } from "./timing.js";
-import type { Timing, Transport } from "./transport.js";
-
-const PUMP_DATAGRAMS_MAX = 512; // so that a backlog cannot hold up a render
+import type { SocketOptions, Timing, Transport } from "./transport.js";
 
 /**
  * Drives one client over a transport, by itself: when a datagram arrives, when the game has something to send,
@@ -15,10 +12,8 @@ const PUMP_DATAGRAMS_MAX = 512; // so that a backlog cannot hold up a render
  * when the client's connection is over.
  */
 export class Socket {
-    private readonly paths: Paths;
-    private readonly up = new Impaired(0n);
-    private readonly down = new Impaired(1n);
-    private pathGeneration: number;
+    private readonly router: Router;
+    private readonly timing: Timing;
     private isOpen = true;
     private isPumpQueued = false;
     private timer: { readonly atMs: number; readonly cancel: () => void } | undefined;
@@ -27,56 +22,43 @@ export class Socket {
     constructor(
         readonly client: Client,
         transport: Transport,
-        private readonly timing: Timing = hostTiming,
+        options: SocketOptions = {},
     ) {
         if (client.onWork) {
             throw new LockstepError("argument", "the client has a socket already");
         }
-        this.pathGeneration = client.pathGeneration;
-        this.paths = new Paths(transport, timing, {
-            opened: () => {
-                client.setPath(timing.now(), transport.reliable ? "reliable" : "lossy");
-                this.pumpSoon();
-            },
-            received: (datagram) => this.receive(datagram),
-            failed: (problem) => {
-                client.pathFailed(problem);
-                this.pumpSoon();
-            },
-        });
-        client.onWork = () => {
+        const wake = (): void => {
             this.pumpSoon();
         };
-        this.pumpSoon();
+        this.timing = options.timing ?? hostTiming;
+        this.router = new Router(client, transport, options, this.timing, wake);
+        client.onWork = wake;
+        wake();
+    }
+
+    get isOnFallback(): boolean {
+        return this.router.isOnFallback;
     }
 
     /** Sends what is due now, rather than when the present task ends: before a long drawing, for example. */
     pump(): void {
-        const { client, paths, up, down } = this;
         if (!this.isOpen) {
             return;
         }
         const nowMs = this.timing.now();
-        down.deliverDue(nowMs);
-        for (let count = 0, datagram; count < PUMP_DATAGRAMS_MAX && (datagram = client.transmit(nowMs)); count++) {
-            const bytes = datagram;
-            up.pass(nowMs, () => {
-                paths.send(bytes);
-            });
-        }
-        up.deliverDue(nowMs);
-        const dueMs = Math.min(client.deadlineMs, up.deadlineMs);
-        if (dueMs === Infinity) {
+        this.router.run(nowMs);
+        if (this.router.isDone) {
             this.close();
             return;
         }
-        if (client.pathGeneration !== this.pathGeneration) {
-            this.pathGeneration = client.pathGeneration;
-            paths.renew();
-        }
-        paths.run(nowMs);
-        this.setTimer(Math.min(dueMs, down.deadlineMs, paths.deadlineMs), nowMs);
+        this.setTimer(this.router.deadlineMs, nowMs);
         this.wakeWaiters();
+    }
+
+    /** The device is on another network: moves to a new path without waiting for a silence. */
+    networkChanged(): void {
+        this.router.startAfresh();
+        this.pumpSoon();
     }
 
     /** For a loop without renders: settles when there may be new events or frames, or after that long at most. */
@@ -93,10 +75,12 @@ export class Socket {
         });
     }
 
-    /** May be called at any time; nothing restores the plain network. Datagrams already delayed still arrive. */
+    /**
+     * At any time; `undefined` restores the plain network. Datagrams already delayed still arrive. A fallback is
+     * not impaired.
+     */
     impair(impairment?: Impairment): void {
-        this.up.configure(impairment);
-        this.down.configure(impairment);
+        this.router.impair(impairment);
     }
 
     /** Stops without telling the server. The client may then be given to another socket. */
@@ -105,20 +89,9 @@ export class Socket {
             this.isOpen = false;
             this.client.onWork = undefined;
             this.timer?.cancel();
-            this.paths.close();
+            this.router.close();
             this.wakeWaiters();
         }
-    }
-
-    private receive(datagram: Uint8Array): boolean {
-        const { client, down, timing } = this;
-        this.pumpSoon();
-        if (!down.isActive) {
-            return client.receive(timing.now(), datagram);
-        }
-        const copy = new Uint8Array(datagram);
-        down.pass(timing.now(), () => client.receive(timing.now(), copy));
-        return true;
     }
 
     /** Once the caller's code has run, so that all it sends in one go shares a datagram. */

@@ -31,3 +31,12 @@ export interface Timing {
     /** Calls back once, after about that long. Returns what cancels it. */
     after(delayMs: number, callback: () => void): () => void;
 }
+
+export interface SocketOptions {
+    /** A second way to the same server, for as long as the first gets no answer. */
+    readonly fallback?: Transport | undefined;
+    /** The silence after which the other way is tried; default 1,000, and 200 at the least. */
+    readonly fallbackAfterMs?: number | undefined;
+    /** By default the host's own. */
+    readonly timing?: Timing | undefined;
+}

@@ -8,7 +8,10 @@ import { atEnd, Daemon, PATIENCE_MS, until } from "./programs.js";
 import type { Settings } from "./programs.js";
 
 export type Seated = Game & { readonly socket: Socket };
-export type JoinOptions = Partial<ClientOptions> & { readonly server?: string | Transport };
+export type JoinOptions = Partial<ClientOptions> & {
+    readonly server?: string | Transport;
+    readonly fallback?: Transport;
+};
 
 export function numbered(count: number, prefix = ""): string[] {
     return Array.from({ length: count }, (_, number) => `${prefix}${number}`);
@@ -28,9 +31,9 @@ export class Table {
     }
 
     /** Does not wait for the join. */
-    connect(player: string, { server = this.daemon.address, ...options }: JoinOptions = {}): Seated {
+    connect(player: string, { server = this.daemon.address, fallback, ...options }: JoinOptions = {}): Seated {
         const client = new Client({ room: "room", player, connectTimeoutMs: PATIENCE_MS, ...options });
-        const game = Object.assign(new Game(client), { socket: connect(client, server) });
+        const game = Object.assign(new Game(client), { socket: connect(client, server, fallback) });
         atEnd(this.t, () => game.socket.close());
         this.games.push(game);
         return game;

@@ -1,0 +1,182 @@
+import { checkWhole } from "../base/errors.js";
+import { UINT32_MAX } from "../base/limits.js";
+import type { Client } from "../client/client.js";
+import { answers, DatagramType } from "../wire/datagram.js";
+import type { Impairment } from "./impairment.js";
+import { Route } from "./route.js";
+import type { RouteEvents } from "./route.js";
+import type { SocketOptions, Timing, Transport } from "./transport.js";
+
+const PUMP_DATAGRAMS_MAX = 512; // so that a backlog cannot hold up a render
+const FALLBACK_AFTER_MIN_MS = 200;
+const KNOCK_SPACING_MS = 250; // and of runs, where there is a fallback
+const ABSENCE_MS = 1000; // between runs: the silence was then the game's
+const TRIAL_MS = 2000; // of knocking on the preferred route
+const RETURN_MIN_MS = 5000;
+const RETURN_MAX_MS = 60_000;
+const OVERLAP_MS = 1000; // the server sends on the old route until the new one is proved
+const HANDSHAKE_STEPS = 3;
+
+/**
+ * Moves datagrams between a client and one of two routes. When the route in use falls silent it knocks on the
+ * other, which costs the server nothing, and moves only once that has answered. From the fallback it knocks on the
+ * preferred route now and then, to go back.
+ */
+export class Router {
+    private readonly preferred: Route;
+    private readonly fallbackAfterMs: number;
+    private active: Route;
+    private standby: Route | undefined;
+    private knock: Uint8Array | undefined; // while the standby route is being tried
+    private knockDueMs = 0;
+    private ranMs = -Infinity;
+    private answeredMs = 0; // on the active route
+    private dataMs = 0; // likewise, but not by a mere handshake
+    private overlapEndMs = 0;
+    private returnAtMs = 0;
+    private returnMs = RETURN_MIN_MS;
+    private generation: number;
+
+    constructor(
+        private readonly client: Client,
+        transport: Transport,
+        { fallback, fallbackAfterMs = 1000 }: SocketOptions,
+        private readonly timing: Timing,
+        wake: () => void,
+    ) {
+        const events: RouteEvents = {
+            opened: (route) => {
+                this.takeOpening(route);
+            },
+            received: (route, datagram) => this.receive(route, datagram),
+            failed: (problem) => {
+                client.pathFailed(problem);
+            },
+            wake,
+        };
+        this.fallbackAfterMs = checkWhole("fallbackAfterMs", fallbackAfterMs, FALLBACK_AFTER_MIN_MS, UINT32_MAX);
+        this.active = this.preferred = new Route(transport, timing, events);
+        this.standby = fallback && new Route(fallback, timing, events);
+        this.generation = client.pathGeneration;
+    }
+
+    get isOnFallback(): boolean {
+        return this.active !== this.preferred;
+    }
+
+    /** Whether the client has no more to send, and all that it sent has left. */
+    get isDone(): boolean {
+        return this.client.deadlineMs === Infinity && !this.active.isSending;
+    }
+
+    get deadlineMs(): number {
+        const watchMs = this.standby ? Math.min(this.ranMs + KNOCK_SPACING_MS, this.standby.deadlineMs) : Infinity;
+        return Math.min(this.client.deadlineMs, this.active.deadlineMs, watchMs);
+    }
+
+    run(nowMs: number): void {
+        const { client, preferred } = this;
+        if (nowMs - this.ranMs > ABSENCE_MS) {
+            this.answeredMs = this.dataMs = nowMs;
+        }
+        this.ranMs = nowMs;
+        preferred.deliverDelayed(nowMs);
+        for (let count = 0, datagram; count < PUMP_DATAGRAMS_MAX && (datagram = client.transmit(nowMs)); count++) {
+            this.active.send(nowMs, datagram);
+        }
+        preferred.deliverDelayed(nowMs);
+        if (this.isDone) {
+            return;
+        }
+        if (client.pathGeneration !== this.generation) {
+            this.generation = client.pathGeneration;
+            this.active.renew();
+        }
+        this.active.keepOpen(nowMs);
+        if (this.standby) {
+            this.tend(this.standby, nowMs);
+        }
+    }
+
+    impair(impairment: Impairment | undefined): void {
+        this.preferred.impair(impairment);
+    }
+
+    /** The next run opens a new path, and tries the preferred route at once. */
+    startAfresh(): void {
+        this.active.renew();
+        this.standby?.renew();
+        this.returnAtMs = this.timing.now();
+        this.returnMs = RETURN_MIN_MS;
+    }
+
+    close(): void {
+        this.active.close();
+        this.standby?.close();
+    }
+
+    private takeOpening(route: Route): void {
+        if (route === this.active) {
+            this.client.setPath(this.timing.now(), route.transport.reliable ? "reliable" : "lossy");
+        } else {
+            this.knockDueMs = 0;
+        }
+    }
+
+    private receive(route: Route, datagram: Uint8Array): boolean {
+        const nowMs = this.timing.now();
+        if (route === this.standby && this.knock && answers(datagram, this.knock)) {
+            this.moveTo(route, nowMs);
+            return true;
+        }
+        const isAnswer = this.client.receive(nowMs, datagram);
+        if (isAnswer && route === this.active) {
+            this.answeredMs = nowMs;
+            this.dataMs = datagram[1] === DatagramType.data ? nowMs : this.dataMs;
+        }
+        return isAnswer;
+    }
+
+    private moveTo(route: Route, nowMs: number): void {
+        [this.active, this.standby] = [route, this.active];
+        this.knock = undefined;
+        this.answeredMs = this.dataMs = nowMs;
+        this.overlapEndMs = nowMs + OVERLAP_MS;
+        if (this.isOnFallback) {
+            this.putOffReturn(nowMs);
+        }
+        this.takeOpening(route);
+    }
+
+    /** Ever later, so that a route which passes knocks and little else does not keep breaking the match. */
+    private putOffReturn(nowMs: number): void {
+        this.returnAtMs = nowMs + this.returnMs;
+        this.returnMs = Math.min(2 * this.returnMs, RETURN_MAX_MS);
+    }
+
+    private tend(standby: Route, nowMs: number): void {
+        const { fallbackAfterMs, isOnFallback } = this;
+        if (isOnFallback && nowMs >= this.returnAtMs + TRIAL_MS) {
+            this.putOffReturn(nowMs);
+        }
+        const isSilent =
+            nowMs - this.answeredMs >= fallbackAfterMs || nowMs - this.dataMs >= HANDSHAKE_STEPS * fallbackAfterMs;
+        if (isSilent || (isOnFallback && nowMs >= this.returnAtMs)) {
+            this.knockOn(standby, nowMs);
+        } else if (nowMs < this.overlapEndMs) {
+            standby.keepOpen(nowMs);
+        } else {
+            standby.close();
+            this.knock = undefined;
+        }
+    }
+
+    private knockOn(standby: Route, nowMs: number): void {
+        this.knock ??= this.client.makeKnock();
+        standby.keepOpen(nowMs);
+        if (nowMs >= this.knockDueMs) {
+            this.knockDueMs = nowMs + KNOCK_SPACING_MS;
+            standby.send(nowMs, this.knock.slice());
+        }
+    }
+}
