@@ -66,8 +66,8 @@ CASES = {
     "LockstepdWebhooksDropped": one('lockstepd_webhooks_total{result="dropped"}', growing(1), steady(4)),
     "LockstepdVerifiersFailing": one('lockstepd_verdicts_total{status="failed"}', growing(1), growing(0.1)),
     "LockstepdVerifiersBehind": one("lockstepd_verifiers_waiting", steady(11), "0+0x15 50+0x5"),
-    "LockstepdCertificateExpiring": one("lockstepd_websocket_certificate_expiry_timestamp_seconds", steady(6 * 86400),
-                                        steady(8 * 86400)),
+    "LockstepdCertificateExpiring": one("lockstepd_websocket_certificate_expiry_timestamp_seconds",
+                                        steady(6 * 86400), steady(8 * 86400)),
     "LockstepdAdminSecretRefused": one("lockstepd_admin_unauthorized_total", growing(20), growing(5)),
 }
 

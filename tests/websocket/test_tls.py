@@ -31,7 +31,8 @@ class TlsTest(WebSocketTest):
         for terminal in (web, udp):
             terminal.wait_for_input(0, b"x" * 16000)
         self.assert_one_history(web, udp)
-        self.assertAlmostEqual(self.metric("certificate_expiry_timestamp_seconds"), time.time() + 2 * 86400, delta=3600)
+        expiry = self.metric("certificate_expiry_timestamp_seconds")
+        self.assertAlmostEqual(expiry, time.time() + 2 * 86400, delta=3600)
         self.daemon.stop()
         self.assertEqual(wait_until(lambda: link.close_codes, "the close"), [1001])
 
