@@ -13,9 +13,32 @@ static void arena_keep(void *arena, void *piece) {
     (void)piece;
 }
 
+/* protobuf-c lets this illegal number through if it is written long, and cannot read it once packed again. */
+static bool has_field_zero(const ProtobufCMessage *message) { /* NOLINT(misc-no-recursion): as the schema */
+    bool found = false;
+    for (size_t i = 0; i < message->n_unknown_fields; i++) {
+        found |= message->unknown_fields[i].tag == 0;
+    }
+    for (size_t i = 0; i < message->descriptor->n_fields; i++) {
+        const ProtobufCFieldDescriptor *field = &message->descriptor->fields[i];
+        if (field->type != PROTOBUF_C_TYPE_MESSAGE) {
+            continue;
+        }
+        const void *value = (const char *)message + field->offset;
+        const void *quantifier = (const char *)message + field->quantifier_offset;
+        bool is_list = field->label == PROTOBUF_C_LABEL_REPEATED;
+        ProtobufCMessage *const *parts = is_list ? *(ProtobufCMessage * *const *)value : value;
+        for (size_t k = 0; k < (is_list ? *(const size_t *)quantifier : 1); k++) {
+            found |= parts[k] && has_field_zero(parts[k]);
+        }
+    }
+    return found;
+}
+
 ProtobufCMessage *ls_message_decode(const ProtobufCMessageDescriptor *type, ls_arena *arena, ls_bytes bytes) {
     ProtobufCAllocator allocator = {arena_take, arena_keep, arena};
-    return protobuf_c_message_unpack(type, &allocator, bytes.size, bytes.data);
+    ProtobufCMessage *message = protobuf_c_message_unpack(type, &allocator, bytes.size, bytes.data);
+    return message && !has_field_zero(message) ? message : NULL;
 }
 
 size_t ls_arena_size_for_record(size_t record_size) {

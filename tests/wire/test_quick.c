@@ -191,12 +191,30 @@ static void what_a_tick_brings_is_read_the_quick_way(void **state) {
     ls_arena_free(&arena);
 }
 
+static void a_field_numbered_zero_is_malformed_at_any_depth(void **state) {
+    (void)state;
+    uint8_t outer[] = {0x80, 0, 1};
+    uint8_t in_list[] = {34, 3, 0x80, 0, 1};
+    uint8_t in_part[] = {50, 3, 0x80, 0, 1};
+    uint8_t *const cases[] = {outer, in_list, in_part};
+    ls_arena arena = {0};
+    assert_true(ls_arena_reset(&arena, LS_PACKET_ARENA_SIZE));
+    for (size_t i = 0; i < LS_COUNT(cases); i++) {
+        ls_bytes bytes = {cases[i], i == 0 ? sizeof outer : sizeof in_list};
+        assert_null(ls_quick_read_packet(&arena, bytes));
+        cases[i][bytes.size - 2] = 9; /* a field of some later release */
+        assert_non_null(ls_quick_read_packet(&arena, bytes));
+    }
+    ls_arena_free(&arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_cipher_is_libsodiums_at_every_length),
         cmocka_unit_test(packets_are_written_and_read_as_protobuf_c_does),
         cmocka_unit_test(inputs_and_frames_are_read_as_protobuf_c_does),
         cmocka_unit_test(what_a_tick_brings_is_read_the_quick_way),
+        cmocka_unit_test(a_field_numbered_zero_is_malformed_at_any_depth),
     };
     return sodium_init() < 0 ? EXIT_FAILURE : cmocka_run_group_tests(tests, NULL, NULL);
 }
