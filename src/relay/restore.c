@@ -118,7 +118,7 @@ static ls_restore_result take_history(restoring *work, const ls_pb_checkpoint *c
         const ls_pb_mark *saved = checkpoint->marks[i];
         ls_mark mark = {saved->log_offset, saved->replay_offset, saved->checksum};
         ls_mark last = *ls_journal_mark_before(journal, UINT64_MAX);
-        if (mark.log_offset > checkpoint->here->log_offset || mark.replay_offset < last.replay_offset) {
+        if (mark.replay_offset < last.replay_offset) {
             return DAMAGED;
         }
         if (mark.log_offset > last.log_offset && !ls_buffer_append(&journal->marks, &mark, sizeof mark)) {
@@ -137,6 +137,22 @@ static ls_restore_result take_history(restoring *work, const ls_pb_checkpoint *c
     return take_server_inputs(&match->server_inputs, checkpoint);
 }
 
+/* The replay holds the log, and the log each frame and input. So no count that passes can wrap as it grows.
+ */
+static bool fits_in_its_replay(const ls_pb_checkpoint *checkpoint) {
+    const ls_pb_mark *here = checkpoint->here;
+    uint64_t replay_end = ls_max(here->replay_offset, LS_FILE_HEADER_SIZE); /* a lobby has no file yet */
+    bool fits = here->log_offset <= here->replay_offset && checkpoint->frames <= here->log_offset;
+    for (size_t i = 0; i < checkpoint->n_marks; i++) {
+        const ls_pb_mark *mark = checkpoint->marks[i];
+        fits = fits && mark->log_offset <= here->log_offset && mark->replay_offset <= replay_end;
+    }
+    for (size_t i = 0; i < checkpoint->n_seats; i++) {
+        fits = fits && checkpoint->seats[i]->inputs_sealed <= here->log_offset;
+    }
+    return fits;
+}
+
 static ls_restore_result find_checkpoint(restoring *work) {
     ls_arena *arena = &work->relay->record_arena;
     ls_bytes rest = work->rest;
@@ -146,7 +162,7 @@ static ls_restore_result find_checkpoint(restoring *work) {
             return NO_MEMORY;
         }
         const ls_pb_checkpoint *checkpoint = LS_DECODE(checkpoint, arena, body);
-        if (!checkpoint || !checkpoint->here) {
+        if (!checkpoint || !checkpoint->here || !fits_in_its_replay(checkpoint)) {
             return DAMAGED;
         }
         if (checkpoint->here->replay_offset > work->saved->replay.size) {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "client/core.h"
+#include "relay/checkpoint.h"
 #include "replay/block.h"
 #include "sim/world.h"
 
@@ -141,6 +142,11 @@ static void spoil(uint64_t *random, ls_bytes file, ls_buffer *out) {
     }
 }
 
+static ls_relay *create_deaf_relay(sim_world *world) {
+    return ls_relay_create(&world->settings, &world->secrets, (uint8_t[LS_SEED_SIZE]){0},
+                           (ls_relay_output){NULL, ignore_datagram, ignore_notice, ignore_job});
+}
+
 static void a_spoilt_state_file_is_refused_or_runs_without_harm(void **state) {
     (void)state;
     sim_world *world = sim_create(1);
@@ -160,9 +166,7 @@ static void a_spoilt_state_file_is_refused_or_runs_without_harm(void **state) {
         spoil(&world->random, sim_file_bytes(&files->state), &spoilt);
         ls_saved_match saved = {
             files->name, {spoilt.data, spoilt.size}, sim_file_bytes(&files->replay), round % 5 == 0};
-        ls_relay *relay =
-            ls_relay_create(&world->settings, &world->secrets, (uint8_t[LS_SEED_SIZE]){0},
-                            (ls_relay_output){NULL, ignore_datagram, ignore_notice, ignore_job});
+        ls_relay *relay = create_deaf_relay(world);
         ls_instant now = sim_instant(world);
         results[ls_relay_restore(relay, now, &saved)]++;
         for (int turn = 0; turn < 30 && ls_relay_deadline(relay) != LS_NEVER; turn++) {
@@ -177,11 +181,67 @@ static void a_spoilt_state_file_is_refused_or_runs_without_harm(void **state) {
     sim_destroy(world);
 }
 
+typedef enum exaggerated {
+    NOTHING,
+    LOG_OFFSET,
+    FRAMES,
+    INPUTS,
+    MARK,
+    EXAGGERATED_COUNT
+} exaggerated;
+
+/* Copies a state file, and repeats its last checkpoint with one count at its largest. */
+static void exaggerate(ls_bytes file, exaggerated what, ls_buffer *out) {
+    ls_bytes rest = {file.data + LS_FILE_HEADER_SIZE, file.size - LS_FILE_HEADER_SIZE};
+    ls_bytes records;
+    ls_record last = {0};
+    while (ls_block_next(&rest, &records) == LS_PARSED) {
+        assert_true(ls_record_next(&records, &last));
+    }
+    ls_arena arena = {0};
+    assert_true(ls_arena_reset_for_record(&arena, last.size));
+    ls_pb_checkpoint checkpoint = *LS_DECODE(checkpoint, &arena, last.body);
+    ls_pb_mark mark = *checkpoint.here;
+    checkpoint.n_marks = 1;
+    checkpoint.marks = &(ls_pb_mark *){&mark};
+    checkpoint.here->log_offset |= what == LOG_OFFSET ? UINT64_MAX : 0;
+    checkpoint.frames |= what == FRAMES ? UINT32_MAX : 0;
+    checkpoint.seats[0]->inputs_sealed |= what == INPUTS ? UINT64_MAX : 0;
+    mark.replay_offset |= what == MARK ? UINT64_MAX : 0;
+    ls_buffer record = {0};
+    assert_true(ls_record_encode(&record, LS_NOTE(CHECKPOINT), &checkpoint.base) &&
+                ls_buffer_append(out, file.data, file.size) &&
+                ls_block_append(out, (ls_bytes){record.data, record.size}));
+    ls_buffer_free(&record);
+    ls_arena_free(&arena);
+}
+
+static void a_state_file_that_counts_more_than_its_replay_holds_is_damaged(void **state) {
+    (void)state;
+    sim_world *world = sim_create(1);
+    sim_player *player = NULL;
+    sim_fill(world, sim_add_room(world, "room", 1, 30), LS_MS, &player);
+    sim_run(world, LS_SECOND);
+    const sim_recording *files = sim_find_recording(world, player->history->id);
+    for (exaggerated what = NOTHING; what < EXAGGERATED_COUNT; what++) {
+        ls_buffer file = {0};
+        exaggerate(sim_file_bytes(&files->state), what, &file);
+        ls_saved_match saved = {files->name, {file.data, file.size}, sim_file_bytes(&files->replay), false};
+        ls_relay *relay = create_deaf_relay(world);
+        assert_int_equal(ls_relay_restore(relay, sim_instant(world), &saved),
+                         what == NOTHING ? LS_RESTORED : LS_RESTORE_DAMAGED);
+        ls_relay_destroy(relay);
+        ls_buffer_free(&file);
+    }
+    sim_destroy(world);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_member_that_talks_nonsense_harms_only_itself),
         cmocka_unit_test(a_player_cannot_fill_the_disk_with_checkpoints),
         cmocka_unit_test(a_spoilt_state_file_is_refused_or_runs_without_harm),
+        cmocka_unit_test(a_state_file_that_counts_more_than_its_replay_holds_is_damaged),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
