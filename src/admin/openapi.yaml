@@ -536,7 +536,7 @@ components:
       type: object
       required: [room, rule, phase, match, access, seed, tick_rate, seats, game_version, metadata, players,
                  connected, spectators, frames, played_ms, speed, paused, recorded, replay, out_of_step,
-                 worst, desynced]
+                 worst, first_out_of_step]
       properties:
         room: {$ref: "#/components/schemas/Name"}
         rule: {type: string, description: The config's name or pattern for it.}
@@ -563,8 +563,8 @@ components:
         worst:
           description: The player who is furthest behind.
           anyOf: [{$ref: "#/components/schemas/Member"}, {type: "null"}]
-        desynced:
-          description: The first player who is out of step.
+        first_out_of_step:
+          description: Of the players whose hashes differ, the one with the lowest seat.
           anyOf: [{$ref: "#/components/schemas/Member"}, {type: "null"}]
 
     Member:

@@ -91,8 +91,8 @@ json_t *ls_room_json(const ls_room_view *room) {
     json = ls_json_with(json, "replay", room->replay[0] ? json_string(room->replay) : json_null());
     json = ls_json_with(json, "out_of_step", json_integer(room->out_of_step));
     json = ls_json_with(json, "worst", room->players > 0 ? ls_member_json(&room->worst) : json_null());
-    return ls_json_with(json, "desynced",
-                        room->out_of_step > 0 ? ls_member_json(&room->desynced) : json_null());
+    return ls_json_with(json, "first_out_of_step",
+                        room->out_of_step > 0 ? ls_member_json(&room->first_out_of_step) : json_null());
 }
 
 json_t *ls_empty_room_json(const ls_room_settings *rule) {

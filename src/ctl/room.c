@@ -40,7 +40,7 @@ static void print_rooms(const ls_invocation *arguments, json_t *answer) {
         } else {
             ls_table_value(&table, NULL);
         }
-        ls_table_value(&table, json_object_get(json_object_get(room, "desynced"), "name"));
+        ls_table_value(&table, json_object_get(json_object_get(room, "first_out_of_step"), "name"));
     }
     ls_table_print(&table);
 }

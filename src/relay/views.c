@@ -69,7 +69,7 @@ static void sum_up_players(const ls_match *match, ls_room_view *view) {
             view->worst = player;
         }
         if (player.standing != LS_IN_STEP && view->out_of_step++ == 0) {
-            view->desynced = player;
+            view->first_out_of_step = player;
         }
     }
 }

@@ -63,7 +63,7 @@ typedef struct ls_room_view {
     char metadata[LOCKSTEP_METADATA_MAX + 1];
     uint32_t out_of_step;    /* players */
     ls_member_view worst;    /* the player who is furthest behind, if there are players */
-    ls_member_view desynced; /* the first of those out of step */
+    ls_member_view first_out_of_step;
 } ls_room_view;
 
 /* One page of rooms, in the order of strcmp(). */

@@ -133,7 +133,7 @@ class ListTest(AdminTest):
         def lagging():
             listed, = self.get("/v1/rooms")["rooms"]
             return listed["worst"]["name"] == "bob" and listed["worst"]["frames_behind"] > 30 and listed
-        self.assertEqual(self.daemon.wait_for(lagging, "bob's lag")["desynced"]["name"], "cat")
+        self.assertEqual(self.daemon.wait_for(lagging, "bob's lag")["first_out_of_step"]["name"], "cat")
         members = self.inspect("trio")["members"]
         self.assertEqual([(each["name"], each["seat"], each["standing"]) for each in members],
                          [("ann", 0, "in_step"), ("bob", 1, "in_step"), ("cat", 2, "diverged"),

@@ -150,7 +150,7 @@ test("a game that takes no frames holds a local match up, and a long replay pass
 test("a recording that fails is reported, and the match goes on", () => {
     let pieces = 0;
     const local = new Local({ record: () => assert(++pieces < 3, "the disk is full") }).playTo(200);
-    assert.match(String(local.client.recordFailure), /the disk is full/);
+    assert.equal(local.client.problem, "the disk is full");
     assert.equal(pieces, 3);
 });
 

@@ -53,7 +53,7 @@
  * @property {boolean} recorded
  * @property {number} out_of_step
  * @property {Member | null} worst
- * @property {Member | null} desynced
+ * @property {Member | null} first_out_of_step
  */
 
 /** @typedef {Room & {members: Member[]}} RoomDetail */

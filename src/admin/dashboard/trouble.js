@@ -41,7 +41,8 @@ export function troubleOf(member, room) {
 
 /** The worst first. @param {Room} room @returns {(Trouble & {name: string})[]} */
 export function troublesOf(room) {
-  const members = [room.desynced, room.worst?.seat === room.desynced?.seat ? null : room.worst];
+  const first = room.first_out_of_step;
+  const members = [first, room.worst?.seat === first?.seat ? null : room.worst];
   return members.flatMap((member) => {
     const trouble = member && troubleOf(member, room);
     return member && trouble ? [{ ...trouble, name: member.name }] : [];

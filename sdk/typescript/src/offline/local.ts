@@ -240,8 +240,8 @@ export class LocalMatch extends Client {
         this.transmit(nowMs === Infinity ? this.member.nowMs : nowMs);
     }
 
-    /** What `record` threw, if it did. The match then goes on unrecorded. */
-    get recordFailure(): unknown {
-        return this.recorder.failure;
+    /** Why the replay could not be written: what `record` threw. The match then goes on unrecorded. */
+    get problem(): string | undefined {
+        return this.recorder.problem;
     }
 }

@@ -1,12 +1,13 @@
 import { ByteLog } from "../base/byte-log.js";
 import { KIB } from "../base/limits.js";
+import { messageOf } from "../base/text.js";
 import { block, fileHeader } from "./file.js";
 
 const BLOCK_TARGET = 64 * KIB;
 
 /** Writes a replay in pieces. The first failure ends the recording, and leaves a file that reads as cut. */
 export class Recorder {
-    failure: unknown;
+    problem: string | undefined;
     private readonly records = new ByteLog(); // of the next block
 
     constructor(private write: ((bytes: Uint8Array) => void) | undefined) {
@@ -32,7 +33,7 @@ export class Recorder {
         try {
             write(bytes);
         } catch (error) {
-            this.failure = error;
+            this.problem = messageOf(error);
             this.write = undefined;
         }
     }
