@@ -23,7 +23,7 @@ static const char USAGE[] =
     "  --token JWT         join with a token, which also names the player\n"
     "  --spectate          watch without a seat\n"
     "  --ticket-file FILE  keep a ticket there, so that the same command returns to its seat\n"
-    "  --loss PERCENT      drop that many datagrams each way\n"
+    "  --loss PERCENT      drop that share of the datagrams each way\n"
     "  --cheat-at FRAME    add gold to the bot's own copy of the state, which causes a desync\n";
 
 static const struct option OPTIONS[] = {

@@ -1,33 +1,15 @@
 #include "admin/room_json.h"
 
 #include <inttypes.h>
-#include <sodium.h>
 #include <string.h>
 
 #include "daemon/udp.h"
-#include "summary/show.h"
 #include "summary/summary.h"
 #include "token/token.h"
 
-json_t *ls_json_push(json_t *array, json_t *item) {
-    if (json_array_append_new(array, item) != 0) {
-        json_decref(array);
-        return NULL;
-    }
-    return array;
-}
-
-json_t *ls_json_with(json_t *object, const char *key, json_t *value) {
-    if (json_object_set_new(object, key, value) != 0) {
-        json_decref(object);
-        return NULL;
-    }
-    return object;
-}
-
 json_t *ls_match_id_json(const uint8_t id[LOCKSTEP_MATCH_ID_SIZE]) {
-    char text[2 * LOCKSTEP_MATCH_ID_SIZE + 1];
-    return json_string(sodium_bin2hex(text, sizeof text, id, LOCKSTEP_MATCH_ID_SIZE));
+    ls_id_label label;
+    return json_string(ls_label_id(&label, id));
 }
 
 json_t *ls_seed_json(uint64_t seed) {

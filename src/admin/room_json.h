@@ -5,6 +5,7 @@
 #include <jansson.h>
 
 #include "relay/views.h"
+#include "summary/show.h"
 
 json_t *ls_room_json(const ls_room_view *room);
 json_t *ls_empty_room_json(const ls_room_settings *rule);
@@ -13,9 +14,5 @@ json_t *ls_rule_json(const ls_room_settings *rule);
 
 json_t *ls_match_id_json(const uint8_t id[LOCKSTEP_MATCH_ID_SIZE]);
 json_t *ls_seed_json(uint64_t seed);
-
-/* Both consume their values, and give NULL if either is. */
-json_t *ls_json_push(json_t *array, json_t *item);
-json_t *ls_json_with(json_t *object, const char *key, json_t *value);
 
 #endif

@@ -88,3 +88,11 @@ const char *ls_file_read(const char *path, void *out, size_t capacity, size_t *s
     close(file);
     return problem;
 }
+
+void ls_reserve_standard_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
+        if (fcntl(stream, F_GETFD) < 0) {
+            open("/dev/null", O_RDONLY);
+        }
+    }
+}

@@ -18,15 +18,14 @@ static json_t *player_json(const lockstep_player *player) {
 
 static json_t *event_json(const lockstep_frame_event *event) {
     const char *name = lockstep_frame_event_name(event->type);
-    const lockstep_player *player = event->player;
     json_t *object = json_pack("{s:s, s:I}", "type", name, "seat", (json_int_t)event->seat);
-    if ((strcmp(name, "unknown") == 0 && json_object_set_new(object, "code", json_integer(event->type))) ||
-        (event->value && json_object_set_new(object, "value", json_integer(event->value))) ||
-        (player && json_object_set_new(object, "player", player_json(player)))) {
-        json_decref(object);
-        return NULL;
+    if (strcmp(name, "unknown") == 0) {
+        object = ls_json_with(object, "code", json_integer(event->type));
     }
-    return object;
+    if (event->value) {
+        object = ls_json_with(object, "value", json_integer(event->value));
+    }
+    return event->player ? ls_json_with(object, "player", player_json(event->player)) : object;
 }
 
 static int append_text(const char *text, size_t size, void *out) {

@@ -1,11 +1,9 @@
 /* lockstepctl: finds the subcommand. */
-#include <fcntl.h>
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "config/config.h"
+#include "config/files.h"
 #include "ctl/command.h"
 
 static const ls_command *const commands[] = {
@@ -30,16 +28,6 @@ static void print_usage(FILE *out) {
           "  -h, --help              print this and exit\n"
           "      --version           print the version and exit\n",
           out);
-}
-
-/* A closed stream's number would go to the socket, and what is printed to the server, in clear. Opened for
- * reading, the stand-in still fails every write. */
-static void reserve_standard_streams(void) {
-    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
-        if (fcntl(stream, F_GETFD) < 0) {
-            open("/dev/null", O_RDONLY);
-        }
-    }
 }
 
 /* What follows the word in the command's name: "" or a second word. NULL if the name starts otherwise. */
@@ -80,7 +68,7 @@ int main(int argc, char **argv) {
         {"secret-file", required_argument, NULL, 'S'}, {"help", no_argument, NULL, 'h'},
         {"version", no_argument, NULL, 'V'},           {0}};
     ls_invocation arguments = {.config_path = ls_config_default_path()};
-    reserve_standard_streams();
+    ls_reserve_standard_streams();
     for (int option = 0; (option = getopt_long(argc, argv, "+c:h", options, NULL)) != -1;) {
         switch (option) {
         case 'c':

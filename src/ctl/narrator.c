@@ -1,7 +1,6 @@
 #include "ctl/narrator.h"
 
 #include <inttypes.h>
-#include <sodium.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -52,10 +51,9 @@ static void tell_metadata(const char *metadata) {
 }
 
 static void tell_start(const lockstep_match *match) {
-    char id[2 * LOCKSTEP_MATCH_ID_SIZE + 1];
-    ls_say("match %s started: %u of %u seats, %u Hz, seed %" PRIu64,
-           sodium_bin2hex(id, sizeof id, match->id, sizeof match->id), match->player_count, match->seats,
-           match->tick_rate, match->seed);
+    ls_id_label id;
+    ls_say("match %s started: %u of %u seats, %u Hz, seed %" PRIu64, ls_label_id(&id, match->id),
+           match->player_count, match->seats, match->tick_rate, match->seed);
 }
 
 static void tell_message(const lockstep_message *message) {

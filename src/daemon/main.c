@@ -1,10 +1,9 @@
 /* lockstepd: the command line, and the parts that it is made of. */
-#include <fcntl.h>
 #include <getopt.h>
 #include <sodium.h>
 #include <stdlib.h>
-#include <unistd.h>
 
+#include "config/files.h"
 #include "daemon/parts.h"
 #include "daemon/serve.h"
 
@@ -28,15 +27,6 @@ static const char usage[] =
     "  -h, --help         print this and exit\n"
     "      --version      print the version and exit\n";
 
-/* A closed stream's number would go to a socket or to the loop, and libuv aborts on closing one of those. */
-static void reserve_standard_streams(void) {
-    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
-        if (fcntl(stream, F_GETFD) < 0) {
-            open("/dev/null", O_RDONLY);
-        }
-    }
-}
-
 int main(int argc, char **argv) {
     static const struct option options[] = {{"config", required_argument, NULL, 'c'},
                                             {"check", no_argument, NULL, 'k'},
@@ -45,7 +35,7 @@ int main(int argc, char **argv) {
                                             {0}};
     const char *path = ls_config_default_path();
     int (*action)(const char *, const ls_part *const *) = ls_serve;
-    reserve_standard_streams();
+    ls_reserve_standard_streams();
     for (int option = 0; (option = getopt_long(argc, argv, "c:h", options, NULL)) != -1;) {
         switch (option) {
         case 'c':

@@ -61,8 +61,8 @@ typedef struct ls_room_view {
     bool is_recorded;
     char replay[LS_JOB_NAME_SIZE]; /* empty without one */
     char metadata[LOCKSTEP_METADATA_MAX + 1];
-    uint32_t out_of_step;    /* players */
-    ls_member_view worst;    /* the player who is furthest behind, if there are players */
+    uint32_t out_of_step; /* players */
+    ls_member_view worst; /* the player who is furthest behind, if there are players */
     ls_member_view first_out_of_step;
 } ls_room_view;
 

@@ -74,6 +74,22 @@ json_t *ls_json_opaque(ls_bytes bytes) {
     return json_pack("{s:o, s:o*}", "data", ls_json_base64(bytes), "text", text);
 }
 
+json_t *ls_json_push(json_t *array, json_t *item) {
+    if (json_array_append_new(array, item) != 0) {
+        json_decref(array);
+        return NULL;
+    }
+    return array;
+}
+
+json_t *ls_json_with(json_t *object, const char *key, json_t *value) {
+    if (json_object_set_new(object, key, value) != 0) {
+        json_decref(object);
+        return NULL;
+    }
+    return object;
+}
+
 json_t *ls_json_merge(json_t *object, json_t *more) {
     bool is_merged = json_object_update(object, more) == 0;
     json_decref(more);

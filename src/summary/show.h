@@ -45,7 +45,9 @@ json_t *ls_json_base64(ls_bytes bytes);
 json_t *ls_json_text(const char *text); /* escaped as for a terminal only if it is not UTF-8 */
 json_t *ls_json_opaque(ls_bytes bytes); /* {"data": base64}, and "text" too if the bytes are UTF-8 */
 
-/* Gives the first object with the keys of the second. Consumes both, and gives NULL if either is. */
+/* Each adds to its first value and gives that back. It consumes both values, and gives NULL if either is. */
+json_t *ls_json_push(json_t *array, json_t *item);
+json_t *ls_json_with(json_t *object, const char *key, json_t *value);
 json_t *ls_json_merge(json_t *object, json_t *more);
 
 #endif

@@ -26,20 +26,11 @@ static json_t *seat_json(const void *item) {
     return json_integer(*(const uint8_t *)item);
 }
 
-/* Consumes both, and gives NULL if either is. */
-static json_t *append(json_t *array, json_t *item) {
-    if (json_array_append_new(array, item) != 0) {
-        json_decref(array);
-        return NULL;
-    }
-    return array;
-}
-
 static json_t *list_json(const uint8_t *items, size_t size, size_t item_size,
                          json_t *(*convert)(const void *)) {
     json_t *array = json_array();
     for (size_t at = 0; at < size; at += item_size) {
-        array = append(array, convert(items + at));
+        array = ls_json_push(array, convert(items + at));
     }
     return array;
 }
@@ -60,8 +51,8 @@ static json_t *end_json(const ls_pb_end *end) {
     json_t *reports = json_array();
     for (size_t i = 0; i < end->n_reports; i++) {
         const ls_pb_report *report = end->reports[i];
-        reports = append(reports, json_pack("{s:I, s:o}", "seat", (json_int_t)report->seat, "result",
-                                            ls_json_opaque(ls_bytes_of(report->data))));
+        reports = ls_json_push(reports, json_pack("{s:I, s:o}", "seat", (json_int_t)report->seat, "result",
+                                                  ls_json_opaque(ls_bytes_of(report->data))));
     }
     return json_pack("{s:s, s:s, s:o, s:o}", "cause", lockstep_end_cause_name((uint32_t)end->cause),
                      "outcome", lockstep_outcome_name((uint32_t)end->outcome), "result",

@@ -57,7 +57,7 @@ ls_job job_of(ls_job_type type, const char *name) {
     return job;
 }
 
-ls_bytes bytes_of(const char *text) {
+static ls_bytes bytes_of(const char *text) {
     return (ls_bytes){(const uint8_t *)text, strlen(text)};
 }
 

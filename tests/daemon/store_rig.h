@@ -16,7 +16,6 @@ int close_store(void **state);
 void reopen_store(void);
 
 ls_job job_of(ls_job_type type, const char *name);
-ls_bytes bytes_of(const char *text);
 
 /* These submit and flush. */
 void submit(ls_job job);

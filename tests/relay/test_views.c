@@ -134,7 +134,8 @@ static void a_view_shows_who_lags_and_who_desynced(void **state) {
     assert_in_range((unsigned)(member_at(world, 2).loss_up * 100), 10, 30);
     assert_in_range((unsigned)(member_at(world, 2).loss_down * 100), 0, 1);
     assert_in_range(member_at(world, 2).inputs, 990, 1001);
-    assert_true(view.out_of_step == 1 && view.first_out_of_step.seat == 3 && view.first_out_of_step.standing == LS_DIVERGED);
+    assert_true(view.out_of_step == 1 && view.first_out_of_step.seat == 3 &&
+                view.first_out_of_step.standing == LS_DIVERGED);
     assert_in_range(view.played_ns, 31 * LS_SECOND, 33 * LS_SECOND);
     assert_int_equal(view.first_out_of_step.differed_frame, sim_desync_at(players[0], 0)->frame);
     sim_restart_server(world);

@@ -68,7 +68,7 @@ static void take_snapshot(sim_player *player, const lockstep_snapshot *snapshot)
     sim_check_snapshot(player, snapshot);
     uint64_t state = load_snapshot(world, snapshot);
     bool is_true = state == snapshot->hash;
-    sim_snapshot noted = {world->now_ns, snapshot->frame, sim_frames(player), snapshot->size, false};
+    sim_snapshot noted = {world->now_ns, snapshot->frame, snapshot->size, false};
     lockstep_status status = LOCKSTEP_ERROR_SNAPSHOT_HASH;
     world->in_product = true;
     if (game->cannot_load) {

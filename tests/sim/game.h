@@ -25,7 +25,6 @@ typedef struct sim_message {
 typedef struct sim_snapshot {
     uint64_t at_ns;
     uint32_t frame;
-    uint32_t from_frame; /* the next one that the game would have taken */
     uint32_t size;
     bool accepted;
 } sim_snapshot;

@@ -98,7 +98,6 @@ lockstep_status sim_send(sim_player *player, uint32_t size) {
     lockstep_status status =
         lockstep_client_send_labelled(player->client, label, data, input.size, &input.sequence);
     world->in_product = false;
-    player->try_laters += status == LOCKSTEP_TRY_LATER;
     SIM_CHECK(world, status != LOCKSTEP_OK || ls_buffer_append(&world->inputs, &input, sizeof input));
     sim_wake(player);
     return status;

@@ -66,7 +66,6 @@ struct sim_player {
     uint64_t steer_applied_ns; /* when it had set the last value seen in a frame */
     uint32_t steer_frame;
     uint32_t steers_applied;
-    uint32_t try_laters;
     size_t fate_cursor;
     uint64_t last_packet[2]; /* connection and number, each way */
     uint64_t last_arrival_ns[2];

@@ -1,7 +1,7 @@
 import { start, tick, type Turn } from "./logic/game.ts";
 import { copy, type Game, type Seat } from "./logic/state.ts";
 
-export const NAMES = ["Blue", "Orange"] as const;
+const NAMES = ["Blue", "Orange"] as const;
 
 /** A match on the screen, wherever its frames come from. */
 export abstract class Session {

@@ -74,7 +74,7 @@
 const SECRET_KEY = "lockstepd.secret";
 const PATIENCE_MS = 15000;
 
-export class ApiError extends Error {
+class ApiError extends Error {
   /** @param {string} code @param {string} message */
   constructor(code, message) {
     super(message);

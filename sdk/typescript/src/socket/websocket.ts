@@ -18,7 +18,7 @@ export interface WebSocketLike {
 
 export type WebSocketClass = new (url: string) => WebSocketLike;
 
-export function isWebSocketUrl(address: string): boolean {
+function isWebSocketUrl(address: string): boolean {
     return /^wss?:\/\/[^\s/#]+[^\s#]*$/i.test(address);
 }
 
