@@ -19,6 +19,7 @@ json_t *ls_mint_json(ls_request *request, ls_claims *claims, uint32_t ttl_s) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now); /* time() may lag behind the clock that the relay reads */
     ls_label_copy(claims->room, request->subject);
+    ls_label_copy(claims->audience, ls_daemon_config(request->admin->daemon)->relay.token_audience);
     claims->issued_s = (uint64_t)now.tv_sec;
     claims->expires_s = claims->issued_s + ttl_s;
     char token[LOCKSTEP_TOKEN_MAX + 1];

@@ -41,6 +41,7 @@ const ls_key ls_keys[] = {
      .initial = "4MiB", .needs_restart = true},
     {"server.token_secret_files", &ls_type_secret_path, LIST(ls_config, token_secret_files, ls_secret_files),
      .may_be_empty = true},
+    {"server.token_audience", &ls_type_label, CONFIG(relay.token_audience), .may_be_empty = true},
     {"server.max_rooms", &ls_type_whole, CONFIG(relay.max_rooms), RANGE(1, 1000000)},
     {"server.max_members", &ls_type_whole, CONFIG(relay.max_members), RANGE(1, 1000000)},
     {"server.max_load", &ls_type_factor, CONFIG(relay.max_load), RANGE(1, 1000)},

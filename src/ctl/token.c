@@ -101,7 +101,7 @@ static int mint_remotely(const ls_invocation *arguments, const ls_claims *claims
     return ls_api_post(arguments, "/v1/tokens", body, print_token);
 }
 
-static int mint(const ls_invocation *arguments, const ls_config *config, const ls_claims *claims) {
+static int mint(const ls_invocation *arguments, const ls_config *config, ls_claims *claims) {
     ls_config_error error;
     ls_secret secret;
     if (!ls_secrets_read_signing(config, &secret, &error)) {
@@ -109,6 +109,7 @@ static int mint(const ls_invocation *arguments, const ls_config *config, const l
         return EXIT_FAILURE;
     }
     char token[LOCKSTEP_TOKEN_MAX + 1];
+    ls_label_copy(claims->audience, config->relay.token_audience);
     const char *problem = ls_token_mint(claims, (ls_bytes){secret.text, secret.size}, token);
     sodium_memzero(&secret, sizeof secret);
     if (problem) {

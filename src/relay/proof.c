@@ -37,7 +37,7 @@ static bool open_hello(const ls_secrets *secrets, const ls_hello *hello, ls_nois
 
 static ls_verdict check_token(const ls_relay *relay, const ls_hello *hello, ls_claims *claims) {
     ls_claims token;
-    const char *problem = ls_token_read(hello->shown, &token);
+    const char *problem = ls_token_read(hello->shown, relay->settings->token_audience, &token);
     uint64_t now_s = relay->now.unix_ns / LS_SECOND;
     if (problem) {
         return ls_verdict_with(LOCKSTEP_REASON_BAD_TOKEN, "%s", problem);

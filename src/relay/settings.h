@@ -77,6 +77,7 @@ typedef struct ls_room_settings {
 typedef struct ls_relay_settings {
     ls_room_settings *rooms;
     size_t room_count;
+    ls_name token_audience;     /* what tokens name in `aud`; if empty, they have none */
     uint32_t max_rooms;         /* lobbies and running matches at one time */
     uint32_t max_members;       /* players and spectators in them */
     uint32_t max_load;          /* thousandths of a core */

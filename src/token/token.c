@@ -96,6 +96,22 @@ static bool read_data(const json_t *value, ls_claims *claims) {
     return claims->data_size <= sizeof claims->data;
 }
 
+static bool is_text(const json_t *value, const char *text) {
+    return json_is_string(value) && strcmp(json_string_value(value), text) == 0;
+}
+
+/* RFC 7519, 4.1.3: whoever does not find itself in `aud` must refuse, and so must one that has no name. */
+static const char *check_audience(const json_t *value, const char *audience) {
+    if (!audience[0]) {
+        return value ? "the token has the claim aud, and the server has no token_audience" : NULL;
+    }
+    bool is_named = is_text(value, audience);
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        is_named |= is_text(json_array_get(value, i), audience);
+    }
+    return is_named ? NULL : "the claim aud must be the server's token_audience, or a list that has it";
+}
+
 static const char *read_optional_claims(const json_t *object, ls_claims *claims) {
     const json_t *not_before = claim(object, "nbf");
     const json_t *issued = claim(object, "iat");
@@ -132,8 +148,7 @@ static const char *read_parts(const json_t *header, const json_t *object, ls_cla
         return "the header and the claims must be JSON objects, with no repeated key, \\u0000 or integer "
                "past 2^63";
     }
-    const char *algorithm = json_string_value(claim(header, "alg"));
-    if (!algorithm || strcmp(algorithm, "HS256") != 0) {
+    if (!is_text(claim(header, "alg"), "HS256")) {
         return "the header's alg must be HS256";
     }
     if (claim(header, "crit")) {
@@ -151,8 +166,9 @@ static const char *read_parts(const json_t *header, const json_t *object, ls_cla
     return read_optional_claims(object, claims);
 }
 
-const char *ls_token_read(ls_bytes signed_part, ls_claims *claims) {
+const char *ls_token_read(ls_bytes signed_part, const char *audience, ls_claims *claims) {
     *claims = (ls_claims){0};
+    ls_label_copy(claims->audience, audience);
     const uint8_t *dot = memchr(signed_part.data, '.', signed_part.size);
     if (!dot) {
         return "the token has no claims";
@@ -161,6 +177,7 @@ const char *ls_token_read(ls_bytes signed_part, ls_claims *claims) {
     json_t *header = decode_part((ls_bytes){signed_part.data, header_size});
     json_t *object = decode_part((ls_bytes){dot + 1, signed_part.size - header_size - 1});
     const char *problem = read_parts(header, object, claims);
+    problem = problem ? problem : check_audience(claim(object, "aud"), audience);
     json_decref(header);
     json_decref(object);
     return problem;
@@ -169,10 +186,11 @@ const char *ls_token_read(ls_bytes signed_part, ls_claims *claims) {
 static json_t *claims_object(const ls_claims *claims) {
     char match[2 * LOCKSTEP_MATCH_ID_SIZE + 1];
     sodium_bin2hex(match, sizeof match, claims->match_id, LOCKSTEP_MATCH_ID_SIZE);
-    json_t *object = json_pack("{s:s, s:s, s:I, s:s*, s:s*}", "sub", claims->player, "room", claims->room,
-                               "exp", (json_int_t)claims->expires_s, "role",
-                               claims->role == LS_ROLE(PLAYER) ? NULL : ls_role_name(claims->role), "match",
-                               claims->has_match ? match : NULL);
+    json_t *object =
+        json_pack("{s:s, s:s, s:I, s:s*, s:s*, s:s*}", "sub", claims->player, "room", claims->room, "exp",
+                  (json_int_t)claims->expires_s, "role",
+                  claims->role == LS_ROLE(PLAYER) ? NULL : ls_role_name(claims->role), "match",
+                  claims->has_match ? match : NULL, "aud", claims->audience[0] ? claims->audience : NULL);
     if ((claims->not_before_s &&
          json_object_set_new(object, "nbf", json_integer((json_int_t)claims->not_before_s))) ||
         (claims->issued_s &&

@@ -61,6 +61,14 @@ class CreationTest(AdminTest):
         self.create("r-1")
         self.assert_fails("server_full", "POST", "/v1/rooms", {"room": "r-2"})
 
+    def test_tokens_name_the_servers_audience(self):
+        self.daemon.configure("server", token_audience="eu")
+        self.post("/v1/reload")
+        ordered = self.create("ranked-1", roster=[{"player": "ann"}], tokens=True)["tokens"][0]
+        for minted in ordered, self.post("/v1/tokens", room="duel", player="ann"):
+            claims = jwt.decode(minted["token"], self.daemon.token_secret(), ["HS256"], audience="eu")
+            self.assertEqual(claims["aud"], "eu")
+
     def test_a_token_has_the_claims_asked_for(self):
         minted = self.post("/v1/tokens", room="duel", player="大", role="referee", seat=3, team=2, data="elf",
                            match=OTHER_MATCH, ttl_s=9000)

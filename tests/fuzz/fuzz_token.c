@@ -19,7 +19,8 @@ static void check_claims(const ls_claims *claims) {
     ls_claims again;
     if (!ls_token_mint(claims, fuzz_text("secret"), token)) {
         FUZZ_CHECK(ls_credential_from_token(&credential, token) == LOCKSTEP_OK);
-        FUZZ_CHECK(!ls_token_read((ls_bytes){credential.shown, credential.shown_size}, &again));
+        FUZZ_CHECK(
+            !ls_token_read((ls_bytes){credential.shown, credential.shown_size}, claims->audience, &again));
         FUZZ_CHECK(strcmp(again.player, claims->player) == 0 && strcmp(again.room, claims->room) == 0);
         FUZZ_CHECK(again.expires_s == claims->expires_s && again.role == claims->role);
         FUZZ_CHECK(again.data_size == claims->data_size &&
@@ -29,7 +30,7 @@ static void check_claims(const ls_claims *claims) {
 
 static void read_token(ls_bytes signed_part) {
     ls_claims claims;
-    if (!ls_token_read(signed_part, &claims)) {
+    if (!ls_token_read(signed_part, "", &claims) || !ls_token_read(signed_part, "eu", &claims)) {
         check_claims(&claims);
     }
 }

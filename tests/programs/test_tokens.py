@@ -95,6 +95,19 @@ class TokenTest(ProgramTest):
         for name, secret in secrets.items():
             self.present(jwt.encode(claims(sub=name), secret)).wait_for_status("in seat")
 
+    def test_a_token_holds_only_for_its_audience(self):
+        self.assert_refused(self.present(self.sign(aud="eu")), "bad_token")
+        self.daemon.configure("server", token_audience="eu")
+        self.daemon.reload()
+        for token in self.sign(), self.sign(aud="us"):
+            refused = self.present(token)
+            self.assert_refused(refused, "bad_token")
+            self.assertIn("token_audience", refused.errors.text)
+        minted = self.mint()
+        self.assertEqual(jwt.decode(minted, self.secret, ["HS256"], audience="eu")["aud"], "eu")
+        for token in minted, self.sign(sub="bob", aud=["us", "eu"]):
+            self.present(token).wait_for_status("in seat")
+
     def test_other_algorithms_are_refused(self):
         for algorithm in "HS384", "HS512", "none":
             with self.subTest(algorithm):

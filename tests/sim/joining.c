@@ -22,7 +22,7 @@ static bool is_referee(const sim_world *world, const lockstep_client_options *op
     ls_claims claims;
     return signature && !options->spectate &&
            !ls_token_read((ls_bytes){(const uint8_t *)options->token, (size_t)(signature - options->token)},
-                          &claims) &&
+                          world->settings.token_audience, &claims) &&
            claims.role == LS_ROLE(REFEREE);
 }
 

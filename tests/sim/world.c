@@ -364,6 +364,7 @@ ls_claims sim_claims(const sim_world *world, const char *room, const char *playe
     ls_claims claims = {.expires_s = (sim_instant(world).unix_ns + LS_HOUR) / LS_SECOND};
     ls_label_copy(claims.room, room);
     ls_label_copy(claims.player, player);
+    ls_label_copy(claims.audience, world->settings.token_audience);
     return claims;
 }
 

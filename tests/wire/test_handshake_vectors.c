@@ -81,7 +81,7 @@ static void check_token(const json_t *vector) {
     ls_claims claims;
     assert_int_equal(ls_credential_from_token(&credential, vector_text(vector, "text")), LOCKSTEP_OK);
     assert_credential(&credential, vector, vector_text(vector, "secret"), "any room");
-    assert_null(ls_token_read(vector_bytes(vector, "shown"), &claims));
+    assert_null(ls_token_read(vector_bytes(vector, "shown"), "", &claims));
 }
 
 static void check_ticket(const json_t *vector) {

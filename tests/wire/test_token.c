@@ -15,6 +15,7 @@
 
 static const ls_bytes secret = {(const uint8_t *)SECRET, sizeof SECRET - 1};
 static ls_claims claims;
+static const char *audience = "";
 
 static size_t encode(char *out, size_t capacity, const char *json) {
     uint8_t text[LOCKSTEP_TOKEN_MAX];
@@ -30,7 +31,7 @@ static const char *read_json(const char *header, const char *object) {
     size_t size = encode(text, sizeof text, header);
     text[size++] = '.';
     size += encode(text + size, sizeof text - size, object);
-    return ls_token_read((ls_bytes){(const uint8_t *)text, size}, &claims);
+    return ls_token_read((ls_bytes){(const uint8_t *)text, size}, audience, &claims);
 }
 
 static const char *read_with(const char *more) {
@@ -52,8 +53,8 @@ static void assert_data(const char *expected) {
 
 static void null_and_unknown_claims_leave_the_defaults(void **state) {
     (void)state;
-    assert_null(
-        read_with("'nbf':null,'role':null,'seat':null,'team':null,'match':null,'data':null,'aud':[1]"));
+    assert_null(read_with(
+        "'nbf':null,'role':null,'seat':null,'team':null,'match':null,'data':null,'aud':null,'iss':[1]"));
     assert_string_equal(claims.player, "ada");
     assert_string_equal(claims.room, "duel");
     assert_int_equal(claims.expires_s, 100);
@@ -161,14 +162,35 @@ static void text_that_is_not_two_encoded_parts_is_refused(void **state) {
     (void)state;
     static const char *const texts[] = {"", "e30", ".", "e30.", "e30.!!!", "e30.e30.e30"};
     for (size_t i = 0; i < LS_COUNT(texts); i++) {
-        assert_non_null(ls_token_read((ls_bytes){(const uint8_t *)texts[i], strlen(texts[i])}, &claims));
+        assert_non_null(ls_token_read((ls_bytes){(const uint8_t *)texts[i], strlen(texts[i])}, "", &claims));
     }
+}
+
+static void a_token_must_name_the_audience_and_only_if_there_is_one(void **state) {
+    (void)state;
+    static const char *const naming[] = {"'aud':'eu'", "'aud':['eu']", "'aud':['us',1,'eu','asia']"};
+    static const char *const others[] = {"'aud':'EU'",        "'aud':'eu-1'",    "'aud':''",
+                                         "'aud':[]",          "'aud':['e','u']", "'aud':[['eu']]",
+                                         "'aud':{'eu':'eu'}", "'aud':true"};
+    for (size_t i = 0; i < LS_COUNT(others); i++) {
+        assert_problem(read_with(others[i]), "no token_audience", others[i]);
+    }
+    audience = "eu";
+    for (size_t i = 0; i < LS_COUNT(others); i++) {
+        assert_problem(read_with(others[i]), "claim aud must", others[i]);
+    }
+    for (size_t i = 0; i < LS_COUNT(naming); i++) {
+        assert_null(read_with(naming[i]));
+    }
+    assert_problem(read_with("'aud':null"), "claim aud must", "no aud");
+    audience = "";
 }
 
 static void a_minted_token_reads_back_and_carries_its_key(void **state) {
     (void)state;
     const ls_claims minted = {.player = "玩家",
                               .room = "a \"room\"",
+                              .audience = "eu",
                               .expires_s = 1800000000,
                               .not_before_s = 1700000000,
                               .role = LS_ROLE(SPECTATOR),
@@ -187,7 +209,7 @@ static void a_minted_token_reads_back_and_carries_its_key(void **state) {
     ls_credential_key(LS_CREDENTIAL_TOKEN, secret, shown, "", key);
     assert_memory_equal(credential.key, key, sizeof key);
 
-    assert_null(ls_token_read(shown, &claims));
+    assert_null(ls_token_read(shown, "eu", &claims));
     assert_string_equal(claims.player, minted.player);
     assert_string_equal(claims.room, minted.room);
     assert_true(claims.expires_s == minted.expires_s && claims.not_before_s == minted.not_before_s);
@@ -229,6 +251,7 @@ int main(void) {
         cmocka_unit_test(a_bad_optional_claim_is_named),
         cmocka_unit_test(data_is_bounded_as_text_and_as_json),
         cmocka_unit_test(text_that_is_not_two_encoded_parts_is_refused),
+        cmocka_unit_test(a_token_must_name_the_audience_and_only_if_there_is_one),
         cmocka_unit_test(a_minted_token_reads_back_and_carries_its_key),
         cmocka_unit_test(minting_stops_at_the_longest_token_that_a_client_takes),
         cmocka_unit_test(claims_that_are_not_utf8_are_not_minted),
