@@ -19,7 +19,7 @@ function(lockstep_python_test name file)
   cmake_parse_arguments(ARG "" "" "ENVIRONMENT" ${ARGN})
   add_test(NAME ${name} COMMAND ${LOCKSTEP_PYTHON} -B -m unittest --verbose ${file}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  list(APPEND ARG_ENVIRONMENT LOCKSTEPD=$<TARGET_FILE:lockstepd> LOCKSTEPCTL=$<TARGET_FILE:lockstepctl>
+  list(PREPEND ARG_ENVIRONMENT LOCKSTEPD=$<TARGET_FILE:lockstepd> LOCKSTEPCTL=$<TARGET_FILE:lockstepctl>
        PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/programs PYTHONUTF8=1)
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT "${ARG_ENVIRONMENT}")
 endfunction()
