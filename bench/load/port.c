@@ -2,10 +2,12 @@
 
 #include <errno.h>
 #include <lockstep/api.h>
+#include <netinet/udp.h>
 #include <string.h>
 #include <unistd.h>
 
 #define BATCH 64
+#define TRAIN_SIZE_MAX 60000
 
 typedef struct batch {
     struct mmsghdr messages[BATCH];
@@ -18,6 +20,7 @@ static batch arriving;
 static batch leaving;
 static bench_port *leaving_by;
 static unsigned leaving_count;
+static bool has_trains = true;
 
 static void prepare(batch *self) {
     for (size_t i = 0; i < BATCH; i++) {
@@ -38,10 +41,52 @@ void bench_port_close(bench_port *port) {
     close(port->descriptor);
 }
 
-/* One that cannot be sent is lost, as on any network. */
+typedef struct train_control {
+    _Alignas(struct cmsghdr) uint8_t bytes[CMSG_SPACE(sizeof(uint16_t))];
+} train_control;
+
+/* Moves the datagrams of the first one's size next to it, and returns their count. */
+static unsigned gather_train(struct iovec *vectors, unsigned count) {
+    unsigned length = 1;
+    for (unsigned i = 1; has_trains && i < count && (length + 1) * vectors->iov_len <= TRAIN_SIZE_MAX; i++) {
+        struct iovec found = vectors[i];
+        if (found.iov_len == vectors->iov_len) {
+            memmove(&vectors[length + 1], &vectors[length], (i - length) * sizeof found);
+            vectors[length++] = found;
+        }
+    }
+    return length;
+}
+
+static struct msghdr train_of(struct iovec *vectors, unsigned length, train_control *control) {
+    struct msghdr message = {.msg_iov = vectors, .msg_iovlen = length};
+    if (length > 1) {
+        uint16_t size = (uint16_t)vectors->iov_len;
+        message.msg_control = control->bytes;
+        message.msg_controllen = sizeof control->bytes;
+        struct cmsghdr *header = CMSG_FIRSTHDR(&message);
+        *header = (struct cmsghdr){
+            .cmsg_len = CMSG_LEN(sizeof size), .cmsg_level = SOL_UDP, .cmsg_type = UDP_SEGMENT};
+        memcpy(CMSG_DATA(header), &size, sizeof size);
+    }
+    return message;
+}
+
+/* Datagrams of one size go through the kernel as one train, and are parted at its far end. One that cannot be
+ * sent is lost, as on any network. */
 static void send_batch(void) {
-    for (unsigned done = 0; done < leaving_count;) {
-        int sent = sendmmsg(leaving_by->descriptor, leaving.messages + done, leaving_count - done, 0);
+    struct iovec vectors[BATCH];
+    struct mmsghdr trains[BATCH];
+    train_control controls[BATCH];
+    unsigned count = 0;
+    memcpy(vectors, leaving.vectors, leaving_count * sizeof *vectors);
+    for (unsigned at = 0, length = 0; at < leaving_count; at += length, count++) {
+        length = gather_train(&vectors[at], leaving_count - at);
+        trains[count].msg_hdr = train_of(&vectors[at], length, &controls[count]);
+    }
+    for (unsigned done = 0; done < count;) {
+        int sent = sendmmsg(leaving_by->descriptor, trains + done, count - done, 0);
+        has_trains = has_trains && (sent > 0 || (errno != EIO && errno != EINVAL)); /* not on every device */
         done += sent > 0 ? (unsigned)sent : 1;
     }
     leaving_count = 0;
