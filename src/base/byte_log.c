@@ -62,6 +62,15 @@ void ls_byte_log_drop_before(ls_byte_log *log, uint64_t offset) {
     }
 }
 
+void ls_byte_log_shed(ls_byte_log *log, uint64_t offset) {
+    if (offset < log->end) {
+        ls_byte_log_drop_before(log, offset);
+    } else if (log->pages.block) {
+        ls_byte_log_free(log);
+        log->start = log->end = offset;
+    }
+}
+
 void ls_byte_log_free(ls_byte_log *log) {
     free_pages(log, page_count(log));
     ls_buffer_free(&log->pages);

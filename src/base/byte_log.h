@@ -19,6 +19,10 @@ bool ls_byte_log_append(ls_byte_log *log, const void *data, size_t size);
 void ls_byte_log_read(const ls_byte_log *log, uint64_t offset, void *out, size_t size);
 
 void ls_byte_log_drop_before(ls_byte_log *log, uint64_t offset);
+
+/* The same for a log that is seldom written: once empty, it holds no memory. */
+void ls_byte_log_shed(ls_byte_log *log, uint64_t offset);
+
 void ls_byte_log_free(ls_byte_log *log);
 
 #endif

@@ -77,7 +77,7 @@ static bool append_stale_seats(ls_member *member) {
 }
 
 void ls_control_update(ls_member *member) {
-    ls_byte_log_drop_before(&member->control, member->link.senders[LS_STREAM_CONTROL].acked);
+    ls_byte_log_shed(&member->control, member->link.senders[LS_STREAM_CONTROL].acked);
     member->has_stale_seats = member->has_stale_seats && !append_stale_seats(member);
     ls_link_offer(&member->link, member->match->relay->now.ns, LS_STREAM_CONTROL, member->control.end);
 }

@@ -181,6 +181,21 @@ static void a_log_gives_back_the_pages_that_it_drops(void **state) {
     assert_int_equal(log.end, 0);
 }
 
+static void a_log_that_is_shed_holds_nothing_and_goes_on(void **state) {
+    (void)state;
+    ls_byte_log log = {0};
+    for (uint64_t end = 0; end < 20000; end += 1000) {
+        uint8_t read[10];
+        assert_true(ls_byte_log_append(&log, stream_at(end, 1000), 1000));
+        ls_byte_log_shed(&log, log.end - sizeof read);
+        ls_byte_log_read(&log, log.start, read, sizeof read);
+        assert_memory_equal(read, stream_at(end + 1000 - sizeof read, sizeof read), sizeof read);
+        ls_byte_log_shed(&log, log.end);
+        assert_null(log.pages.block);
+        assert_int_equal(log.start, end + 1000);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(arena_pieces_are_aligned_apart_and_within_the_limit),
@@ -191,6 +206,7 @@ int main(void) {
         cmocka_unit_test(a_buffer_takes_nothing_and_refuses_the_impossible),
         cmocka_unit_test(a_log_reads_back_what_was_appended_even_when_memory_fails),
         cmocka_unit_test(a_log_gives_back_the_pages_that_it_drops),
+        cmocka_unit_test(a_log_that_is_shed_holds_nothing_and_goes_on),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
