@@ -15,9 +15,6 @@
 #define CONNECTION_AT 6
 
 #define HELD_MAX 496
-#define CLIENT_FRONT_SIZE                                                                                    \
-    2560 /* bytes at the start of a client, which is where it keeps what a tick uses                         \
-          */
 
 /* Like a game, a player turns to its client once a tick. A frame waits here until then, with the time at
  * which it came: among thousands of clients, fetching one from memory costs more than running it. */
@@ -194,9 +191,6 @@ static void send_input(bench_member *member, uint64_t now_ns, const uint8_t inpu
 
 static void expect(const bench_member *member) {
     const player *self = member->self;
-    for (size_t at = 0; self && at < CLIENT_FRONT_SIZE; at += 64) {
-        __builtin_prefetch((const char *)self->client + at);
-    }
     for (size_t at = 0; self && at < self->held_size; at += 64) {
         __builtin_prefetch(self->held + at);
     }

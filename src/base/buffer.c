@@ -1,6 +1,5 @@
 #include "base/buffer.h"
 
-#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,18 +25,8 @@ static bool make_room(ls_buffer *buffer, size_t needed) {
     return true;
 }
 
-void *ls_buffer_grow(ls_buffer *buffer, size_t size) {
-    if (size > SIZE_MAX / 4 - buffer->size) {
-        return NULL;
-    }
-    size_t needed = buffer->size + size;
-    bool fits = buffer->block && (size_t)(buffer->data - buffer->block) + needed <= buffer->capacity;
-    if (!fits && !make_room(buffer, needed)) {
-        return NULL;
-    }
-    uint8_t *added = buffer->data + buffer->size;
-    buffer->size = needed;
-    return added;
+bool ls_buffer_make_room(ls_buffer *buffer, size_t size) {
+    return size <= SIZE_MAX / 4 - buffer->size && make_room(buffer, buffer->size + size);
 }
 
 bool ls_buffer_append(ls_buffer *buffer, const void *data, size_t size) {
@@ -46,16 +35,6 @@ bool ls_buffer_append(ls_buffer *buffer, const void *data, size_t size) {
         memcpy(added, data, size);
     }
     return added != NULL;
-}
-
-void ls_buffer_consume(ls_buffer *buffer, size_t size) {
-    assert(size <= buffer->size);
-    buffer->size -= size;
-    buffer->data = buffer->size > 0 ? buffer->data + size : buffer->block;
-}
-
-void ls_buffer_clear(ls_buffer *buffer) {
-    ls_buffer_consume(buffer, buffer->size);
 }
 
 void ls_buffer_free(ls_buffer *buffer) {

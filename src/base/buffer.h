@@ -3,6 +3,7 @@
 #ifndef LS_BASE_BUFFER_H
 #define LS_BASE_BUFFER_H
 
+#include <assert.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -18,12 +19,31 @@ typedef struct ls_buffer {
 #define LS_ITEMS(buffer, type) ((type *)(void *)(buffer)->data)
 #define LS_ITEM_COUNT(buffer, type) ((buffer)->size / sizeof(type))
 
+/* For `size` bytes more. False, and no change, if out of memory. */
+bool ls_buffer_make_room(ls_buffer *buffer, size_t size);
+
 /* Adds `size` unset bytes and returns them. NULL, and no change, if out of memory. */
-void *ls_buffer_grow(ls_buffer *buffer, size_t size);
+static inline void *ls_buffer_grow(ls_buffer *buffer, size_t size) {
+    bool fits =
+        buffer->block && size <= buffer->capacity - (size_t)(buffer->data - buffer->block) - buffer->size;
+    if (!fits && !ls_buffer_make_room(buffer, size)) {
+        return NULL;
+    }
+    buffer->size += size;
+    return buffer->data + buffer->size - size;
+}
+
+static inline void ls_buffer_consume(ls_buffer *buffer, size_t size) {
+    assert(size <= buffer->size);
+    buffer->size -= size;
+    buffer->data = buffer->size > 0 ? buffer->data + size : buffer->block;
+}
+
+static inline void ls_buffer_clear(ls_buffer *buffer) {
+    ls_buffer_consume(buffer, buffer->size);
+}
 
 bool ls_buffer_append(ls_buffer *buffer, const void *data, size_t size);
-void ls_buffer_consume(ls_buffer *buffer, size_t size);
-void ls_buffer_clear(ls_buffer *buffer);
 void ls_buffer_free(ls_buffer *buffer);
 
 #endif

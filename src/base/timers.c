@@ -4,6 +4,8 @@
 
 #include "base/numbers.h"
 
+#define CHILDREN 4 /* a cache line of entries, and half the levels of a binary heap */
+
 typedef struct entry {
     uint64_t due_ns;
     uint32_t number;
@@ -31,16 +33,29 @@ static void put(ls_timers *timers, size_t place, entry item) {
     *place_of(timers, item.number) = (uint32_t)place;
 }
 
+static size_t parent_of(size_t place) {
+    return (place + CHILDREN - 2) / CHILDREN;
+}
+
+/* The place itself if it has no child. */
+static size_t earliest_child_of(const ls_timers *timers, size_t place) {
+    size_t first = CHILDREN * (place - 1) + 2;
+    size_t end = (size_t)ls_min(first + CHILDREN, count(timers) + 1);
+    size_t earliest = first < end ? first : place;
+    for (size_t child = first + 1; child < end; child++) {
+        earliest = at(timers, child)->due_ns < at(timers, earliest)->due_ns ? child : earliest;
+    }
+    return earliest;
+}
+
 /* Fills the hole at `place` with the item, moving the hole up or down until the order holds. */
 static void settle(ls_timers *timers, size_t place, entry item) {
-    for (; place > 1 && at(timers, place / 2)->due_ns > item.due_ns; place /= 2) {
-        put(timers, place, *at(timers, place / 2));
+    for (; place > 1 && at(timers, parent_of(place))->due_ns > item.due_ns; place = parent_of(place)) {
+        put(timers, place, *at(timers, parent_of(place)));
     }
-    for (size_t child = 2 * place; child <= count(timers); place = child, child *= 2) {
-        child += child < count(timers) && at(timers, child + 1)->due_ns < at(timers, child)->due_ns;
-        if (at(timers, child)->due_ns >= item.due_ns) {
-            break;
-        }
+    for (size_t child = 0;
+         (child = earliest_child_of(timers, place)) != place && at(timers, child)->due_ns < item.due_ns;
+         place = child) {
         put(timers, place, *at(timers, child));
     }
     put(timers, place, item);
@@ -59,14 +74,17 @@ bool ls_timers_add(ls_timers *timers, ls_timer *timer, void (*fire)(ls_timer *))
         truncate_to(timers, number - 1);
         return false;
     }
-    *timer = (ls_timer){fire, number};
+    *timer = (ls_timer){fire, LS_NEVER, number};
     put(timers, number, (entry){LS_NEVER, number});
     return true;
 }
 
 void ls_timers_move(ls_timers *timers, ls_timer *timer, uint64_t due_ns) {
     assert(timer->number > 0);
-    settle(timers, *place_of(timers, timer->number), (entry){due_ns, timer->number});
+    if (due_ns != timer->due_ns) {
+        timer->due_ns = due_ns;
+        settle(timers, *place_of(timers, timer->number), (entry){due_ns, timer->number});
+    }
 }
 
 /* The timer with the highest number takes over this one's, so that the numbers have no gaps. */
@@ -87,10 +105,6 @@ void ls_timers_remove(ls_timers *timers, ls_timer *timer) {
         settle(timers, hole, filler);
     }
     timer->number = 0;
-}
-
-uint64_t ls_timers_due(const ls_timers *timers, const ls_timer *timer) {
-    return at(timers, *place_of(timers, timer->number))->due_ns;
 }
 
 uint64_t ls_timers_next(const ls_timers *timers) {

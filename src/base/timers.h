@@ -1,4 +1,4 @@
-/* Deadlines in a binary heap. A timer joins once, which may fail, and can then be moved freely. */
+/* Deadlines in a heap. A timer joins once, which may fail, and can then be moved freely. */
 #ifndef LS_BASE_TIMERS_H
 #define LS_BASE_TIMERS_H
 
@@ -6,6 +6,7 @@
 
 typedef struct ls_timer {
     void (*fire)(struct ls_timer *timer); /* must move or remove the timer */
+    uint64_t due_ns;                      /* changed by ls_timers_move() alone */
     uint32_t number;                      /* within its set, from 1; 0 when outside */
 } ls_timer;
 
@@ -24,8 +25,6 @@ void ls_timers_move(ls_timers *timers, ls_timer *timer, uint64_t due_ns);
 
 /* Accepts a timer that is outside. */
 void ls_timers_remove(ls_timers *timers, ls_timer *timer);
-
-uint64_t ls_timers_due(const ls_timers *timers, const ls_timer *timer);
 
 /* The earliest deadline, or LS_NEVER. */
 uint64_t ls_timers_next(const ls_timers *timers);

@@ -18,8 +18,6 @@ typedef struct ls_session {
     bool confirmed;  /* the server has sent a packet on it */
     bool admitted;
     ls_channel channel;
-    ls_link link;
-    ls_pb_claim claim;
     ls_byte_log control_out;
     uint64_t urgent_control_end; /* the hashes after it wait for a datagram that leaves anyway */
     ls_receiver control_in;
@@ -32,6 +30,8 @@ typedef struct ls_session {
     ls_receiver snapshot_in;
     uint64_t path_response;
     uint64_t grace_ns; /* added to the silence allowed, until confirmed */
+    ls_link link;      /* the last that every tick touches */
+    ls_pb_claim claim;
     uint8_t echoes[LS_RECENT_ECHOES][LS_ECHO_SIZE];
     ls_server_clock clock;
 } ls_session;
@@ -87,64 +87,66 @@ typedef struct ls_told {
     bool closed;
 } ls_told;
 
+/* What every tick touches comes first, down to the session's link: see fetch_state() in driver.c. */
 struct lockstep_client {
-    ls_identity identity;
-    uint64_t connect_timeout_ns;
-    uint64_t reconnect_timeout_ns;
-    uint64_t send_queue_size;
-    ls_random random;
-    uint64_t instance;
-
     ls_client_phase phase;
     bool driven;
     uint64_t now_ns;
     uint64_t heard_ns; /* the last authentic packet, on any connection */
     uint64_t give_up_ns;
     uint64_t new_path_ns;
+    uint64_t farewell_due_ns;
     uint32_t path_generation;
     bool path_is_reliable;
     uint8_t joining_step;
     bool reconnecting;
     bool has_departed; /* the game has left or detached, even if the match was over by then */
-    ls_attempt attempt;
-    ls_session session;
-    uint32_t sessions;
-
     ls_offline *offline;
 
     bool joined;
     bool uses_snapshots;
-    ls_status status;
+    bool has_result;
     int32_t seat;
     uint32_t tick_rate;
     uint32_t max_input_size;
-    uint32_t max_snapshot_size;
-    uint32_t message_rate;
-    char metadata[LOCKSTEP_METADATA_MAX + 1];
-    ls_roster roster;
-    ls_feed feed;
+    uint64_t send_queue_size;
     ls_outbox outbox;
     uint64_t inputs_due_ns;
     uint64_t inputs_told; /* up to this sequence, the game is owed no fate */
     ls_latest latest;
-    ls_budget message_budget;
-    bool has_result;
-    ls_buffer result;
     ls_offered offered;
-
-    lockstep_reason reason; /* of leaving, or of the close */
-    char detail[LS_DETAIL_MAX + 1];
-    uint64_t farewell_due_ns;
 
     ls_told told;
     lockstep_event event;
-    lockstep_message message;
-    lockstep_desync desync;
-    ls_buffer denials; /* that wait to be told, each of the size of the next field */
-    char denial[LS_DETAIL_MAX + 1];
-    ls_arena message_arena;
+    ls_buffer denials; /* that wait to be told, each of the size of `denial` */
     lockstep_stats stats;
 
+    ls_feed feed;
+    ls_session session;
+    uint32_t sessions;
+    ls_attempt attempt;
+
+    ls_identity identity;
+    uint64_t connect_timeout_ns;
+    uint64_t reconnect_timeout_ns;
+    ls_random random;
+    uint64_t instance;
+
+    ls_status status;
+    uint32_t max_snapshot_size;
+    uint32_t message_rate;
+    char metadata[LOCKSTEP_METADATA_MAX + 1];
+    ls_roster roster;
+    ls_budget message_budget;
+    ls_buffer result;
+
+    lockstep_reason reason; /* of leaving, or of the close */
+    char detail[LS_DETAIL_MAX + 1];
+
+    lockstep_message message;
+    lockstep_desync desync;
+    char denial[LS_DETAIL_MAX + 1];
+    ls_arena message_arena;
     ls_arena record_arena;
 };
 

@@ -167,7 +167,7 @@ static bool offer_news(lockstep_client *client) {
         ls_latest_commit(client);
         ls_outbox_date(&client->outbox, now_ns);
     }
-    if (inputs_due(client) <= now_ns || ls_link_due(link) <= now_ns) {
+    if (inputs_due(client) <= now_ns || ls_link_is_due(link, now_ns)) {
         client->inputs_due_ns =
             inputs_due(client) == LS_NEVER ? client->inputs_due_ns : now_ns + LS_INPUT_SPACING_NS;
         ls_link_offer(link, now_ns, LS_STREAM_GAME, client->outbox.log.end);
@@ -184,14 +184,14 @@ static void start_draft(ls_session *session, ls_draft *draft) {
 
 size_t ls_session_transmit(lockstep_client *client, uint8_t out[LOCKSTEP_DATAGRAM_MAX]) {
     ls_session *session = &client->session;
-    if (ls_session_due(client) > client->now_ns) {
+    if (!session->open || (inputs_due(client) > client->now_ns && ls_session_due(client) > client->now_ns)) {
         return 0;
     }
     if (!offer_news(client)) {
         close_and_tell(client, LOCKSTEP_REASON_OUT_OF_MEMORY, "on the client");
         return 0;
     }
-    if (ls_link_due(&session->link) > client->now_ns) {
+    if (!ls_link_is_due(&session->link, client->now_ns)) {
         return 0;
     }
     ls_draft draft;

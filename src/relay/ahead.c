@@ -17,11 +17,7 @@ static void fetch_connection(const ls_connection *connection) {
 /* What a member points to, or finds by a number that it holds. */
 static void fetch_parts(const ls_member *member) {
     if (member && member->connection) {
-        const ls_meter *meter = &member->link.meter;
-        ls_prefetch(&meter->sent_us[meter->last_sent % LS_METER_PACKETS], 1);
-        ls_prefetch(&meter->sent_eighths[meter->last_sent % LS_METER_PACKETS], 1);
-        ls_prefetch(member->link.senders[LS_STREAM_GAME].segments.data, 1);
-        ls_prefetch(member->receivers[LS_STREAM_GAME].bytes.data, 1);
+        ls_link_prefetch_parts(&member->link);
         fetch_connection(member->connection);
     }
 }
@@ -34,6 +30,16 @@ void ls_ahead_of_tick(const ls_match *match) {
     for (uint32_t seat = 0; seat < match->settings.players; seat++) {
         fetch_parts(match->seats[seat].member);
     }
+}
+
+static void fetch_match_for_datagram(const ls_match *match) {
+    ls_prefetch(&match->relay, 1);
+    ls_prefetch(&match->settings.disconnect_timeout_ns, 1);
+    ls_prefetch(&match->settings.message_rate, 1);
+    ls_prefetch(&match->phase, 1);
+    ls_prefetch(&match->schedule, offsetof(ls_match, frames) - offsetof(ls_match, schedule));
+    ls_prefetch(&match->journal.visible, 1);
+    ls_prefetch(&match->journal.commits_done, 1);
 }
 
 void ls_relay_expect(const ls_relay *relay, const ls_bytes *datagrams, size_t count) {
@@ -49,6 +55,9 @@ void ls_relay_expect(const ls_relay *relay, const ls_bytes *datagrams, size_t co
         ls_ahead_of_member(connections[i] ? connections[i]->member : NULL);
     }
     for (size_t i = 0; i < count; i++) {
-        fetch_parts(connections[i] ? connections[i]->member : NULL);
+        if (connections[i] && connections[i]->member) {
+            fetch_parts(connections[i]->member);
+            fetch_match_for_datagram(connections[i]->member->match);
+        }
     }
 }

@@ -150,7 +150,7 @@ void ls_match_destroy(ls_match *match, lockstep_reason reason) {
 
 void ls_match_review(ls_match *match) {
     ls_timers *timers = &match->relay->timers;
-    ls_timers_move(timers, &match->timer, ls_min(match->relay->now.ns, ls_timers_due(timers, &match->timer)));
+    ls_timers_move(timers, &match->timer, ls_min(match->relay->now.ns, match->timer.due_ns));
 }
 
 void ls_match_notify(ls_match *match, ls_notice notice) {

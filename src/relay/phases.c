@@ -294,7 +294,7 @@ void ls_phases_run(ls_match *match) {
     uint64_t due_ns =
         ls_min(ls_min(phase_deadline(match), ls_journal_deadline(match)), ls_donation_deadline(match));
     due_ns = ls_min(due_ns, match->spectator_count > 0 ? ls_delay_deadline(match) : LS_NEVER);
-    ls_timers_move(timers, &match->timer, ls_min(due_ns, ls_timers_due(timers, &match->timer)));
+    ls_timers_move(timers, &match->timer, ls_min(due_ns, match->timer.due_ns));
 }
 
 bool ls_phases_resume(ls_match *match, bool interrupted) {

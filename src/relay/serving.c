@@ -98,7 +98,7 @@ static void transmit(ls_member *member) {
     ls_pb_clock clock;
     ls_draft draft;
     ls_control_update(member);
-    ls_byte_log_drop_before(&member->side, member->link.senders[LS_STREAM_SIDE].acked);
+    ls_byte_log_shed(&member->side, member->link.senders[LS_STREAM_SIDE].acked);
     ls_link_offer(&member->link, now_ns(member), LS_STREAM_SIDE, member->side.end);
     ls_draft_init(&draft);
     if (now_ns(member) >= member->clock_due_ns) {
@@ -133,9 +133,11 @@ void ls_member_serve(ls_member *member) {
     if (may_send(member)) {
         follow_log(member);
     }
-    uint64_t due_ns = 0;
-    while ((due_ns = link_due(member)) <= now_ns(member)) {
+    uint64_t due_ns =
+        may_send(member) && ls_link_is_due(&member->link, now_ns(member)) ? 0 : link_due(member);
+    while (due_ns <= now_ns(member)) {
         transmit(member);
+        due_ns = link_due(member);
     }
     set_timer(member, due_ns);
 }
@@ -252,7 +254,6 @@ static void take_farewell(ls_member *member, lockstep_reason reason) {
 }
 
 void ls_member_receive(ls_member *member, const ls_pb_packet *packet) {
-
     lockstep_reason fault = ls_link_accept(&member->link, now_ns(member), packet)
                                 ? ls_control_read(member)
                                 : LOCKSTEP_REASON_PROTOCOL_ERROR;

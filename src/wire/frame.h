@@ -40,11 +40,11 @@ bool ls_speed_valid(uint32_t speed);
 typedef struct ls_frame_reader {
     uint32_t next_number;
     ls_tempo tempo;
-    uint64_t sequences[LOCKSTEP_SEAT_SERVER + 1];
     ls_arena arena;
     ls_buffer inputs;
     ls_buffer events;
     lockstep_frame frame;
+    uint64_t sequences[LOCKSTEP_SEAT_SERVER + 1]; /* last, since few rooms use much of it */
 } ls_frame_reader;
 
 /* Sets reader->frame, which is valid until the next call. A failure does not move the reader. */

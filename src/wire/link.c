@@ -86,6 +86,15 @@ void ls_link_move(ls_link *link, uint64_t now_ns, bool is_reliable) {
     }
 }
 
+void ls_link_prefetch_parts(const ls_link *link) {
+    const ls_meter *meter = &link->meter;
+    const ls_receiver *receiver = link->receivers[LS_STREAM_GAME];
+    ls_prefetch(&meter->sent_us[meter->last_sent % LS_METER_PACKETS], 1);
+    ls_prefetch(&meter->sent_eighths[meter->last_sent % LS_METER_PACKETS], 1);
+    ls_prefetch(link->senders[LS_STREAM_GAME].segments.data, 1);
+    ls_prefetch(receiver ? receiver->bytes.data : NULL, 1);
+}
+
 /* ---- Receiving ---- */
 
 static bool accept_receipts(ls_link *link, uint64_t now_ns, const ls_pb_packet *packet) {
@@ -163,10 +172,14 @@ static bool window_open(const ls_link *link) {
     return in_flight < link->pacer.window;
 }
 
+static bool is_peer_quiet(const ls_link *link) {
+    return link->round_ns >= link->heard_ns + QUIET_NS;
+}
+
 static void plan(const ls_link *link, uint64_t due_ns[PURPOSE_COUNT]) {
     due_ns[ROUND] = link->round_ns + ls_max(KEEP_ALIVE_NS, link->patience_ns);
     due_ns[OVERFLOW_OF_ROUND] = due_ns[EXTRA_COPY] = due_ns[BACKLOG] = LS_NEVER;
-    if (link->round_ns >= link->heard_ns + QUIET_NS) {
+    if (is_peer_quiet(link)) {
         return;
     }
     due_ns[ROUND] = ls_min(due_ns[ROUND], link->round_due_ns);
@@ -202,6 +215,28 @@ uint64_t ls_link_due(const ls_link *link) {
         earliest_ns = ls_min(earliest_ns, due_ns[i]);
     }
     return ls_max(earliest_ns, ls_pacer_cap_open_at(&link->pacer));
+}
+
+/* The usual case, which needs no plan. */
+static bool is_round_asked_for(const ls_link *link, uint64_t now_ns) {
+    return link->round_due_ns <= now_ns && !is_peer_quiet(link);
+}
+
+bool ls_link_is_due(const ls_link *link, uint64_t now_ns) {
+    return (is_round_asked_for(link, now_ns) ? ls_pacer_cap_open_at(&link->pacer) : ls_link_due(link)) <=
+           now_ns;
+}
+
+static purpose choose_purpose(const ls_link *link, uint64_t now_ns) {
+    purpose why = ROUND;
+    if (!is_round_asked_for(link, now_ns)) {
+        uint64_t due_ns[PURPOSE_COUNT];
+        plan(link, due_ns);
+        while (why < BACKLOG && due_ns[why] > now_ns) {
+            why++;
+        }
+    }
+    return why;
 }
 
 /* ---- Sending ---- */
@@ -326,12 +361,7 @@ static size_t seal(ls_link *link, uint64_t now_ns, ls_draft *draft, size_t paced
 }
 
 size_t ls_link_transmit(ls_link *link, uint64_t now_ns, ls_draft *draft, uint8_t out[LOCKSTEP_DATAGRAM_MAX]) {
-    uint64_t due_ns[PURPOSE_COUNT];
-    plan(link, due_ns);
-    purpose why = ROUND;
-    while (why < BACKLOG && due_ns[why] > now_ns) {
-        why++;
-    }
+    purpose why = choose_purpose(link, now_ns);
     if (why == ROUND) {
         start_round(link, now_ns);
         add_acks(link, now_ns, draft);

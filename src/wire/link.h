@@ -65,11 +65,17 @@ void ls_link_revive(ls_link *link, uint64_t now_ns);
 /* The path is another one now: starts a round, and sends again all that is not known to have arrived. */
 void ls_link_move(ls_link *link, uint64_t now_ns, bool is_reliable);
 
+/* Starts fetching what an ordinary datagram touches beyond the link's front, which ends at meter.sent_us. */
+void ls_link_prefetch_parts(const ls_link *link);
+
 /* Takes a packet that the channel has opened. False if it acknowledges bytes that were never sent. */
 bool ls_link_accept(ls_link *link, uint64_t now_ns, const ls_pb_packet *packet);
 
 /* When the next datagram should leave. */
 uint64_t ls_link_due(const ls_link *link);
+
+/* Whether that time has come. Cheaper when it has. */
+bool ls_link_is_due(const ls_link *link, uint64_t now_ns);
 
 /* When it is due: adds to the draft, seals it and returns the datagram's size, as ls_channel_seal() does. */
 size_t ls_link_transmit(ls_link *link, uint64_t now_ns, ls_draft *draft, uint8_t out[LOCKSTEP_DATAGRAM_MAX]);

@@ -29,6 +29,10 @@ static const struct {
 
 #define TOP_STEP ((uint8_t)(LS_COUNT(steps) - 1))
 
+static uint64_t cap_cost_ns(const ls_pacer *pacer, uint64_t size) {
+    return size * LS_SECOND / pacer->max_bandwidth;
+}
+
 void ls_pacer_init(ls_pacer *pacer, uint64_t max_bandwidth) {
     *pacer = (ls_pacer){
         .max_bandwidth = max_bandwidth,
@@ -36,6 +40,7 @@ void ls_pacer_init(ls_pacer *pacer, uint64_t max_bandwidth) {
         .trip_least_ns = LS_NEVER,
         .backlog_floor_ns = LS_NEVER,
     };
+    pacer->cap_burst_ns = ls_min(cap_cost_ns(pacer, CAP_BURST), LS_SECOND / 4);
 }
 
 static uint64_t trip_ns(const ls_meter *meter) {
@@ -111,17 +116,13 @@ ls_redundancy ls_pacer_redundancy(const ls_pacer *pacer, const ls_meter *meter, 
     return allowed;
 }
 
-static uint64_t cap_cost_ns(const ls_pacer *pacer, uint64_t size) {
-    return size * LS_SECOND / pacer->max_bandwidth;
-}
-
 /* A little faster than a window each round trip, so that the window is what limits. */
 static uint64_t pace_cost_ns(const ls_pacer *pacer, const ls_meter *meter, uint64_t size) {
     return size * trip_ns(meter) / (pacer->window + pacer->window / 4);
 }
 
 uint64_t ls_pacer_cap_open_at(const ls_pacer *pacer) {
-    return ls_budget_open_at(&pacer->cap, ls_min(cap_cost_ns(pacer, CAP_BURST), LS_SECOND / 4));
+    return ls_budget_open_at(&pacer->cap, pacer->cap_burst_ns);
 }
 
 uint64_t ls_pacer_pace_open_at(const ls_pacer *pacer, const ls_meter *meter) {

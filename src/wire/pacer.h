@@ -14,6 +14,7 @@ typedef struct ls_redundancy {
 typedef struct ls_pacer {
     uint64_t max_bandwidth; /* bytes a second */
     ls_budget cap;
+    uint64_t cap_burst_ns;
 
     ls_budget pace;
     uint64_t window; /* bytes of backlog in flight */

@@ -98,6 +98,7 @@ typedef struct usual_packet {
     ls_pb_chunk *chunk_list[PARTS_MAX];
     ls_pb_receipt receipts[PARTS_MAX];
     ls_pb_chunk chunks[PARTS_MAX];
+    ls_pb_clock clock;
 } usual_packet;
 
 static bool read_receipt(ls_arena *arena, ls_bytes bytes, ls_pb_receipt *receipt) {
@@ -119,6 +120,17 @@ static bool read_chunk(ls_bytes bytes, ls_pb_chunk *chunk) {
     return is_whole(&from);
 }
 
+static bool read_clock(ls_bytes bytes, ls_pb_clock *clock) {
+    reader from = reader_of(bytes);
+    *clock = (ls_pb_clock)LS_PB_INIT(CLOCK);
+    clock->monotonic_us = take_uint64(&from, 1);
+    clock->unix_us = take_uint64(&from, 2);
+    clock->open_frame = take_uint32(&from, 3);
+    clock->seal_in_us = take_uint32(&from, 4);
+    clock->period_ns = take_uint32(&from, 5);
+    return is_whole(&from);
+}
+
 static bool read_packet(ls_arena *arena, ls_bytes bytes, usual_packet *usual) {
     reader from = reader_of(bytes);
     ls_pb_packet *packet = &usual->packet;
@@ -135,6 +147,10 @@ static bool read_packet(ls_arena *arena, ls_bytes bytes, usual_packet *usual) {
     for (size_t i = 0; i < PARTS_MAX && take_tag(&from, BYTES(5)); packet->n_chunks = ++i) {
         packet->chunks[i] = &usual->chunks[i];
         from.has_failed = !read_chunk(take_body(&from), packet->chunks[i]) || from.has_failed;
+    }
+    if (take_tag(&from, BYTES(6))) {
+        packet->clock = &usual->clock;
+        from.has_failed = !read_clock(take_body(&from), packet->clock) || from.has_failed;
     }
     return is_whole(&from);
 }
@@ -208,9 +224,13 @@ static size_t chunk_size(const ls_pb_chunk *chunk) {
     return number_size(chunk->stream) + number_size(chunk->offset) + bytes_size(chunk->data.len);
 }
 
+static size_t clock_size(const ls_pb_clock *clock) {
+    return number_size(clock->monotonic_us) + number_size(clock->unix_us) + number_size(clock->open_frame) +
+           number_size(clock->seal_in_us) + number_size(clock->period_ns);
+}
+
 static bool is_usual(const ls_pb_packet *packet) {
-    return !packet->clock && !packet->path_challenge && !packet->path_response && !packet->claim &&
-           !packet->close;
+    return !packet->path_challenge && !packet->path_response && !packet->claim && !packet->close;
 }
 
 size_t ls_quick_packet_size(const ls_pb_packet *packet) {
@@ -225,7 +245,7 @@ size_t ls_quick_packet_size(const ls_pb_packet *packet) {
     for (size_t i = 0; i < packet->n_chunks; i++) {
         size += framed_size(chunk_size(packet->chunks[i]));
     }
-    return size;
+    return size + (packet->clock ? framed_size(clock_size(packet->clock)) : 0);
 }
 
 static inline uint8_t *put_tagged(uint8_t *at, uint8_t tag, uint64_t value) {
@@ -258,6 +278,15 @@ static uint8_t *put_chunk(uint8_t *at, const ls_pb_chunk *chunk) {
     return at + chunk->data.len;
 }
 
+static uint8_t *put_clock(uint8_t *at, const ls_pb_clock *clock) {
+    at = put_tagged(at, BYTES(6), clock_size(clock));
+    at = put_unless_zero(at, NUMBER(1), clock->monotonic_us);
+    at = put_unless_zero(at, NUMBER(2), clock->unix_us);
+    at = put_unless_zero(at, NUMBER(3), clock->open_frame);
+    at = put_unless_zero(at, NUMBER(4), clock->seal_in_us);
+    return put_unless_zero(at, NUMBER(5), clock->period_ns);
+}
+
 size_t ls_quick_write_packet(const ls_pb_packet *packet, uint8_t *out) {
     if (!is_usual(packet)) {
         return protobuf_c_message_pack(&packet->base, out);
@@ -271,5 +300,5 @@ size_t ls_quick_write_packet(const ls_pb_packet *packet, uint8_t *out) {
     for (size_t i = 0; i < packet->n_chunks; i++) {
         at = put_chunk(at, packet->chunks[i]);
     }
-    return (size_t)(at - out);
+    return (size_t)((packet->clock ? put_clock(at, packet->clock) : at) - out);
 }

@@ -135,7 +135,7 @@ static void a_timer_keeps_its_own_deadline_while_others_move(void **state) {
     for (size_t step = 0; step < 2000; step++) {
         change_timer(&timers, &items[seeded_below(&random, ITEMS)], &random);
         for (size_t i = 0; i < ITEMS; i++) {
-            assert_true(!items[i].present || ls_timers_due(&timers, &items[i].timer) == items[i].key);
+            assert_true(!items[i].present || items[i].timer.due_ns == items[i].key);
         }
     }
     ls_timers_free(&timers);

@@ -117,6 +117,13 @@ static void fill_draft(ls_draft *draft, unsigned bits) {
     packet->ack_delay_us = (uint32_t)any_number(bits);
     packet->packets_received = (uint32_t)any_number(bits);
     packet->path_response = below(10) == 0;
+    static ls_pb_clock clock = LS_PB_INIT(CLOCK);
+    clock.monotonic_us = any_number(2 * bits);
+    clock.unix_us = any_number(2 * bits);
+    clock.open_frame = (uint32_t)any_number(bits);
+    clock.seal_in_us = (uint32_t)any_number(bits);
+    clock.period_ns = (uint32_t)any_number(bits);
+    packet->clock = below(3) == 0 ? &clock : NULL;
     for (uint32_t left = below(LS_STREAM_COUNT + 1); left > 0; left--) {
         ls_pb_receipt *receipt = ls_draft_add_receipt(draft, left - 1);
         receipt->received = any_number(2 * bits);
@@ -177,13 +184,13 @@ static void inputs_and_frames_are_read_as_protobuf_c_does(void **state) {
 /* The library copies all, and puts a message before its parts. */
 static void what_a_tick_brings_is_read_the_quick_way(void **state) {
     (void)state;
-    static const uint8_t packet[] = {8, 5, 24, 5, 34, 4, 8, 1, 16, 9, 42, 5, 8, 1, 26, 1, 'x'};
+    static const uint8_t packet[] = {8, 5, 24, 5, 34, 4, 8, 1, 16, 9, 42, 5, 8, 1, 26, 1, 'x', 50, 2, 24, 7};
     static const uint8_t input[] = {8, 7, 18, 1, 'x'};
     static const uint8_t frame[] = {10, 1, 0, 18, 1, 1, 26, 1, 3, 34, 1, 'x'};
     ls_arena arena = {0};
     assert_true(ls_arena_reset(&arena, LS_PACKET_ARENA_SIZE));
     assert_ptr_equal(ls_quick_read_packet(&arena, (ls_bytes){packet, sizeof packet})->chunks[0]->data.data,
-                     &packet[sizeof packet - 1]);
+                     &packet[sizeof packet - 5]);
     assert_ptr_equal(ls_quick_read_input(&arena, (ls_bytes){input, sizeof input})->data.data,
                      &input[sizeof input - 1]);
     const ls_pb_frame *read = ls_quick_read_frame(&arena, (ls_bytes){frame, sizeof frame});
