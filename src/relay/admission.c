@@ -1,6 +1,7 @@
 #include "relay/admission.h"
 
-#include <sodium.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "relay/connection.h"
@@ -20,23 +21,14 @@ typedef struct admission {
     const ls_reservation *reservation;
 } admission;
 
-/* A spectator's ticket outlives its place. Were each visit given another number, one token would yield any
- * count of tickets, and a kick would bar only the last. */
+static bool is_spectator_by_token(const ls_applicant *applicant) {
+    return applicant->kind == LS_CREDENTIAL_TOKEN && applicant->claims.role == LS_ROLE(SPECTATOR);
+}
+
 static uint32_t number_claimed(const admission *entry) {
-    static const char purpose[] = "spectator number ";
     const ls_applicant *applicant = entry->applicant;
-    if (applicant->kind != LS_CREDENTIAL_TOKEN || applicant->claims.role != LS_ROLE(SPECTATOR)) {
-        return applicant->member;
-    }
-    const ls_secret *secret = &entry->relay->secrets->ticket;
-    uint8_t key[LS_KEY_SIZE];
-    uint8_t hash[LS_KEY_SIZE];
-    ls_hmac((ls_bytes){secret->text, secret->size}, (ls_bytes){(const uint8_t *)purpose, sizeof purpose},
-            (ls_bytes){entry->match->id, LOCKSTEP_MATCH_ID_SIZE}, key);
-    crypto_auth_hmacsha256(hash, (const uint8_t *)applicant->claims.player, strlen(applicant->claims.player),
-                           key);
-    sodium_memzero(key, sizeof key);
-    return (uint32_t)ls_get_be(hash, 4) | LS_SPECTATOR_BIT;
+    return is_spectator_by_token(applicant) ? ls_number_of_spectator(entry->match, applicant->claims.player)
+                                            : applicant->member;
 }
 
 static bool is_barred(const admission *entry) {
@@ -53,7 +45,8 @@ static bool is_same_person(const ls_member *member, const admission *entry) {
     if (applicant->kind == LS_CREDENTIAL_TICKET) {
         return has_number;
     }
-    /* A spectator who came anew by ticket chose its name, which must not keep out the token for that name. */
+    /* Without a token a spectator may have chosen its name, which must not keep out the token for that name.
+     */
     return entry->number && !member->has_token ? has_number : has_name;
 }
 
@@ -233,16 +226,32 @@ static ls_verdict decide(admission *entry) {
     return verdict.reason ? verdict : check_cursors(entry);
 }
 
+static bool is_spectator_name_free(const ls_match *match, const char *name) {
+    const ls_member *member = ls_match_first(match);
+    while (member && (member->role != LS_ROLE(SPECTATOR) || strcmp(member->name, name) != 0)) {
+        member = ls_member_next(member);
+    }
+    return !member && name[0] && !ls_match_bars_name(match, name);
+}
+
+/* A ticket holds no name. The Hello's stands if the number proves it, or if anybody could have taken it. */
+static bool is_name_believed(const admission *entry) {
+    const ls_match *match = entry->match;
+    const char *name = entry->applicant->claims.player;
+    return !is_returning_spectator(entry->applicant) ||
+           entry->number == ls_number_of_spectator(match, name) ||
+           (match->settings.access == LS_ACCESS_OPEN && is_spectator_name_free(match, name));
+}
+
 static ls_member *add_member(const admission *entry) {
     ls_match *match = entry->match;
-    const ls_applicant *applicant = entry->applicant;
-    uint32_t number = entry->number;
-    while (number == 0 || ls_match_member(match, number)) {
-        number = role_of(entry) == LS_ROLE(SPECTATOR)
-                     ? (uint32_t)ls_random_nonzero(&entry->relay->random) | LS_SPECTATOR_BIT
-                     : ++match->last_member;
+    ls_applicant applicant = *entry->applicant;
+    bool keeps_number = entry->number && !ls_match_member(match, entry->number);
+    uint32_t number = keeps_number ? entry->number : ls_number_draw(match, role_of(entry));
+    if (!is_name_believed(entry)) {
+        snprintf(applicant.claims.player, sizeof(ls_name), "#%08" PRIx32, number);
     }
-    ls_member *member = ls_member_create(match, applicant, entry->seat, number);
+    ls_member *member = ls_member_create(match, &applicant, entry->seat, number);
     if (member && entry->reservation) {
         member->team = entry->reservation->team;
         member->data_size = entry->reservation->data_size;
@@ -281,6 +290,10 @@ void ls_admit(ls_connection *connection, const ls_pb_claim *claim) {
         ls_proof_notify_refusal(entry.relay, entry.applicant, &connection->path, &verdict);
         ls_connection_close(connection, &verdict, NULL);
         return;
+    }
+    if (is_spectator_by_token(entry.applicant)) {
+        ls_label_copy(entry.member->name,
+                      entry.applicant->claims.player); /* its ticket may have come first */
     }
     entry.match->latest_issue_s = ls_max(entry.match->latest_issue_s, entry.applicant->claims.issued_s);
     entry.match->latest_expiry_s = ls_max(entry.match->latest_expiry_s, entry.applicant->claims.expires_s);

@@ -62,8 +62,9 @@ static ls_answer set_speed(ls_match *match, uint32_t speed) {
 
 /* ---- Kicking ---- */
 
-static bool is_meant(const ls_member *member, const ls_command *command) {
-    return command->player ? strcmp(member->name, command->player) == 0
+/* `spectator` is the number of the command's name, which a ticket may have had listed as another. */
+static bool is_meant(const ls_member *member, const ls_command *command, uint32_t spectator) {
+    return command->player ? strcmp(member->name, command->player) == 0 || member->number == spectator
                            : member->role != LS_ROLE(SPECTATOR) && member->seat == command->seat;
 }
 
@@ -77,13 +78,14 @@ static ls_answer kick(ls_match *match, const ls_command *command) {
         return wrong_phase(match);
     }
     bool has_kicked = false;
+    uint32_t spectator = command->player ? ls_number_of_spectator(match, command->player) : 0;
     /* One name may both play and watch. */
     for (ls_member *member = ls_match_first(match), *next = NULL; member; member = next) {
         next = ls_member_next(member);
-        if (!is_meant(member, command)) {
+        if (!is_meant(member, command, spectator)) {
             continue;
         }
-        if (!ls_match_bar(match, member->number, member->name)) {
+        if (!ls_match_bar(match, member->number, command->player ? command->player : member->name)) {
             return ls_answer_out_of_memory();
         }
         ls_match_kick(member);

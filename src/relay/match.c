@@ -211,7 +211,8 @@ ls_member *ls_match_member(const ls_match *match, uint32_t number) {
 static const ls_barred *find_barred(const ls_match *match, uint32_t number, const char *name) {
     for (size_t i = 0; i < LS_ITEM_COUNT(&match->barred, ls_barred); i++) {
         const ls_barred *barred = &LS_ITEMS(&match->barred, ls_barred)[i];
-        if (name ? strcmp(barred->name, name) == 0 : barred->number == number) {
+        if (name ? strcmp(barred->name, name) == 0
+                 : barred->number == number || barred->spectator_number == number) {
             return barred;
         }
     }
@@ -227,7 +228,7 @@ bool ls_match_bars_name(const ls_match *match, const char *name) {
 }
 
 bool ls_match_bar(ls_match *match, uint32_t number, const char *name) {
-    ls_barred barred = {.number = number};
+    ls_barred barred = {.number = number, .spectator_number = ls_number_of_spectator(match, name)};
     ls_label_copy(barred.name, name);
     if (ls_match_bars_number(match, number)) {
         return true;

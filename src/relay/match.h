@@ -33,6 +33,7 @@ typedef struct ls_seat {
 
 typedef struct ls_barred {
     uint32_t number;
+    uint32_t spectator_number; /* of the name, whose ticket from an earlier visit is barred too */
     ls_name name;
 } ls_barred;
 
@@ -52,7 +53,7 @@ struct ls_match {
     ls_list in_ended;
 
     ls_list members;
-    uint32_t last_member; /* numbers are never reused, since tickets name them */
+    uint32_t last_member; /* the latest number of a player or referee; 0 until the first */
     uint32_t player_count;
     uint32_t spectator_count;
     ls_buffer barred;

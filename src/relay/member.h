@@ -6,12 +6,10 @@
 #include "relay/addresses.h"
 #include "relay/cursor.h"
 #include "relay/donation.h"
+#include "relay/member_numbers.h"
 #include "relay/proof.h"
 #include "relay/snapshots.h"
 #include "wire/link.h"
-
-/* Spectators are not saved, so their numbers are random and say what they are. */
-#define LS_SPECTATOR_BIT UINT32_C(0x80000000)
 
 /* What every tick touches comes first, in one run of memory: see ahead.h. */
 struct ls_member {

@@ -1,5 +1,6 @@
 /* Spectators: late by the room's delay, without a voice, and no burden to the players. */
 #include <stdio.h>
+#include <string.h>
 
 #include "sim/world.h"
 
@@ -166,6 +167,11 @@ static sim_player *visit(sim_world *world, const char *name) {
     return visitor;
 }
 
+static void kick(sim_world *world, const char *name) {
+    ls_command command = {.type = LS_COMMAND_KICK, .room = "room", .player = name};
+    assert_int_equal(sim_command(world, command).status, LS_COMMAND_DONE);
+}
+
 static void one_token_is_one_place_and_a_kick_bars_its_earlier_tickets(void **state) {
     (void)state;
     sim_player *player = NULL;
@@ -182,22 +188,84 @@ static void one_token_is_one_place_and_a_kick_bars_its_earlier_tickets(void **st
     SIM_EXPECT_CLOSE(by_token, LOCKSTEP_REASON_LEFT, LS_SECOND);
 
     watch_by_token(world, "ann");
-    ls_command kick = {.type = LS_COMMAND_KICK, .room = "room", .player = "ann"};
-    assert_int_equal(ls_relay_command(world->relay, sim_instant(world), &kick).status, LS_COMMAND_DONE);
-    sim_wake_server(world);
+    kick(world, "ann");
     SIM_EXPECT_CLOSE(sim_return(first), LOCKSTEP_REASON_KICKED, LS_SECOND);
     sim_destroy(world);
 }
 
-static void a_ticket_under_another_name_does_not_keep_that_name_s_token_out(void **state) {
+static sim_world *start_with_access(ls_access access) {
+    sim_world *world = sim_create(1);
+    sim_player *players[2];
+    ls_room_settings *room = sim_add_room(world, "room", 2, 30);
+    room->access = access;
+    sim_fill(world, room, 0, players);
+    return world;
+}
+
+static sim_player *return_as(const sim_player *earlier, const char *name) {
+    lockstep_client_options options = sim_options("room", name);
+    options.ticket = earlier->ticket;
+    return sim_joined(sim_join_with(earlier->world, options));
+}
+
+static const char *last_listed(const sim_world *world) {
+    static ls_member_view members[8];
+    ls_room_view view;
+    size_t count = LS_COUNT(members);
+    assert_true(ls_relay_inspect(world->relay, "room", &view, members, &count));
+    return members[count - 1].name;
+}
+
+static void assert_is_stand_in(const char *name) {
+    assert_true(strlen(name) == 9 && name[0] == '#');
+}
+
+static void a_ticket_is_listed_under_no_name_but_its_token_s(void **state) {
     (void)state;
-    sim_player *player = NULL;
-    sim_world *world = start_delayed(&player);
-    lockstep_client_options options = sim_options("room", "bob");
-    options.ticket = visit(world, "ann")->ticket;
-    sim_joined(sim_join_with(world, options));
-    assert_false(watch_by_token(world, "bob")->closed);
+    sim_world *world = start_with_access(LS_ACCESS_TOKEN);
+    sim_player *ann = visit(world, "ann");
+    sim_player *bob = visit(world, "bob");
+    sim_restart_server(world);
+    return_as(bob, "bob");
+    assert_string_equal(last_listed(world), "bob");
+    return_as(ann, "cat");
+    assert_is_stand_in(last_listed(world));
+    watch_by_token(world, "ann");
+    assert_string_equal(last_listed(world), "ann");
     assert_int_equal(sim_counters(world).spectators, 2);
+    sim_destroy(world);
+}
+
+static void in_an_open_room_a_ticket_gets_only_a_name_that_anybody_could(void **state) {
+    (void)state;
+    sim_world *world = start_with_access(LS_ACCESS_OPEN);
+    sim_joined(sim_watch(world, "room", "rude"));
+    kick(world, "rude");
+    return_as(visit(world, "ann"), "free");
+    assert_string_equal(last_listed(world), "free");
+    return_as(visit(world, "bob"), "free");
+    assert_is_stand_in(last_listed(world));
+    return_as(visit(world, "cat"), "rude");
+    assert_is_stand_in(last_listed(world));
+    assert_false(watch_by_token(world, "free")->closed);
+    assert_int_equal(sim_counters(world).spectators, 4);
+    sim_destroy(world);
+}
+
+static void a_kick_reaches_a_name_s_spectator_ticket_however_it_is_listed(void **state) {
+    (void)state;
+    sim_world *world = start_with_access(LS_ACCESS_TOKEN);
+    sim_player *disguised = return_as(visit(world, "ann"), "bob");
+    kick(world, "ann");
+    SIM_EXPECT_CLOSE(disguised, LOCKSTEP_REASON_KICKED, LS_SECOND);
+    SIM_EXPECT_CLOSE(sim_join_by_token(world, sim_claims(world, "room", "ann")), LOCKSTEP_REASON_KICKED,
+                     LS_SECOND);
+
+    sim_player *also_watched = visit(world, "p1");
+    kick(world, "p1");
+    SIM_EXPECT_CLOSE(sim_return(also_watched), LOCKSTEP_REASON_KICKED, LS_SECOND);
+    sim_restart_server(world);
+    SIM_EXPECT_CLOSE(sim_return(also_watched), LOCKSTEP_REASON_KICKED, LS_SECOND);
     sim_destroy(world);
 }
 
@@ -210,7 +278,9 @@ int main(void) {
         cmocka_unit_test(a_spectator_has_no_voice_and_no_vote),
         cmocka_unit_test(a_thousand_spectators_catch_up_and_delay_no_frame_of_a_player),
         cmocka_unit_test(one_token_is_one_place_and_a_kick_bars_its_earlier_tickets),
-        cmocka_unit_test(a_ticket_under_another_name_does_not_keep_that_name_s_token_out),
+        cmocka_unit_test(a_ticket_is_listed_under_no_name_but_its_token_s),
+        cmocka_unit_test(in_an_open_room_a_ticket_gets_only_a_name_that_anybody_could),
+        cmocka_unit_test(a_kick_reaches_a_name_s_spectator_ticket_however_it_is_listed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -234,6 +234,25 @@ static void a_client_that_knows_more_than_the_log_is_cut_off_alone(void **state)
     }
 }
 
+static void a_state_that_missed_a_join_does_not_issue_that_ticket_again(void **state) {
+    (void)state;
+    sim_world *world = sim_create(1);
+    sim_add_room(world, "room", 3, 30);
+    sim_joined(sim_join(world, "room", "ann"));
+    sim_recording *recording = sim_find_recording(world, sim_view(world, "room").match_id);
+    size_t state_size = recording->state.bytes.size;
+    sim_player *forgotten = sim_joined(sim_join(world, "room", "bob"));
+    sim_kill(forgotten);
+    sim_kill_server(world);
+    sim_file_cut(&recording->state, state_size);
+    sim_run(world, 200 * LS_MS);
+    sim_start_server(world);
+    sim_player *newer = sim_joined(sim_join(world, "room", "cat"));
+    SIM_EXPECT_CLOSE(sim_return(forgotten), LOCKSTEP_REASON_SEAT_LOST, LS_SECOND);
+    assert_false(newer->closed);
+    sim_destroy(world);
+}
+
 static void a_damaged_or_newer_state_file_costs_only_its_own_match(void **state) {
     (void)state;
     sim_world *world = sim_create(1);
@@ -264,6 +283,7 @@ int main(void) {
         cmocka_unit_test(a_delayed_spectator_comes_back_and_stays_behind),
         cmocka_unit_test(a_power_cut_ends_the_match_by_name_and_frees_the_room),
         cmocka_unit_test(a_client_that_knows_more_than_the_log_is_cut_off_alone),
+        cmocka_unit_test(a_state_that_missed_a_join_does_not_issue_that_ticket_again),
         cmocka_unit_test(a_damaged_or_newer_state_file_costs_only_its_own_match),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
