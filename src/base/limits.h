@@ -65,7 +65,6 @@
 #define LS_MARK_SPACING (32 * LS_KIB) /* of log, between the places where it can be read back */
 #define LS_TAIL_SIZE (64 * LS_KIB)    /* of a recorded log, kept in memory at the least */
 #define LS_REVOKE_WAIT_NS (100 * LS_MS)
-#define LS_SETTLED_HOLD_NS (5 * LS_SECOND) /* that a match's state outlasts the notice, at the least */
 
 /* ---- Client ---- */
 #define LS_SILENCE_NS (500 * LS_MS)    /* starts a resume */

@@ -6,7 +6,9 @@
  *   publish   writes outbox/NAME.webhook, and removes the pending file
  *
  * The pending file is first written at the start. Whenever the process dies, the next one finds it, and takes
- * the match through the errands again unless a relay still has it. */
+ * the match through the errands again unless a relay still has it. That file may be late or fail, so the
+ * relay keeps the match's state until it has a receipt, which leaves once the outbox or the backend has the
+ * result. */
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -45,12 +47,15 @@ typedef struct match_case {
     char name[LS_JOB_NAME_SIZE];
     json_t *outcome;
     json_t *event;
+    ls_receipt *receipt;
     ls_arguments verifier;
     ls_child_limits limits;
     bool has_replay;
     bool wants_webhook;
     bool is_elsewhere; /* an earlier process has finished with it, or a relay still has it */
     bool is_whole;     /* its replay */
+    bool is_marked;    /* by a pending file */
+    bool is_safe;      /* the next process would do without its state */
     bool is_stored;    /* its event */
 } match_case;
 
@@ -79,6 +84,7 @@ static void close_case(match_case *closed) {
     ls_list_remove(&closed->node);
     json_decref(closed->outcome);
     json_decref(closed->event);
+    free(closed->receipt);
     free(closed);
 }
 
@@ -114,11 +120,13 @@ static void write_pending(ls_errand *errand) {
     ls_document_write(self->owner->disk, &pending, self->outcome, false);
 }
 
-/* Never without its replay, since retention would not find it. */
+/* Never without its replay, since retention would not find it. With no pending file it says that all is done,
+ * so it then waits until that is true. */
 static void write_outcome(const match_case *self) {
     ls_file replay = ls_replay_file(self->name);
     ls_file file = ls_outcome_file(self->name);
-    if (self->has_replay && ls_document_exists(self->owner->disk, &replay)) {
+    if (self->has_replay && (self->is_marked || self->is_safe) &&
+        ls_document_exists(self->owner->disk, &replay)) {
         ls_document_write(self->owner->disk, &file, self->outcome, false);
     }
 }
@@ -132,9 +140,13 @@ static void run_admit(ls_errand *errand) {
     bool is_finished = ls_document_exists(disk, &outcome) && !ls_document_exists(disk, &pending);
     /* A state that could not be restored is left alone, for a process that can. */
     self->is_elsewhere = is_finished || (self->inquiry.run && ls_document_exists(disk, &state));
+    self->is_safe = is_finished;
     if (!self->is_elsewhere && is_owed_anything(self)) {
-        write_pending(errand);
+        /* A verifier may be long in coming, and the relay holds the match's files open meanwhile. */
+        bool is_synced = self->verifier.count > 0;
+        self->is_safe = ls_document_write(disk, &pending, self->outcome, is_synced) && is_synced;
     }
+    self->is_marked = ls_document_exists(disk, &pending);
 }
 
 /* A verdict that an earlier process reached stands. */
@@ -176,17 +188,31 @@ static void run_publish(ls_errand *errand) {
         self->event = ls_ended_event(json_incref(self->outcome));
         self->is_stored = self->event && ls_document_write(disk, &webhook, self->event, true);
     }
-    if (self->is_stored || !self->wants_webhook) {
+    if (self->wants_webhook && !self->is_stored) {
+        return;
+    }
+    self->is_safe = true;
+    if (self->is_marked) {
         ls_disk_remove(disk, &pending);
+    } else {
+        write_outcome(self);
     }
 }
 
 /* ---- Between the errands ---- */
 
+static void release_if_safe(match_case *self) {
+    if (self->is_safe) {
+        ls_receipt_send(&self->receipt);
+    }
+}
+
 static void after_publish(ls_errand *errand) {
     match_case *self = case_of(errand);
+    release_if_safe(self);
     if (self->event) {
-        ls_webhooks_post(self->owner->webhooks, self->event, self->name, self->is_stored);
+        ls_webhooks_post(self->owner->webhooks, self->event,
+                         &(ls_match_end){self->name, self->is_stored, &self->receipt});
     }
     close_case(self);
 }
@@ -239,6 +265,7 @@ static void after_read(ls_errand *errand) {
 
 static void after_admit(ls_errand *errand) {
     match_case *self = case_of(errand);
+    release_if_safe(self);
     if (self->is_elsewhere) {
         close_case(self);
     } else {
@@ -325,6 +352,7 @@ static match_case *case_from_notice(outcomes *self, const ls_notice *notice) {
     match_case *opened = open_case(self, name, ls_outcome_from_notice(notice), &notice->settings->verifier);
     if (opened) {
         opened->wants_webhook = ls_webhooks_are_on(self->webhooks);
+        opened->receipt = ls_receipt_make(self->daemon, notice);
     } else {
         ls_log_line line;
         ls_log_start(&line, LS_LOG_ERROR, "outcome_lost");
@@ -338,7 +366,7 @@ static match_case *case_from_notice(outcomes *self, const ls_notice *notice) {
 static void after_news(ls_errand *errand) {
     match_case *self = case_of(errand);
     if (self->event) {
-        ls_webhooks_post(self->owner->webhooks, self->event, NULL, false);
+        ls_webhooks_post(self->owner->webhooks, self->event, NULL);
     }
     close_case(self);
 }

@@ -33,6 +33,7 @@ typedef struct event {
     char id[LS_EVENT_ID_SIZE];
     char name[LS_JOB_NAME_SIZE]; /* empty unless it is a match's end */
     char *body;
+    ls_receipt *receipt;
 } event;
 
 /* A pass goes through the outbox in the order of the names, a batch at a time. */
@@ -96,6 +97,7 @@ static void forget(event *gone) {
     gone->owner->count--;
     ls_list_remove(&gone->node);
     free(gone->body);
+    free(gone->receipt);
     free(gone);
 }
 
@@ -135,12 +137,13 @@ static bool is_queued(const ls_webhooks *self, const char *id) {
     return other != NULL;
 }
 
-static void add(ls_webhooks *self, const json_t *document, const char *name, bool is_stored) {
+static void add(ls_webhooks *self, const json_t *document, const ls_match_end *end) {
+    bool is_stored = end && end->is_stored;
     const char *id = ls_text_in(document, "id");
     if (is_queued(self, id)) {
         return;
     }
-    if (!make_room(self, name && !is_stored)) {
+    if (!make_room(self, end && !is_stored)) {
         turn_away(self, id, is_stored, "the queue holds webhook.max_queued events");
         return;
     }
@@ -154,14 +157,18 @@ static void add(ls_webhooks *self, const json_t *document, const char *name, boo
     }
     *added = (event){.owner = self, .is_stored = is_stored, .body = body};
     snprintf(added->id, sizeof added->id, "%s", id);
-    snprintf(added->name, sizeof added->name, "%s", name ? name : "");
+    snprintf(added->name, sizeof added->name, "%s", end ? end->name : "");
+    if (end && end->receipt) {
+        added->receipt = *end->receipt;
+        *end->receipt = NULL;
+    }
     ls_list_append(&self->events, &added->node);
     self->count++;
 }
 
-void ls_webhooks_post(ls_webhooks *self, const json_t *document, const char *name, bool is_stored) {
+void ls_webhooks_post(ls_webhooks *self, const json_t *document, const ls_match_end *end) {
     if (ls_webhooks_are_on(self)) {
-        add(self, document, name, is_stored);
+        add(self, document, end);
         ls_webhooks_run(self);
     }
 }
@@ -205,7 +212,7 @@ static void finish_load(ls_errand *errand) {
     load->needs_pass |= load->has_failed;
     json_object_foreach(load->batch, name, document) {
         if (ls_webhooks_are_on(self)) {
-            add(self, document, name, true);
+            add(self, document, &(ls_match_end){.name = name, .is_stored = true});
         }
     }
     json_decref(load->batch);
@@ -254,6 +261,7 @@ static void note_delivery(ls_webhooks *self, event *sent) {
     ls_log_number(&line, "attempts", sent->attempts);
     ls_log_write(ls_daemon_log(self->daemon), &line);
     self->delivered++;
+    ls_receipt_send(&sent->receipt);
     if (!sent->name[0]) {
         forget(sent);
         return;

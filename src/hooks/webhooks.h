@@ -7,6 +7,7 @@
 
 #include "daemon/daemon.h"
 #include "hooks/errands.h"
+#include "hooks/receipt.h"
 
 typedef struct ls_webhooks ls_webhooks;
 
@@ -15,8 +16,14 @@ ls_webhooks *ls_webhooks_open(ls_daemon *daemon, ls_errands *errands);
 
 bool ls_webhooks_are_on(const ls_webhooks *self);
 
-/* `name` is the outbox's for a match's end, and otherwise NULL. `is_stored`: its file was written. */
-void ls_webhooks_post(ls_webhooks *self, const json_t *document, const char *name, bool is_stored);
+typedef struct ls_match_end {
+    const char *name;     /* in the outbox */
+    bool is_stored;       /* its file was written */
+    ls_receipt **receipt; /* optional; taken if the event is queued, and sent once it is delivered */
+} ls_match_end;
+
+/* `end` is NULL for any other event. */
+void ls_webhooks_post(ls_webhooks *self, const json_t *document, const ls_match_end *end);
 
 /* Sends what is due, and loads what waits in the outbox. */
 void ls_webhooks_run(ls_webhooks *self);

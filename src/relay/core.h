@@ -8,7 +8,7 @@
 #include "base/timers.h"
 #include "relay/catalog.h"
 #include "relay/cookie.h"
-#include "relay/removals.h"
+#include "relay/relay.h"
 #include "wire/frame.h"
 
 #define LS_ADDRESS_BUDGETS 1024
@@ -41,7 +41,7 @@ struct ls_relay {
     ls_map holdings;      /* of addresses, by ls_address_key() */
     ls_catalog present;   /* the same as `rooms` */
     ls_catalog lingering; /* the ended ones that had started */
-    ls_removals removals;
+    ls_buffer removals;   /* ls_job: see removals.h */
     bool is_draining;
     uint32_t load;
     ls_relay_share share;

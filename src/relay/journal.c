@@ -8,6 +8,7 @@
 #include "relay/checkpoint.h"
 #include "relay/match.h"
 #include "relay/member.h"
+#include "relay/removals.h"
 
 #define MARKS_PER_CHECKPOINT 8        /* bounds the frames that a restore has to decode */
 #define DELAY_CHECKPOINT_NS LS_SECOND /* a restore dates frames by checkpoints, for the spectators */
@@ -45,19 +46,10 @@ ls_job ls_journal_job(const ls_match *match, ls_job_type type) {
     return job;
 }
 
-static bool is_state_still_needed(const ls_match *match) {
-    return match->is_settled && match->start.size > 0 &&
-           match->relay->now.ns < ls_relay_time_out(match->relay, match->settled_ns, LS_SETTLED_HOLD_NS);
-}
-
 /* Returns whether the disk has the job now. */
-static bool remove_state(ls_match *match, ls_job_type type) {
+static bool remove_state(const ls_match *match, ls_job_type type) {
     ls_job job = ls_journal_job(match, type);
-    if (is_state_still_needed(match)) {
-        ls_removals_add(match->relay, &job);
-        return false;
-    }
-    return ls_relay_store(match->relay, &job);
+    return ls_removals_submit(match, &job);
 }
 
 void ls_journal_close(ls_match *match, bool release) {

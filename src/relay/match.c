@@ -65,8 +65,8 @@ void ls_match_settle(ls_match *match) {
         return;
     }
     match->is_settled = true;
-    match->settled_ns = match->relay->now.ns;
     if (match->start.size > 0) {
+        match->awaits_acknowledgement = true;
         ls_match_notify(match, (ls_notice){.type = LS_NOTICE_MATCH_SETTLED,
                                            .cause = match->cause,
                                            .outcome = match->outcome,

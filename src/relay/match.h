@@ -75,7 +75,7 @@ struct ls_match {
     ls_buffer end;     /* its End record, until it is settled */
     uint64_t end_gate; /* the commit that settles it */
     bool is_settled;
-    uint64_t settled_ns;
+    bool awaits_acknowledgement; /* of its settling */
 
     ls_schedule schedule;
     bool schedule_changed; /* and the members have not been told */

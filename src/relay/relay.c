@@ -71,7 +71,7 @@ ls_relay *ls_relay_create(const ls_relay_settings *settings, const ls_secrets *s
     ls_list_init(&relay->closing);
     ls_list_init(&relay->ended);
     ls_list_init(&relay->spent_order);
-    if (!ls_arena_reset(&relay->packet_arena, LS_PACKET_ARENA_SIZE) || !ls_removals_open(relay)) {
+    if (!ls_arena_reset(&relay->packet_arena, LS_PACKET_ARENA_SIZE)) {
         ls_relay_destroy(relay);
         return NULL;
     }
@@ -107,7 +107,7 @@ void ls_relay_destroy(ls_relay *relay) {
     ls_map_free(&relay->holdings);
     ls_buffer_free(&relay->present.matches);
     ls_buffer_free(&relay->lingering.matches);
-    ls_removals_close(relay);
+    ls_buffer_free(&relay->removals);
     ls_timers_free(&relay->timers);
     ls_arena_free(&relay->packet_arena);
     ls_arena_free(&relay->record_arena);

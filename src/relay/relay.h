@@ -44,7 +44,7 @@ typedef enum ls_notice_type {
     LS_NOTICE_MATCH_STARTED,
     LS_NOTICE_MATCH_ENDED,
     /* Follows it once no restart can change the end: the replay is whole, or the match is not recorded. Comes
-     * again for an ended match that is restored, and its state stays for LS_SETTLED_HOLD_NS at least. */
+     * again for an ended match that is restored, and its state stays until ls_relay_acknowledge(). */
     LS_NOTICE_MATCH_SETTLED,
     LS_NOTICE_MATCH_FAILED, /* also a lobby that was closed */
     LS_NOTICE_MATCH_RESTORED,
@@ -126,6 +126,10 @@ uint64_t ls_relay_deadline(const ls_relay *relay);
 
 /* A commit, read or revoke is over. */
 void ls_relay_complete(ls_relay *relay, ls_instant now, const ls_job *job, bool succeeded);
+
+/* Answers LS_NOTICE_MATCH_SETTLED: what has to be done about the match no longer depends on its state file.
+ */
+void ls_relay_acknowledge(ls_relay *relay, const uint8_t match_id[LOCKSTEP_MATCH_ID_SIZE]);
 
 /* Before the first datagram: each file of spent rooms, the oldest first, and then each saved match.
  * The first gives false if the file was damaged or is of a later release, or memory ran out; what could be

@@ -1,38 +1,30 @@
 #include "relay/removals.h"
 
-#include "relay/core.h"
+#include <string.h>
 
-typedef struct removal {
-    ls_job job;
-    uint64_t added_ns;
-} removal;
+#include "relay/match.h"
 
-static uint64_t next_due(const ls_relay *relay) {
-    const ls_buffer *waiting = &relay->removals.waiting;
-    return ls_relay_time_out(relay, waiting->size > 0 ? LS_ITEMS(waiting, removal)->added_ns : LS_NEVER,
-                             LS_SETTLED_HOLD_NS);
-}
-
-static void on_timer(ls_timer *timer) {
-    ls_relay *relay = LS_OWNER(timer, ls_relay, removals.timer);
-    ls_buffer *waiting = &relay->removals.waiting;
-    while (next_due(relay) <= relay->now.ns) {
-        ls_relay_store(relay, &LS_ITEMS(waiting, removal)->job);
-        ls_buffer_consume(waiting, sizeof(removal));
+bool ls_removals_submit(const ls_match *match, const ls_job *job) {
+    if (match->awaits_acknowledgement) {
+        ls_buffer_append(&match->relay->removals, job, sizeof *job);
+        return false;
     }
-    ls_timers_move(&relay->timers, timer, next_due(relay));
+    return ls_relay_store(match->relay, job);
 }
 
-bool ls_removals_open(ls_relay *relay) {
-    return ls_timers_add(&relay->timers, &relay->removals.timer, on_timer);
-}
-
-void ls_removals_close(ls_relay *relay) {
-    ls_timers_remove(&relay->timers, &relay->removals.timer);
-    ls_buffer_free(&relay->removals.waiting);
-}
-
-void ls_removals_add(ls_relay *relay, const ls_job *job) {
-    ls_buffer_append(&relay->removals.waiting, &(removal){*job, relay->now.ns}, sizeof(removal));
-    ls_timers_move(&relay->timers, &relay->removals.timer, next_due(relay));
+void ls_relay_acknowledge(ls_relay *relay, const uint8_t match_id[LOCKSTEP_MATCH_ID_SIZE]) {
+    ls_match *match = ls_match_by_id(relay, match_id);
+    if (match) {
+        match->awaits_acknowledgement = false;
+    }
+    ls_job *jobs = LS_ITEMS(&relay->removals, ls_job);
+    size_t count = LS_ITEM_COUNT(&relay->removals, ls_job);
+    for (size_t i = 0; i < count; i++) {
+        if (memcmp(jobs[i].match_id, match_id, LOCKSTEP_MATCH_ID_SIZE) == 0) {
+            ls_relay_store(relay, &jobs[i]);
+            jobs[i] = jobs[count - 1];
+            relay->removals.size -= sizeof *jobs;
+            return;
+        }
+    }
 }

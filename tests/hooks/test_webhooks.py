@@ -1,5 +1,6 @@
 """Webhooks, from the real daemon to a receiver on loopback."""
 import json
+import os
 import signal
 
 from harness import LOCKSTEPD, room
@@ -10,10 +11,20 @@ def is_end(event):
     return event["type"] == "match.ended"
 
 
+def open_once_read(pipe):
+    try:
+        return os.fdopen(os.open(pipe, os.O_WRONLY | os.O_NONBLOCK), "wb")
+    except OSError:
+        return None
+
+
 class WebhookTest(HookTest):
     def serve(self, receiver, *rooms, **keys):
         webhook = {"url": f"{receiver.url}/hook", "first_retry": "10ms", **keys}
         return self.start_daemon(*(rooms or [brief_room("solo*")]), sections={"webhook": webhook})
+
+    def states(self, daemon):
+        return list(daemon.state_dir.glob("running/*.state"))
 
     def drain(self, daemon):
         daemon.signal(signal.SIGUSR1)
@@ -168,6 +179,22 @@ class WebhookTest(HookTest):
         receiver.wait_for(daemon, "ended")
         self.assertNotIn("hunter2", daemon.errors.text)
 
+    def test_no_tick_waits_for_the_certificates_to_be_read(self):
+        certificate = self.make_certificate()
+        pipe = self.make_folder() / "slow.pem"
+        os.mkfifo(pipe)
+        receiver = Receiver(self, certificate=certificate).start()
+        daemon = self.serve(receiver, room("solo", players=1, tick_rate=240), ca_file=str(pipe))
+        player = self.join(daemon.address, "solo", "ann")
+        with daemon.wait_for(lambda: open_once_read(pipe), "the reading of the certificates") as slow:
+            player.wait_for_more_frames(30)
+            self.join(daemon.address, "solo", "bob", "--spectate").wait_for_frames(30)
+            self.assertEqual(receiver.attempts, [])
+            certificate_text = certificate.read_bytes()
+            certificate.replace(pipe)
+            slow.write(certificate_text)
+        receiver.wait_for(daemon, "started")
+
     def test_a_ca_file_that_is_missing_is_a_mistake(self):
         config = self.write_config(room("solo"),
                                    sections={"webhook": {"url": Receiver(self).url, "ca_file": "no"}})
@@ -194,8 +221,22 @@ class WebhookTest(HookTest):
 
     def test_an_end_is_sent_even_if_it_cannot_be_stored(self):
         receiver = Receiver(self).start()
-        daemon = self.serve(receiver)
+        daemon = self.serve(receiver, brief_room("solo", linger="1s"))
         (daemon.state_dir / "outbox").rmdir()
         self.play(daemon, "solo")
         self.assertEqual(receiver.wait_for(daemon, "ended")[0]["end"]["cause"], "time_limit")
         daemon.wait_for_event("disk_failed", action="create")
+        daemon.wait_for(lambda: not self.states(daemon), "the removal of the state")
+
+    def test_an_end_that_is_neither_stored_nor_delivered_survives_a_restart(self):
+        receiver = Receiver(self, lambda event: 503).start()
+        daemon = self.serve(receiver, brief_room("solo", linger="1s"))
+        (daemon.state_dir / "outbox").rmdir()
+        self.play(daemon, "solo")
+        daemon.wait_for(lambda: any(b"match.ended" in sent.body for sent in receiver.attempts), "a refusal")
+        daemon.stop()
+        receiver.status = lambda event: 200
+        daemon = self.restart(daemon)
+        self.assertEqual(receiver.wait_for(daemon, "ended")[0]["end"]["cause"], "time_limit")
+        daemon.wait_for(lambda: not self.states(daemon), "the removal of the state")
+        self.assertEqual(list(self.outcomes(daemon)), ["solo"])

@@ -172,12 +172,13 @@ static void a_match_settles_only_when_the_disk_has_its_end(void **state) {
     sim_destroy(world);
 }
 
-static void the_state_outlasts_the_notice_though_everybody_left_or_the_disk_failed(void **state) {
+static void the_state_waits_for_the_acknowledgement_though_all_left_or_the_disk_failed(void **state) {
     (void)state;
     for (int disk_fails = 0; disk_fails < 2; disk_fails++) {
         sim_player *players[2];
         sim_world *world = start_duel(players, LS_ACCESS_OPEN);
         const sim_history *history = players[0]->history;
+        world->hooks_latency_ns = LS_MINUTE;
         sim_set_down(players[0], disk_fails);
         if (disk_fails) {
             sim_steer(world, "room", LS_COMMAND_END);
@@ -188,7 +189,7 @@ static void the_state_outlasts_the_notice_though_everybody_left_or_the_disk_fail
         SIM_RUN_UNTIL(world, history->ledger->settlings == 1, LS_SECOND)
         world->disk.full = disk_fails;
         sim_return(players[0]); /* a new process costs a checkpoint */
-        sim_run(world, LS_SETTLED_HOLD_NS - 10 * LS_MS);
+        sim_run(world, world->hooks_latency_ns - 10 * LS_MS);
         assert_int_equal(world->notices[LS_NOTICE_UNRECORDED], disk_fails);
         assert_true(history->recording->state.bytes.size > 0);
         sim_run(world, 2 * LS_SECOND);
@@ -241,7 +242,7 @@ int main(void) {
         cmocka_unit_test(an_idle_relay_is_drained_at_once_and_not_before),
         cmocka_unit_test(a_drain_waits_for_a_delayed_spectator_but_not_for_a_player_who_is_gone),
         cmocka_unit_test(a_match_settles_only_when_the_disk_has_its_end),
-        cmocka_unit_test(the_state_outlasts_the_notice_though_everybody_left_or_the_disk_failed),
+        cmocka_unit_test(the_state_waits_for_the_acknowledgement_though_all_left_or_the_disk_failed),
         cmocka_unit_test(a_kill_at_any_moment_of_the_end_still_brings_the_notice),
         cmocka_unit_test(a_match_whose_end_the_disk_refuses_settles_as_unrecorded_even_at_a_stop),
     };

@@ -166,7 +166,8 @@ void sim_forget_answers(sim_world *world) {
         sim_ledger *ledger = ledger_at(world, i);
         ledger->inputs_known = ledger->inputs_kept;
         ledger->awaits_settling = false;
-        ledger->settled_ns = 0;
+        ledger->is_settled = false;
+        ledger->acknowledge_ns = 0;
     }
 }
 
@@ -207,7 +208,7 @@ static bool is_one_record(ls_bytes bytes, ls_record_kind kind) {
 
 static void check_settling(sim_world *world, sim_ledger *ledger, const ls_notice *notice) {
     const sim_recording *recording = sim_find_recording(world, ledger->id);
-    SIM_CHECK(world, !ledger->settled_ns && notice->cause && is_one_record(notice->start, LS_RECORD(START)));
+    SIM_CHECK(world, !ledger->is_settled && notice->cause && is_one_record(notice->start, LS_RECORD(START)));
     SIM_CHECK(world,
               ledger->awaits_settling ? is_one_record(notice->end, LS_RECORD(END)) : notice->end.size == 0);
     SIM_CHECK(world, notice->settings->tick_rate == ledger->settings.tick_rate);
@@ -217,7 +218,9 @@ static void check_settling(sim_world *world, sim_ledger *ledger, const ls_notice
     SIM_CHECK(world, ledger->settlings == 0 || (recording && recording->lost_power) ||
                          (notice->cause == ledger->cause && notice->outcome == ledger->outcome));
     ledger->awaits_settling = false;
-    ledger->settled_ns = world->now_ns;
+    ledger->is_settled = true;
+    ledger->acknowledge_ns = world->now_ns + world->hooks_latency_ns;
+    world->acknowledge_ns = ls_min(world->acknowledge_ns, ledger->acknowledge_ns);
     ledger->settlings++;
     ledger->cause = notice->cause;
     ledger->outcome = notice->outcome;
@@ -244,7 +247,7 @@ void sim_check_state_may_go(const sim_world *world, const ls_job *job) {
     const sim_ledger *ledger = sim_ledger_of(world, job->match_id);
     if (ledger) {
         SIM_CHECK(world, !ledger->awaits_settling || job->type == LS_JOB_REVOKE);
-        SIM_CHECK(world, !ledger->settled_ns || world->now_ns >= ledger->settled_ns + LS_SETTLED_HOLD_NS);
+        SIM_CHECK(world, ledger->acknowledge_ns == 0);
     }
 }
 

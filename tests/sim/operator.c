@@ -68,6 +68,21 @@ void sim_drain_server(sim_world *world) {
     sim_wake_server(world);
 }
 
+uint64_t sim_acknowledge(sim_world *world) {
+    uint64_t next_ns = LS_NEVER;
+    for (size_t i = 0; i < LS_ITEM_COUNT(&world->ledgers, sim_ledger *); i++) {
+        sim_ledger *ledger = LS_ITEMS(&world->ledgers, sim_ledger *)[i];
+        if (ledger->acknowledge_ns > world->now_ns) {
+            next_ns = ls_min(next_ns, ledger->acknowledge_ns);
+        } else if (ledger->acknowledge_ns) {
+            ledger->acknowledge_ns = 0;
+            ls_relay_acknowledge(world->relay, ledger->id);
+            world->in_product = false;
+        }
+    }
+    return next_ns;
+}
+
 ls_room_view sim_view(const sim_world *world, const char *room) {
     ls_room_view view;
     size_t count = 0;

@@ -26,8 +26,9 @@ typedef struct sim_ledger {
     bool is_end_kept;
     uint32_t pace_commands;
 
-    bool awaits_settling; /* in this process */
-    uint64_t settled_ns;  /* likewise; 0 if it was not */
+    bool awaits_settling;    /* in this process */
+    bool is_settled;         /* likewise */
+    uint64_t acknowledge_ns; /* when the hooks will answer that, or 0 if they owe nothing */
     uint32_t settlings;
     lockstep_end_cause cause;
     lockstep_outcome outcome;
@@ -55,6 +56,9 @@ void sim_reload(sim_world *world);
 void sim_rotate_secret(sim_world *world);
 
 void sim_drain_server(sim_world *world);
+
+/* Plays the hooks: acknowledges the settled matches whose time has come. Returns the next such time. */
+uint64_t sim_acknowledge(sim_world *world);
 
 /* The room must have a match. */
 ls_room_view sim_view(const sim_world *world, const char *room);

@@ -87,7 +87,9 @@ static bool reaches(const sim_player *player, const ls_path *path) {
 
 void sim_wake_server(sim_world *world) {
     bool has_news = world->relay_inbox.size > 0 || world->disk.done.size > 0;
-    uint64_t due_ns = has_news ? 0 : world->relay ? ls_relay_deadline(world->relay) : LS_NEVER;
+    uint64_t due_ns = has_news       ? 0
+                      : world->relay ? ls_min(ls_relay_deadline(world->relay), world->acknowledge_ns)
+                                     : LS_NEVER;
     ls_timers_move(&world->timers, &world->relay_timer, ls_max(due_ns, world->stalled_until_ns));
 }
 
@@ -108,6 +110,9 @@ static void run_relay(ls_timer *timer) {
         sim_inject(world, &waiting->path, (ls_bytes){waiting->data, waiting->size});
     }
     if (world->relay) {
+        if (world->acknowledge_ns <= world->now_ns) {
+            world->acknowledge_ns = sim_acknowledge(world);
+        }
         world->in_product = true;
         ls_relay_run(world->relay, sim_instant(world));
         world->in_product = false;
@@ -301,6 +306,8 @@ sim_world *sim_create(uint64_t seed) {
     world->now_ns = world->start_ns = seeded_below(&world->random, 1000 * LS_HOUR);
     world->settings = ls_relay_defaults();
     world->settings.rooms = world->rooms;
+    world->hooks_latency_ns = 5 * LS_SECOND;
+    world->acknowledge_ns = LS_NEVER;
     world->secrets.token_count = 1;
     set_secret(&world->secrets.tokens[0], 'j');
     set_secret(&world->secrets.ticket, 't');
