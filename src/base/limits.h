@@ -34,11 +34,14 @@
 #define LS_UNCLAIMED_LIFE_NS (15 * LS_SECOND)
 #define LS_HANDSHAKE_QUEUE_NS (250 * LS_MS) /* the longest wait for the handshake budget */
 #define LS_REFUSALS_PER_SECOND 10000        /* unsealed ones, in all */
-#define LS_BACKLOG_BANDWIDTH (24 * LS_MIB)  /* bytes a second, for all who are catching up together */
+#define LS_PACKETS_PER_SECOND 5000         /* from one connection; a status or a request counts as one more */
+#define LS_PACKET_BURST_NS (200 * LS_MS)   /* of that rate, at once */
+#define LS_BACKLOG_BANDWIDTH (24 * LS_MIB) /* bytes a second, for all who are catching up together */
 #define LS_CLOCK_SPACING_NS (250 * LS_MS)
 
 /* ---- Relay: matches ---- */
 #define LS_STALL_NS (250 * LS_MS) /* later than this, a tick sets a new anchor */
+#define LS_DRAIN_NS LS_MS         /* that a tick waits for the datagrams which the kernel already holds */
 #define LS_FRAME_EVENTS_MAX (4 * LOCKSTEP_SEATS_MAX)
 #define LS_FRAME_BUDGET_INPUTS_MAX 256
 #define LS_SPECTATORS_MAX 1000

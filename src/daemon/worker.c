@@ -11,7 +11,7 @@
 #include "daemon/thread.h"
 
 #define BATCHES_PER_WAKE 2
-#define BATCHES_PER_DRAIN 256 /* about a full socket buffer; a flood cannot put a tick off for longer */
+#define BATCHES_PER_DRAIN 4 /* at the least, however slow the machine */
 #define STOP_WAIT_MS 100
 #define STOP_WAITS 10
 #define NAP_NS (2 * LS_MS)
@@ -58,9 +58,10 @@ static void on_completion(void *context, const ls_job *job, bool succeeded) {
     }
 }
 
-static void receive(ls_worker *worker, ls_udp *udp, int batches_max) {
+/* Until the socket is empty, or it has read so many batches and the time is up. */
+static void receive(ls_worker *worker, ls_udp *udp, int batches, uint64_t until_ns) {
     size_t count = LS_UDP_BATCH;
-    for (int batch = 0; batch < batches_max && count == LS_UDP_BATCH; batch++) {
+    for (int batch = 0; (batch < batches || worker->now.ns < until_ns) && count == LS_UDP_BATCH; batch++) {
         count = ls_udp_receive(udp);
         ls_worker_read_time(worker);
         ls_path paths[LS_UDP_BATCH];
@@ -125,9 +126,11 @@ static void watch_socket(ls_worker *worker, size_t index, bool awaits_room) {
 static void do_what_is_due(ls_worker *worker) {
     ls_sockets *sockets = &worker->sockets;
     if (ls_relay_deadline(worker->relay) <= ls_worker_read_time(worker).ns) {
-        /* An input that the kernel already holds belongs in the frame about to be sealed. */
+        /* An input that the kernel already holds belongs in the frame about to be sealed. But a flood
+         * never runs dry. */
+        uint64_t until_ns = worker->now.ns + LS_DRAIN_NS;
         for (size_t i = 0; i < sockets->count; i++) {
-            receive(worker, sockets->items[i], BATCHES_PER_DRAIN);
+            receive(worker, sockets->items[i], BATCHES_PER_DRAIN, until_ns);
         }
         unload_ferry(worker);
         /* A commit that is done must not count as late because this thread was. */
@@ -182,7 +185,7 @@ static void on_socket(uv_poll_t *poll, int status, int events) {
                      worker->awaits_room[index]); /* libuv stops at an error; a read clears it */
     }
     if (status < 0 || (events & UV_READABLE)) {
-        receive(worker, worker->sockets.items[index], BATCHES_PER_WAKE);
+        receive(worker, worker->sockets.items[index], BATCHES_PER_WAKE, 0);
     }
     finish_turn(worker);
 }

@@ -91,6 +91,10 @@ void ls_connection_serve(ls_connection *connection, ls_member *member) {
     connection->handshake = NULL;
 }
 
+void ls_connection_charge(ls_connection *connection) {
+    ls_budget_spend(&connection->packet_budget, connection->relay->now.ns, LS_SECOND / LS_PACKETS_PER_SECOND);
+}
+
 bool ls_connection_is_reliable(const ls_connection *connection) {
     return connection->path.socket == LS_SOCKET_STREAM;
 }
@@ -185,6 +189,9 @@ ls_reject ls_connection_receive(ls_relay *relay, const ls_path *from, ls_bytes d
         ls_relay_refuse(relay, from, datagram, LOCKSTEP_REASON_UNKNOWN_CONNECTION);
         return LS_REJECT_UNKNOWN_CONNECTION;
     }
+    if (ls_budget_open_at(&connection->packet_budget, LS_PACKET_BURST_NS) > relay->now.ns) {
+        return LS_REJECT_BUSY;
+    }
 
     const ls_pb_packet *packet = NULL;
     ls_reject reject =
@@ -192,6 +199,7 @@ ls_reject ls_connection_receive(ls_relay *relay, const ls_path *from, ls_bytes d
     if (reject) {
         return reject;
     }
+    ls_connection_charge(connection); /* only now, or a forger could spend it */
     bool from_home = same_path(from, &connection->path);
     bool from_candidate = !from_home && credit_candidate(connection, from, datagram);
     bool was_closing = connection->state == LS_CLOSING;

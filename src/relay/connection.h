@@ -31,6 +31,7 @@ struct ls_connection {
     ls_relay *relay;
     ls_connection_state state;
     ls_member *member; /* while serving */
+    ls_budget packet_budget;
     ls_path path;
     ls_channel channel;
     ls_candidate candidate; /* from here on, an ordinary datagram touches nothing */
@@ -60,6 +61,9 @@ void ls_connection_serve(ls_connection *connection, ls_member *member);
 
 /* Sends the verdict, now and whenever the client speaks again. `inputs_sealed` is NULL if unknown. */
 void ls_connection_close(ls_connection *connection, const ls_verdict *verdict, const uint64_t *inputs_sealed);
+
+/* Takes one packet's worth from its budget. While that is overdrawn, its datagrams are dropped unread. */
+void ls_connection_charge(ls_connection *connection);
 
 bool ls_connection_is_reliable(const ls_connection *connection);
 

@@ -3,6 +3,7 @@
 #include <sodium.h>
 #include <string.h>
 
+#include "relay/connection.h"
 #include "relay/match.h"
 #include "relay/member.h"
 #include "relay/results.h"
@@ -180,6 +181,10 @@ static lockstep_reason take_record(ls_member *member, const ls_record *record) {
     bool is_valid = true;
     if (!ls_arena_reset_for_record(arena, record->size)) {
         return LOCKSTEP_REASON_OUT_OF_MEMORY;
+    }
+    /* A datagram holds a hundred of these, and each may concern the whole room. */
+    if (record->kind == LS_RECORD(STATUS) || record->kind == LS_RECORD(REQUEST)) {
+        ls_connection_charge(member->connection);
     }
     switch (record->kind) {
     case LS_RECORD(STATUS):
