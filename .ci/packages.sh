@@ -3,7 +3,7 @@
 
 BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkg-config protobuf-c-compiler libprotobuf-c-dev libsodium-dev
     libuv1-dev libyaml-dev libjansson-dev libmicrohttpd-dev libcurl4-openssl-dev libwslay-dev libgnutls28-dev)
-TEST_PACKAGES=("${BUILD_PACKAGES[@]}" g++ groff-base libcmocka-dev libenet-dev libfixmath-dev
+TEST_PACKAGES=("${BUILD_PACKAGES[@]}" g++ groff-base iproute2 libcmocka-dev libenet-dev libfixmath-dev
     protobuf-compiler python3 python3-dissononce python3-jsonschema python3-jwt
     python3-mpmath python3-protobuf python3-pyte python3-websockets python3-yaml openssl)
 LINT_PACKAGES=("${TEST_PACKAGES[@]}" clang-format clang-tidy flake8 gcc-mingw-w64-x86-64-win32 mypy shellcheck

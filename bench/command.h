@@ -27,6 +27,7 @@ extern const bench_command bench_tick_rate_command;
 extern const bench_command bench_refusals_command;
 extern const bench_command bench_restart_command;
 extern const bench_command bench_memory_command;
+extern const bench_command bench_flood_command;
 extern const bench_command bench_det_command;
 
 /* Set by SIGINT and SIGTERM, so that a run stops its daemon and removes its files. */

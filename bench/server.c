@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "command.h"
@@ -174,10 +175,32 @@ bool bench_server_anonymous_kib(const bench_server *server, uint64_t *size_kib) 
     return *size_kib > 0 || bench_fail("%s gives no RssAnon", path);
 }
 
+uint64_t bench_server_cpu_ns(const bench_server *server) {
+    clockid_t clock = 0;
+    struct timespec used = {0};
+    if (clock_getcpuclockid(server->process, &clock) == 0) {
+        clock_gettime(clock, &used);
+    }
+    return (uint64_t)used.tv_sec * BENCH_SECOND + (uint64_t)used.tv_nsec;
+}
+
 bool bench_server_has_logged(const bench_server *server, const char *text) {
     char path[FILE_PATH_SIZE];
     char rest[LINE_SIZE];
     return find_line(path_of(server, LOG, path), text, rest);
+}
+
+uint64_t bench_server_log_lines(const bench_server *server) {
+    char path[FILE_PATH_SIZE];
+    FILE *file = fopen(path_of(server, LOG, path), "re");
+    uint64_t count = 0;
+    for (int character = 0; file && (character = getc(file)) != EOF;) {
+        count += character == '\n';
+    }
+    if (file) {
+        fclose(file);
+    }
+    return count;
 }
 
 bool bench_server_token(const bench_server *server, const char *room, const char *player, const char *ttl,

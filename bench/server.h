@@ -32,7 +32,12 @@ bool bench_server_relaunch(bench_server *server);
 /* Its RssAnon. */
 bool bench_server_anonymous_kib(const bench_server *server, uint64_t *size_kib);
 
+/* That all its threads have used; 0 if it is unknown. */
+uint64_t bench_server_cpu_ns(const bench_server *server);
+
 bool bench_server_has_logged(const bench_server *server, const char *text);
+
+uint64_t bench_server_log_lines(const bench_server *server);
 
 /* From the lockstepctl beside this program. */
 bool bench_server_token(const bench_server *server, const char *room, const char *player, const char *ttl,

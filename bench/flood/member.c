@@ -1,0 +1,104 @@
+/* A player of the match whose client has no pacing. Each datagram is sealed, and full of inputs and of
+ * changes to its status, which the whole room has to be told of. It acknowledges nothing. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "command.h"
+#include "strangers.h"
+#include "wire/draft.h"
+
+#define CHUNK_SIZE 500
+#define RECORD_SIZE_MAX 64
+#define AHEAD_MAX (16 * LS_KIB) /* of what the relay has confirmed; then it goes back there */
+
+/* The same record without end. */
+typedef struct stream {
+    uint8_t bytes[CHUNK_SIZE + 2 * RECORD_SIZE_MAX];
+    size_t record_size;
+    uint64_t offset;
+    uint64_t confirmed;
+} stream;
+
+typedef struct member {
+    ls_channel channel;
+    stream streams[LS_STREAM_GAME + 1];
+} member;
+
+static bool fill(stream *self, ls_record_kind kind, const ProtobufCMessage *message) {
+    ls_buffer record = {0};
+    bool is_encoded = ls_record_encode(&record, kind, message);
+    self->record_size = record.size;
+    for (size_t i = 0; is_encoded && i < sizeof self->bytes; i++) {
+        self->bytes[i] = record.data[i % record.size];
+    }
+    ls_buffer_free(&record);
+    return is_encoded;
+}
+
+static bool prepare(flood_source *source, uint64_t count) {
+    (void)count;
+    static const ls_identity identity = {.room = FLOOD_ROOM, .player = "flooder"};
+    ls_pb_status status = LS_PB_INIT(STATUS);
+    status.ready = true;
+    status.progress = 100;
+    ls_pb_input input = LS_PB_INIT(INPUT);
+    input.data = ls_pb_bytes("sixteen bytes in", 16);
+    member *self = source->state = calloc(1, sizeof *self);
+    if (!self || !fill(&self->streams[LS_STREAM_CONTROL], LS_RECORD(STATUS), &status.base) ||
+        !fill(&self->streams[LS_STREAM_GAME], LS_RECORD(INPUT), &input.base)) {
+        return bench_fail("out of memory");
+    }
+    ls_attempt attempt;
+    uint8_t answer[LOCKSTEP_DATAGRAM_MAX];
+    size_t size = flood_greet(source, 0, &identity, &attempt)
+                      ? flood_source_ask(source, 0, (ls_bytes){attempt.datagram, attempt.size}, answer)
+                      : 0;
+    LS_STACK_ARENA(arena, LS_PACKET_ARENA_SIZE);
+    return size > 0 && (ls_attempt_finish(&attempt, (ls_bytes){answer, size}, &arena, &self->channel) ||
+                        bench_fail("the flooding member was not welcomed"));
+}
+
+static size_t write_packet(flood_source *source, uint8_t *datagram) {
+    member *self = source->state;
+    ls_pb_chunk chunks[LS_COUNT(self->streams)];
+    ls_pb_chunk *chunk_list[LS_COUNT(self->streams)];
+    for (uint32_t i = 0; i < LS_COUNT(self->streams); i++) {
+        stream *from = &self->streams[i];
+        from->offset = from->offset - from->confirmed > AHEAD_MAX ? from->confirmed : from->offset;
+        chunks[i] = (ls_pb_chunk)LS_PB_INIT(CHUNK);
+        chunks[i].stream = i;
+        chunks[i].offset = from->offset;
+        chunks[i].data = ls_pb_bytes(from->bytes + from->offset % from->record_size, CHUNK_SIZE);
+        chunk_list[i] = &chunks[i];
+        from->offset += CHUNK_SIZE;
+    }
+    ls_pb_claim claim = LS_PB_INIT(CLAIM);
+    claim.instance = 1;
+    ls_pb_packet packet = LS_PB_INIT(PACKET);
+    packet.claim = self->channel.received_count == 0 ? &claim : NULL;
+    packet.chunks = chunk_list;
+    packet.n_chunks = LS_COUNT(chunk_list);
+    return ls_channel_seal(&self->channel, &packet, datagram);
+}
+
+static void take_receipts(flood_source *source, ls_bytes answer) {
+    member *self = source->state;
+    LS_STACK_ARENA(arena, LS_PACKET_ARENA_SIZE);
+    const ls_pb_packet *packet = NULL;
+    if (ls_channel_open(&self->channel, 0, answer, &arena, &packet) != LS_ACCEPTED) {
+        return;
+    }
+    for (size_t i = 0; i < packet->n_receipts; i++) {
+        const ls_pb_receipt *receipt = packet->receipts[i];
+        if (receipt->stream < LS_COUNT(self->streams)) {
+            self->streams[receipt->stream].confirmed = receipt->received;
+        }
+    }
+}
+
+const flood_kind flood_member = {"member",
+                                 1,
+                                 .is_at_full_speed = true,
+                                 .prepare = prepare,
+                                 .write = write_packet,
+                                 .take_answer = take_receipts};

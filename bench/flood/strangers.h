@@ -1,0 +1,10 @@
+#ifndef BENCH_FLOOD_STRANGERS_H
+#define BENCH_FLOOD_STRANGERS_H
+
+#include "client/attempt.h"
+#include "source.h"
+
+/* Fetches a cookie for the address, and leaves the attempt with its HELLO. Says why when it fails. */
+bool flood_greet(flood_source *source, uint32_t address, const ls_identity *identity, ls_attempt *attempt);
+
+#endif
