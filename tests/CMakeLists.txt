@@ -25,6 +25,6 @@ function(lockstep_python_test name file)
 endfunction()
 
 foreach(folder base det wire replay relay client clock socket config sim daemon programs interop td
-               admin hooks websocket fuzz compat)
+               admin hooks websocket fuzz compat limits soak)
   add_subdirectory(${folder})
 endforeach()

@@ -1,0 +1,1 @@
+lockstep_python_test(limits_table test_table.py)
