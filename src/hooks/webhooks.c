@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "base/budget.h"
+#include "hooks/backlog.h"
 #include "hooks/events.h"
 #include "hooks/fetch.h"
 #include "hooks/outbox.h"
@@ -12,7 +13,6 @@
 
 #define SENDING_MAX 8
 #define ATTEMPTS_MAX 12 /* after which an event makes way; one that is stored comes back */
-#define BATCH_MAX 256   /* events loaded at once */
 #define WARNING_COST_NS LS_SECOND
 #define WARNING_BURST_NS (20 * LS_SECOND)
 
@@ -36,19 +36,6 @@ typedef struct event {
     ls_receipt *receipt;
 } event;
 
-/* A pass goes through the outbox in the order of the names, a batch at a time. */
-typedef struct backlog {
-    ls_errand errand;
-    bool needs_pass; /* the outbox may hold what the queue and the present pass do not */
-    bool is_passing;
-    bool is_loading; /* all below is then the errand's */
-    char after[LS_JOB_NAME_SIZE];
-    size_t room;
-    json_t *batch; /* events by name */
-    bool has_more;
-    bool has_failed;
-} backlog;
-
 struct ls_webhooks {
     ls_daemon *daemon;
     ls_errands *errands;
@@ -57,7 +44,7 @@ struct ls_webhooks {
     ls_list events; /* oldest first */
     size_t count;
     event *sending[SENDING_MAX];
-    backlog backlog;
+    ls_backlog backlog;
     ls_budget warnings;
     uint64_t delivered;
     uint64_t failed; /* attempts */
@@ -70,10 +57,6 @@ static const ls_webhook_settings *settings_of(const ls_webhooks *self) {
 
 bool ls_webhooks_are_on(const ls_webhooks *self) {
     return settings_of(self)->url[0] != '\0';
-}
-
-static bool has_backlog(const ls_webhooks *self) {
-    return self->backlog.needs_pass || self->backlog.is_passing;
 }
 
 static event *event_at(const ls_webhooks *self, const ls_list *node) {
@@ -175,64 +158,18 @@ void ls_webhooks_post(ls_webhooks *self, const json_t *document, const ls_match_
 
 /* ---- The outbox ---- */
 
-static void load_one(ls_disk *disk, backlog *load, const ls_file *file) {
-    json_t *document = ls_document_read(disk, file);
-    if (json_object_get(document, "id")) {
-        load->has_failed |= json_object_set_nocheck(load->batch, load->after, document) != 0;
-    }
-    json_decref(document);
-}
-
-static void run_load(ls_errand *errand) {
-    ls_webhooks *self = LS_OWNER(errand, ls_webhooks, backlog.errand);
-    backlog *load = &self->backlog;
-    ls_disk *disk = ls_daemon_disk(self->daemon);
-    ls_file last = ls_webhook_file(load->after);
-    ls_buffer files = {0};
-    load->batch = json_object();
-    load->has_failed = !ls_disk_list(disk, LS_FOLDER_OUTBOX, &files);
-    load->has_more = false;
-    for (size_t i = 0; i < LS_ITEM_COUNT(&files, ls_file) && !load->has_more; i++) {
-        const ls_file *file = &LS_ITEMS(&files, ls_file)[i];
-        if (strcmp(file->name, last.name) > 0 && ls_file_stem(file, LS_WEBHOOK_SUFFIX, load->after)) {
-            load_one(disk, load, file);
-            load->has_more = json_object_size(load->batch) == load->room;
-        }
-    }
-    ls_buffer_free(&files);
-}
-
-static void finish_load(ls_errand *errand) {
-    ls_webhooks *self = LS_OWNER(errand, ls_webhooks, backlog.errand);
-    backlog *load = &self->backlog;
+static void take_batch(ls_backlog *backlog, json_t *batch, bool has_failed) {
+    ls_webhooks *self = LS_OWNER(backlog, ls_webhooks, backlog);
     const char *name;
     json_t *document;
-    load->is_loading = false;
-    load->is_passing = load->has_more;
-    load->needs_pass |= load->has_failed;
-    json_object_foreach(load->batch, name, document) {
+    json_object_foreach(batch, name, document) {
         if (ls_webhooks_are_on(self)) {
             add(self, document, &(ls_match_end){.name = name, .is_stored = true});
         }
     }
-    json_decref(load->batch);
-    if (!load->has_failed) { /* otherwise the next beat tries again */
+    if (!has_failed) { /* otherwise the next beat tries again */
         ls_webhooks_run(self);
     }
-}
-
-static void load_backlog(ls_webhooks *self) {
-    backlog *load = &self->backlog;
-    size_t room = (size_t)ls_excess(settings_of(self)->max_queued, self->count);
-    if (load->is_loading || room == 0 || !has_backlog(self)) {
-        return;
-    }
-    if (!load->is_passing) {
-        *load = (backlog){.is_passing = true, .errand = {.run = run_load, .done = finish_load}};
-    }
-    load->is_loading = true;
-    load->room = (size_t)ls_min(room, BATCH_MAX);
-    ls_errands_add(self->errands, LS_QUEUE_OUTBOX, &load->errand);
 }
 
 /* If the event could not be stored, the pending file stood in for it. */
@@ -278,7 +215,7 @@ static void note_failure(ls_webhooks *self, event *sent, const char *problem) {
     sent->stage = WAITING;
     sent->due_ms =
         uv_now(self->timer.loop) + ls_event_wait_ms(settings_of(self)->first_retry_ns, sent->attempts);
-    bool makes_way = !sent->name[0] || (sent->is_stored && has_backlog(self));
+    bool makes_way = !sent->name[0] || (sent->is_stored && ls_backlog_has_any(&self->backlog));
     if (sent->attempts >= ATTEMPTS_MAX && makes_way) {
         evict(sent, "every attempt failed");
     } else if (!ls_webhooks_are_on(self)) {
@@ -362,7 +299,7 @@ void ls_webhooks_run(ls_webhooks *self) {
         uv_timer_start(&self->timer, on_timer, next_ms - now_ms, 0);
     }
     if (slot) {
-        load_backlog(self);
+        ls_backlog_load(&self->backlog, (size_t)ls_excess(settings_of(self)->max_queued, self->count));
     }
 }
 
@@ -382,7 +319,7 @@ void ls_webhooks_reload(ls_webhooks *self) {
 }
 
 bool ls_webhooks_are_busy(const ls_webhooks *self) {
-    return ls_webhooks_are_on(self) && (self->count > 0 || has_backlog(self));
+    return ls_webhooks_are_on(self) && (self->count > 0 || ls_backlog_has_any(&self->backlog));
 }
 
 void ls_webhooks_measure(const ls_webhooks *self, ls_metric_sink *sink, void *context) {
@@ -407,7 +344,9 @@ ls_webhooks *ls_webhooks_open(ls_daemon *daemon, ls_errands *errands) {
         free(self);
         return NULL;
     }
-    *self = (ls_webhooks){.daemon = daemon, .errands = errands, .http = http, .backlog.needs_pass = true};
+    *self = (ls_webhooks){.daemon = daemon, .errands = errands, .http = http};
+    self->backlog = (ls_backlog){
+        .disk = ls_daemon_disk(daemon), .errands = errands, .take = take_batch, .needs_pass = true};
     ls_list_init(&self->events);
     uv_timer_init(ls_daemon_loop(daemon), &self->timer);
     self->timer.data = self;
