@@ -23,6 +23,9 @@ function(lockstep_library shared file_name dll_macro)
     foreach(part ${ARGN})
       target_compile_definitions(${part} PRIVATE ${dll_macro})
     endforeach()
+    if(MINGW AND CMAKE_C_COMPILER_ID STREQUAL "GNU") # or a game would have to ship the compiler's own DLL
+      target_link_options(${shared} PRIVATE -static-libgcc)
+    endif()
   elseif(CMAKE_SYSTEM_NAME MATCHES "Linux|Android")
     # Our own symbols are hidden when compiled; this hides those of a dependency that is linked statically.
     target_link_options(${shared} PRIVATE LINKER:--exclude-libs,ALL)

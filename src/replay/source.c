@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "base/file.h"
 #include "base/numbers.h"
 
 /* A block is read in pieces, so that a damaged size costs no more memory than the file has bytes. */
@@ -16,7 +17,7 @@ static lockstep_status check_header(ls_bytes header) {
 }
 
 lockstep_status ls_source_open_file(ls_source *source, const char *path) {
-    *source = (ls_source){.file = fopen(path, "rb"), .offset = LS_FILE_HEADER_SIZE};
+    *source = (ls_source){.file = ls_fopen(path, "rb"), .offset = LS_FILE_HEADER_SIZE};
     if (!source->file) {
         return LOCKSTEP_ERROR_FILE;
     }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "base/file.h"
 #include "base/numbers.h"
 
 #define BLOCK_TARGET (64 * LS_KIB)
@@ -28,7 +29,7 @@ static void write_block(ls_replay_writer *writer, bool is_built) {
 }
 
 void ls_writer_open(ls_replay_writer *writer, const char *path) {
-    *writer = (ls_replay_writer){.file = fopen(path, "wb")};
+    *writer = (ls_replay_writer){.file = ls_fopen(path, "wb")};
     require(writer, writer->file != NULL, LOCKSTEP_ERROR_FILE);
     write_block(writer, ls_file_header_append(&writer->block, LS_FILE_REPLAY));
 }

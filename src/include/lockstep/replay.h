@@ -1,7 +1,7 @@
 /* Matches without a server: a replay played back, and a local match. Each is an ordinary lockstep_client, so
  * the loop that plays a live match plays these too. Give it no socket, and free it with
  * lockstep_client_destroy(). Unlike a live client, it reads or writes its file within the calls that poll it,
- * take its frames or drive it. */
+ * take its frames or drive it. On Windows a path is UTF-8, or else in the ANSI code page. */
 #ifndef LOCKSTEP_REPLAY_H
 #define LOCKSTEP_REPLAY_H
 
