@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034
 # The Debian packages that each job of ./dev needs, and how the missing ones get installed.
 
-BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build pkg-config protobuf-c-compiler libprotobuf-c-dev libsodium-dev
+BUILD_PACKAGES=(gcc libc6-dev cmake make ninja-build pkg-config protobuf-c-compiler libprotobuf-c-dev libsodium-dev
     libuv1-dev libyaml-dev libjansson-dev libmicrohttpd-dev libcurl4-openssl-dev libwslay-dev libgnutls28-dev)
 TEST_PACKAGES=("${BUILD_PACKAGES[@]}" g++ groff-base iproute2 libcmocka-dev libenet-dev libfixmath-dev
     protobuf-compiler python3 python3-dissononce python3-jsonschema python3-jwt
@@ -16,6 +16,7 @@ PLATFORM_PACKAGES=(clang gcc gcc-aarch64-linux-gnu gcc-i686-linux-gnu gcc-s390x-
 IMAGE_PACKAGES=(buildah iproute2 jq mmdebstrap procps)
 DEB_PACKAGES=("${BUILD_PACKAGES[@]}" dpkg-dev file)
 UNIT_PACKAGES=("${DEB_PACKAGES[@]}" e2fsprogs g++ lintian mmdebstrap qemu-system-x86)
+WINDOWS_PACKAGES=("${BUILD_PACKAGES[@]}" autoconf automake dpkg-dev gcc-mingw-w64-x86-64-win32 libtool wine wine64)
 FRESH_PACKAGES=(git iproute2 mmdebstrap)
 
 say() {

@@ -4,11 +4,15 @@
 ROOT=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 SCRATCH=$(mktemp -d "${TMPDIR:-/var/tmp}/lockstep-check.XXXXXX")
 chmod 755 "$SCRATCH" # apt downloads as a user of its own
-trap 'rm -rf --one-file-system "$SCRATCH"' EXIT
+trap remove_scratch EXIT
 cd "$ROOT" || exit
 # Downloads are kept between runs only if $LOCKSTEP_CHECK_CACHE names a folder. Nothing in it is ever updated.
 CACHE=${LOCKSTEP_CHECK_CACHE:-$SCRATCH}
 mkdir -p "$CACHE"
+
+remove_scratch() {
+    rm -rf --one-file-system "$SCRATCH"
+}
 
 step() {
     printf '\n== %s\n' "$*"
@@ -19,16 +23,29 @@ fail() {
     exit 1
 }
 
-# debian_archive [MMDEBSTRAP_OPTION]...: prints the path of a tar file.
-# $LOCKSTEP_APT_SOURCES may name another sources file, which a machine that is not Debian needs.
-debian_archive() {
-    local sources=${LOCKSTEP_APT_SOURCES:-} candidate option options=()
+# quietly COMMAND...: shows little of its output, unless it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) || { tail -n 200 <<<"$output"; fail "$*"; }
+    grep -E '^dev:|tests passed' <<<"$output" || true
+}
+
+# Prints the path of an apt sources file. $LOCKSTEP_APT_SOURCES may name one, which a machine that is not Debian needs.
+debian_sources() {
+    local sources=${LOCKSTEP_APT_SOURCES:-} candidate
     for candidate in /etc/apt/sources.list.d/debian.sources /etc/apt/sources.list; do
         if [[ -z $sources ]] && grep -qs debian "$candidate"; then
             sources=$candidate
         fi
     done
     [[ -n $sources ]] || fail "set LOCKSTEP_APT_SOURCES to an apt sources file of Debian"
+    echo "$sources"
+}
+
+# debian_archive [MMDEBSTRAP_OPTION]...: prints the path of a tar file.
+debian_archive() {
+    local sources option options=()
+    sources=$(debian_sources) || exit
     # A proxy, or a snapshot mirror's waiver of dates, is needed in there as it is here.
     while read -r option; do
         options+=(--aptopt="$option")
@@ -61,4 +78,11 @@ await_ready() {
         fi
         sleep 0.2
     done
+}
+
+# assert_same_game FILE [COUNT]: it holds what two or COUNT players of examples/coins have printed.
+assert_same_game() {
+    cat "$1"
+    [[ $(grep -c 'frames, hash' "$1") == "${2:-2}" && $(uniq "$1" | wc -l) == 1 ]] ||
+        fail "the players did not reach one state"
 }
