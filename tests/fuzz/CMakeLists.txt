@@ -1,5 +1,5 @@
 # run.sh makes the build that links the targets. Any other only compiles them, so that they keep up.
-set(targets admin client config replay server state token verifier)
+set(targets admin client config hooks replay server state token verifier websocket)
 
 add_library(fuzz_support STATIC forge.c fuzz.c game.c mutate.c stage.c)
 target_include_directories(fuzz_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
@@ -8,7 +8,7 @@ target_link_libraries(fuzz_support PUBLIC ls_offline ls_relay)
 if(NOT LOCKSTEP_SANITIZE MATCHES "fuzzer")
   list(TRANSFORM targets REPLACE ".+" "fuzz_\\0.c")
   add_library(fuzz_targets OBJECT ${targets} fences.c seeds.c)
-  target_link_libraries(fuzz_targets PRIVATE fuzz_support ls_admin)
+  target_link_libraries(fuzz_targets PRIVATE fuzz_support ls_admin ls_websocket)
   return()
 endif()
 
@@ -23,5 +23,7 @@ foreach(name ${targets})
 endforeach()
 target_link_libraries(fuzz_admin PRIVATE ls_admin)
 target_link_libraries(fuzz_config PRIVATE ls_config)
+target_link_libraries(fuzz_hooks PRIVATE ls_hooks)
 target_link_libraries(fuzz_replay PRIVATE ls_summary)
 target_link_libraries(fuzz_verifier PRIVATE ls_hooks)
+target_link_libraries(fuzz_websocket PRIVATE ls_websocket)

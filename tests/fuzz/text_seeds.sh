@@ -53,3 +53,37 @@ END
     printf 'POST /v1/rooms/room/%s Bearer,secret %s\n' start '' inputs '{"text":"t","key":"k"}' \
         inputs '{"data":"AAE="}' speed '{"speed":1.5}' pause '' resume '' kick '{"seat":0}' end '' >admin/match
 }
+
+seed_websocket() {
+    local head=('GET / HTTP/1.1' 'Host: a' 'Connection: keep-alive, Upgrade' 'Upgrade: websocket'
+        'Sec-WebSocket-Version: 13' 'Sec-WebSocket-Key: dGhlIHNhbXBsZSBub25jZQ==')
+    # A datagram, one in two frames with a ping between them, one with a longer length, a pong, and a close.
+    local frames='\x82\x83maskabc\x02\x81maskd\x89\x82maskhi\x80\x81maske\x82\xfe\x00\x7emask%0126d\x8a\x80mask'
+    frames+='\x88\x82\0\0\0\0\x03\xe8'
+    # shellcheck disable=SC2059
+    printf "\\2$frames" 0 >websocket/frames
+    printf '\0\x82\xff\0\0\0\0\0\1\0\0mask' >websocket/long
+    printf '%s\r\n' "7${head[0]}" "${head[@]:1}" 'Origin: https://game.example' \
+        'X-Forwarded-For: 10.0.0.1, [2001:db8::1]:80' '' >websocket/proxied
+    printf '%s\n' "a${head[0]}" "${head[@]:1}" 'Content-Length: 0' 'X-Forwarded-For: 10.0.0.1:80' '' >websocket/bare
+    printf '%s\r\n' 'zPOST /a?b=%20 HTTP/1.0' 'Transfer-Encoding: chunked' 'Cookie: a="b"; c' \
+        'Expect: 100-continue' '' >websocket/other
+}
+
+seed_hooks() {
+    local state server='{"object_meta":{"annotations":{"lockstepd/hold":"3s"}},"status":{"state":"%s",'
+    server+='"counters":{"rooms":{}}}}\n{"count":"%s","capacity":"9223372036854775807"}\n'
+    {
+        echo agones
+        for state in Scheduled Ready Allocated Allocated Allocated Ready Allocated Reserved; do
+            # shellcheck disable=SC2059
+            printf "$server" $state $((${#state} % 4))
+        done
+    } >hooks/agones
+    printf '%s\n' agones '{"status":{"state":"Ready"}}' '[]' >hooks/no-counter
+    local match='"match":"'$MATCH_ID'","replay":"match","frames":3,"players":[{"seat":0,"name":"\u00e9"}]'
+    local verdict='"verdict":{"status":"diverged","diverged":[{"seat":0,"name":"a","frame":1}]}'
+    printf '%s\n' "{$match,\"room\":\"checked\",\"verdict\":null}" >hooks/pending
+    printf '%s\n' "{$match,\"room\":\"r\"}" "{$match,\"room\":\"r\",\"id\":\"$MATCH_ID-ended\"}" \
+        "{$match,\"room\":\"r\",\"id\":\"a\",$verdict}" >hooks/all
+}

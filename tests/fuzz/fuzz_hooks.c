@@ -1,0 +1,215 @@
+/* What the hooks read, one document a line. After a first line "agones" they are the sidecar's answers in
+ * turn. Otherwise they are the pending file, the webhook and the outcome that an earlier process left of one
+ * match.
+ *
+ * This file stands in for the daemon, the HTTP client, the clock and fsync(): the linker takes its functions
+ * before those of the libraries. The files go into $FUZZ_STATE_DIR/hooks. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "daemon/parts.h"
+#include "fuzz/fuzz.h"
+#include "hooks/fetch.h"
+#include "hooks/outbox.h"
+
+#define NAME "match"
+#define ROUNDS_MAX 12
+
+typedef struct request {
+    ls_fetch_done *done;
+    void *context;
+    bool is_question;
+} request;
+
+struct ls_daemon {
+    uv_loop_t loop;
+    ls_config config;
+    ls_secrets secrets;
+    ls_condition condition;
+    ls_log *log;
+    ls_disk *disk;
+    ls_call *call;
+};
+
+struct ls_fetcher {
+    ls_buffer requests;
+};
+
+static ls_fetcher fetcher;
+static _Atomic uint64_t now_ns;
+
+/* ---- The daemon ---- */
+
+uv_loop_t *ls_daemon_loop(ls_daemon *daemon) {
+    return &daemon->loop;
+}
+
+ls_log *ls_daemon_log(const ls_daemon *daemon) {
+    return daemon->log;
+}
+
+ls_disk *ls_daemon_disk(const ls_daemon *daemon) {
+    return daemon->disk;
+}
+
+const ls_config *ls_daemon_config(const ls_daemon *daemon) {
+    return &daemon->config;
+}
+
+const ls_secrets *ls_daemon_secrets(const ls_daemon *daemon) {
+    return &daemon->secrets;
+}
+
+ls_condition ls_daemon_condition(const ls_daemon *daemon) {
+    return daemon->condition;
+}
+
+/* It is not run, which says that no relay has the match. */
+void ls_daemon_call(ls_daemon *daemon, const char *room, ls_call *call) {
+    FUZZ_CHECK(ls_name_valid(room, strlen(room)) && !daemon->call);
+    daemon->call = call;
+}
+
+uint64_t uv_hrtime(void) {
+    return now_ns;
+}
+
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+int fsync(int descriptor) {
+    FUZZ_CHECK(descriptor >= 0);
+    return 0;
+}
+
+/* ---- The HTTP client ---- */
+
+ls_fetcher *ls_fetcher_open(uv_loop_t *loop) {
+    (void)loop;
+    return &fetcher;
+}
+
+void ls_fetcher_close(ls_fetcher *http) {
+    ls_buffer_free(&http->requests);
+}
+
+/* Whatever was read, what is sent is a JSON object under headers of one line each. */
+bool ls_fetch(ls_fetcher *http, const ls_fetch_request *sent, ls_fetch_done *done, void *context) {
+    json_t *body = json_loads(sent->body ? sent->body : "{}", JSON_ALLOW_NUL, NULL);
+    FUZZ_CHECK(json_is_object(body));
+    json_decref(body);
+    for (const char *const *line = sent->headers; line && *line; line++) {
+        fuzz_check_printable(*line);
+        FUZZ_CHECK(!strchr(*line, '\n'));
+    }
+    return ls_buffer_append(&http->requests, &(request){done, context, !sent->body}, sizeof(request));
+}
+
+static ls_bytes take_line(ls_bytes *input) {
+    const uint8_t *end = memchr(input->data, '\n', input->size);
+    ls_bytes line = fuzz_take(input, end ? (size_t)(end - input->data) : input->size);
+    fuzz_take(input, 1);
+    return line;
+}
+
+/* Accepts every request, and answers those that ask with the next line. */
+static void answer_all(ls_bytes *input) {
+    while (fetcher.requests.size > 0) {
+        request first = *LS_ITEMS(&fetcher.requests, request);
+        ls_buffer_consume(&fetcher.requests, sizeof first);
+        ls_bytes line = first.is_question ? take_line(input) : fuzz_text("{}");
+        uint8_t *copy = fuzz_copy(line);
+        first.done(first.context, &(ls_fetch_reply){.status = 200, .body = {copy, line.size}});
+        free(copy);
+    }
+}
+
+/* ---- The two parts ---- */
+
+static void *open_part(ls_daemon *daemon, const ls_part *part) {
+    ls_config_error error;
+    void *self = NULL;
+    daemon->condition = (ls_condition){.is_serving = true, .is_advancing = true};
+    FUZZ_CHECK(part->open(daemon, &self, &error) && self);
+    return self;
+}
+
+static void close_part(ls_daemon *daemon, const ls_part *part, void *self) {
+    daemon->condition = (ls_condition){0};
+    part->close(self);
+    FUZZ_CHECK(uv_run(&daemon->loop, UV_RUN_DEFAULT) == 0);
+    part->free(self);
+}
+
+static void run_agones(ls_daemon *daemon, ls_bytes input) {
+    void *self = open_part(daemon, &ls_agones_part);
+    for (size_t round = 0; round < ROUNDS_MAX && input.size > 0; round++) {
+        now_ns += 4 * LS_SECOND;
+        daemon->condition.totals.relay.rooms = input.size % 3;
+        daemon->condition.is_draining = round >= ROUNDS_MAX / 2;
+        ls_agones_part.beat(self);
+        answer_all(&input);
+    }
+    close_part(daemon, &ls_agones_part, self);
+}
+
+static void leave_file(ls_disk *disk, ls_file file, ls_bytes content) {
+    ls_disk_remove(disk, &file);
+    if (content.size > 0) {
+        int descriptor = ls_disk_open_file(disk, &file, O_WRONLY | O_CREAT);
+        FUZZ_CHECK(descriptor >= 0 && ls_disk_write(disk, &file, descriptor, 0, content));
+        close(descriptor);
+    }
+}
+
+/* With a backend that accepts all, it must come to rest: a drain would wait for it. */
+static void run_outbox(ls_daemon *daemon, ls_bytes input) {
+    leave_file(daemon->disk, ls_pending_file(NAME), take_line(&input));
+    leave_file(daemon->disk, ls_webhook_file(NAME), take_line(&input));
+    leave_file(daemon->disk, ls_outcome_file(NAME), take_line(&input));
+    void *self = open_part(daemon, &ls_outcomes_part);
+    ls_outcomes_part.beat(self);
+    if (daemon->call) {
+        daemon->call->done(daemon->call);
+        daemon->call = NULL;
+    }
+    while (ls_outcomes_part.is_busy(self)) {
+        uv_run(&daemon->loop, UV_RUN_ONCE);
+        answer_all(&input);
+    }
+    close_part(daemon, &ls_outcomes_part, self);
+}
+
+static void prepare(ls_daemon *daemon) {
+    /* Its replay is never whole, so the verifier is not run. */
+    static ls_room_settings checked = {.name = "checked", .verifier = {1, "false"}};
+    ls_config *config = &daemon->config;
+    ls_config_error error;
+    FUZZ_CHECK(getenv("FUZZ_STATE_DIR") && setenv("AGONES_SDK_HTTP_PORT", "1", 1) == 0);
+    snprintf(config->state_dir, sizeof config->state_dir, "%s/hooks", getenv("FUZZ_STATE_DIR"));
+    config->webhook = (ls_webhook_settings){.url = "http://backend.example", .max_queued = 1};
+    config->verifiers.max_running = 1;
+    config->relay = (ls_relay_settings){.rooms = &checked, .room_count = 1, .max_rooms = 4};
+    daemon->disk = ls_disk_open(config->state_dir, 0, &error);
+    daemon->log = ls_log_open(open("/dev/null", O_WRONLY), LS_LOG_DEBUG, LS_LOG_JSON);
+    FUZZ_CHECK(daemon->disk && daemon->log && uv_loop_init(&daemon->loop) == 0);
+    ls_disk_set_log(daemon->disk, daemon->log);
+    leave_file(daemon->disk, ls_replay_file(NAME), fuzz_text("no replay"));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static ls_daemon daemon;
+    static const char mark[] = "agones\n";
+    if (!daemon.disk) {
+        prepare(&daemon);
+    }
+    now_ns = LS_HOUR;
+    ls_bytes input = {data, size};
+    if (size >= strlen(mark) && memcmp(data, mark, strlen(mark)) == 0) {
+        take_line(&input);
+        run_agones(&daemon, input);
+    } else {
+        run_outbox(&daemon, input);
+    }
+    return 0;
+}
