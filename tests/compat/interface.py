@@ -73,6 +73,18 @@ def protobuf_numbers():
         yield from (f"protobuf {name} {squeeze(field)}" for field in body.split(";")[:-1])
 
 
+def stored_numbers():
+    """A state file has these by their place alone."""
+    table = without_comments([SOURCE / "src/relay/saved_settings.c"]).partition("fields[] =")[2]
+    for place, name in enumerate(re.findall(r"FIELD\((\w+)", table)):
+        yield f"stored setting {place} {name}"
+    headers = without_comments(SOURCE.glob("src/relay/*.h"))
+    for name in "ls_access", "ls_desync_policy", "ls_phase", "ls_standing":
+        items = re.search(rf"enum {name} {{(.*?)}}", headers, re.DOTALL)[1].split(",")
+        yield from (f"stored {name} {place} {squeeze(item)}" for place, item in enumerate(items)
+                    if not item.strip().endswith("_COUNT"))
+
+
 def config_defaults():
     settings = parse_settings(settings_in_effect("rooms: [{name: required}]"))
     settings["rooms[]"], = settings.pop("rooms")
@@ -138,4 +150,5 @@ def metrics():
 def interface():
     code = without_comments(INCLUDE.rglob("*.h"))
     return sorted({*exports(), *declarations(code), *(layouts(code) if HAS_64_BITS else ()),
-                   *protobuf_numbers(), *config_defaults(), *command_lines(), *http_api(), *metrics()})
+                   *protobuf_numbers(), *stored_numbers(), *config_defaults(), *command_lines(), *http_api(),
+                   *metrics()})

@@ -4,7 +4,7 @@ server:
   workers: 3
   socket_buffer: 1536KiB
   token_secret_files: ["./new.secret", "./old.secret"]
-  token_audience: ""
+  token_audience: "relay-eu"
   max_rooms: 10000
   max_members: 20000
   max_load: 0.65

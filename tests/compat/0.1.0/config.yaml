@@ -9,6 +9,7 @@ server:
   workers: 3
   socket_buffer: 1.5MiB
   token_secret_files: [new.secret, old.secret]
+  token_audience: relay-eu
   max_rooms: 10_000
   max_members: "20000"
   max_load: 0.65
