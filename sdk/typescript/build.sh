@@ -18,5 +18,6 @@ if [[ ! -e dist/.built || $(find src ../../proto tsconfig.json package-lock.json
 fi
 if [[ ${1:-} == --tests ]]; then
     command -v "${CHROMIUM:-chromium}" >/dev/null || need chromium
+    command -v openssl >/dev/null || need openssl
     node_modules/.bin/tsc --project test
 fi

@@ -99,6 +99,13 @@ namespace Lockstep.Tests
             }
         }
 
+        public static void TheConstantsAreTheNearestSteps()
+        {
+            Equal(Fixed.Parse("1.57079632679489661923"), Fixed.HalfPi);
+            Equal(Fixed.Parse("3.14159265358979323846"), Fixed.Pi);
+            Equal(Fixed.Parse("6.28318530717958647693"), Fixed.TwoPi);
+        }
+
         public static void TextIgnoresTheCultureAndFailuresSayWhy()
         {
             var odd = (CultureInfo)CultureInfo.InvariantCulture.Clone();

@@ -13,6 +13,13 @@ test("the kit gives the C library's bits for every vector", (t) => {
     t.diagnostic(`${right} cases`);
 });
 
+test("the constants are the nearest steps", () => {
+    assert.deepEqual(
+        [fixed.HALF_PI, fixed.PI, fixed.TWO_PI],
+        ["1.57079632679489661923", "3.14159265358979323846", "6.28318530717958647693"].map(fixed.parse),
+    );
+});
+
 test("a floating-point number cannot slip into the state", () => {
     const slips = [
         () => fixed.fromInt(0.5),

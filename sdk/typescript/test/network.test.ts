@@ -1,5 +1,6 @@
 /** Loss, outages and crashes of the real daemon, over each transport. */
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { describe, it } from "node:test";
 import type { TestContext } from "node:test";
 
@@ -8,7 +9,7 @@ import { WebSocket } from "ws";
 import { Client, connect, Socket, udp, webSocket } from "../dist/node.js";
 import type { Transport } from "../dist/node.js";
 import { Game } from "./support/game.js";
-import { atEnd, until } from "./support/programs.js";
+import { atEnd, makeCertificate, until } from "./support/programs.js";
 import { udpProxy, webSocketProxy } from "./support/proxies.js";
 import { numbered, Table } from "./support/table.js";
 
@@ -166,4 +167,28 @@ it("joins by the fallback where UDP is blocked, and moves back and forth without
     await table.until(() => bob.inputs(0).length === texts.length);
     assert.deepEqual(bob.inputs(0), texts);
     assert(proxy.passed.down > 0);
+});
+
+it("falls back to wss:// with a certificate that it trusts, and opens no path with another", async (t) => {
+    const tls = await makeCertificate(t);
+    const table = await Table.open(t, {}, tls);
+    const { url } = table.daemon;
+    class Trusting extends WebSocket {
+        constructor(address: string) {
+            super(address, { ca: readFileSync(tls.certificate_file) });
+        }
+    }
+    const { server } = await through(t, "UDP", table, 1);
+    const [alice, bob] = await table.start({ server, fallback: webSocket(url, Trusting) }, {});
+    await table.type(alice, numbered(20));
+    await table.until(() => bob.inputs(0).length === 20);
+    await table.assertInStep(alice, bob);
+    assert.deepEqual([alice.socket.isOnFallback, bob.inputs(0)], [true, numbered(20)]);
+
+    const fate = await new Promise<string>((resolve) => {
+        const events = { opened: () => resolve("opened"), received: () => false, failed: resolve };
+        const path = webSocket(url, WebSocket).open(events);
+        atEnd(t, () => path.close());
+    });
+    assert.match(fate, /^cannot open wss:/);
 });

@@ -121,6 +121,24 @@ export class Program {
     }
 }
 
+/** As the config's keys. */
+export interface Certificate {
+    readonly certificate_file: string;
+    readonly key_file: string;
+}
+
+/** Signed by itself, for 127.0.0.1. */
+export async function makeCertificate(t: TestContext): Promise<Certificate> {
+    const folder = makeFolder(t);
+    const files = { certificate_file: join(folder, "relay.crt"), key_file: join(folder, "relay.key") };
+    await new Program(t, [
+        ...["openssl", "req", "-x509", "-nodes", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"],
+        ...["-days", "2", "-subj", "/CN=relay", "-addext", "subjectAltName=IP:127.0.0.1"],
+        ...["-keyout", files.key_file, "-out", files.certificate_file],
+    ]).succeeds();
+    return files;
+}
+
 /** A lockstepd with one room, on free ports of loopback. */
 export class Daemon {
     address = "127.0.0.1:0";
@@ -132,19 +150,20 @@ export class Daemon {
     private constructor(
         private readonly t: TestContext,
         private readonly room: Settings,
+        private readonly tls: Certificate | undefined,
     ) {
         this.folder = makeFolder(t);
         this.configPath = join(this.folder, "lockstepd.yaml");
     }
 
-    static async start(t: TestContext, room: Settings = {}): Promise<Daemon> {
-        const daemon = new Daemon(t, room);
+    static async start(t: TestContext, room: Settings = {}, tls?: Certificate): Promise<Daemon> {
+        const daemon = new Daemon(t, room, tls);
         await daemon.start();
         return daemon;
     }
 
     get url(): string {
-        return `ws://${this.webSocketAddress}`;
+        return `${this.tls ? "wss" : "ws"}://${this.webSocketAddress}`;
     }
 
     get log(): string {
@@ -155,7 +174,7 @@ export class Daemon {
     async start(): Promise<void> {
         const config = {
             server: { listen: this.address },
-            websocket: { listen: this.webSocketAddress },
+            websocket: { listen: this.webSocketAddress, ...this.tls },
             admin: { listen: "off" },
             replays: { write_deadline: "10s" }, // so that a busy machine is not a failing disk
             rooms: [{ ...ROOM_DEFAULTS, ...this.room }],

@@ -5,7 +5,7 @@ import { Client, connect } from "../../dist/node.js";
 import type { ClientOptions, Socket, Transport } from "../../dist/node.js";
 import { bytesOf, Game } from "./game.js";
 import { atEnd, Daemon, PATIENCE_MS, until } from "./programs.js";
-import type { Settings } from "./programs.js";
+import type { Certificate, Settings } from "./programs.js";
 
 export type Seated = Game & { readonly socket: Socket };
 export type JoinOptions = Partial<ClientOptions> & {
@@ -26,8 +26,8 @@ export class Table {
         readonly daemon: Daemon,
     ) {}
 
-    static async open(t: TestContext, room: Settings = {}): Promise<Table> {
-        return new Table(t, await Daemon.start(t, { tick_rate: 60, hash_interval: 5, ...room }));
+    static async open(t: TestContext, room: Settings = {}, tls?: Certificate): Promise<Table> {
+        return new Table(t, await Daemon.start(t, { tick_rate: 60, hash_interval: 5, ...room }, tls));
     }
 
     /** Does not wait for the join. */
