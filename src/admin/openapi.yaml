@@ -464,7 +464,7 @@ components:
             - server_full # 503
             - unavailable # 503: it starts or stops
             - stalled # 503: a worker does not answer
-        message: {type: string, description: A sentence for people.}
+        message: {type: string, description: A phrase for people.}
         field: {type: string, description: "The field or parameter at fault, such as `roster[1].seat`."}
         mistakes: {type: array, items: {type: string}, description: With `bad_config`.}
 

@@ -42,7 +42,9 @@ static bool exists(const ls_shelf *shelf, const char *name, struct stat *status)
 }
 
 static void refuse_name(ls_problem *problem, const char *name) {
-    ls_problem_set(problem, LS_FAULT_UNKNOWN_REPLAY, "there is no replay \"%s\"", name);
+    const char *hint =
+        strstr(name, LS_REPLAY_SUFFIX) ? "; give its name, without a folder or " LS_REPLAY_SUFFIX : "";
+    ls_problem_set(problem, LS_FAULT_UNKNOWN_REPLAY, "there is no replay \"%s\"%s", name, hint);
 }
 
 /* ---- One replay ---- */

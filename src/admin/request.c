@@ -32,7 +32,7 @@ static void write_line(const ls_request *request, ls_log_line *line) {
 static void log_command(const ls_request *request) {
     ls_log_line line;
     ls_log_start(&line, request->route->level, "admin_command");
-    ls_log_word(&line, "command", strrchr(request->route->path, '/') + 1);
+    ls_log_word(&line, "command", request->route->command);
     ls_log_text(&line, "room", request->subject[0] ? request->subject : NULL);
     ls_log_number(&line, "status", request->status);
     if (request->problem.fault != LS_FAULT_NONE) {

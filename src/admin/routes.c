@@ -6,9 +6,9 @@
 #include "relay/commands.h"
 
 #define READ(path, handler, parameters)                                                                      \
-    { "GET", path, handler, parameters, "", 0, LS_LOG_DEBUG }
-#define STEER(verb, fields, type, level)                                                                     \
-    { "POST", "/v1/rooms/{room}/" verb, ls_serve_command, "room", fields, type, level }
+    { "GET", path, handler, parameters, "", 0, LS_LOG_DEBUG, NULL }
+#define STEER(verb, fields, type)                                                                            \
+    { "POST", "/v1/rooms/{room}/" verb, ls_serve_command, "room", fields, type, LS_LOG_INFO, verb }
 
 static const ls_endpoint routes[] = {
     READ("/healthz", ls_serve_health, NULL),
@@ -16,21 +16,22 @@ static const ls_endpoint routes[] = {
     READ("/metrics", ls_serve_metrics, NULL),
     READ("/v1/openapi.yaml", ls_serve_description, ""),
     READ("/v1/status", ls_serve_status, ""),
-    {"POST", "/v1/drain", ls_serve_drain, "", "", 0, LS_LOG_INFO},
-    {"POST", "/v1/reload", ls_serve_reload, "", "", 0, LS_LOG_INFO},
+    {"POST", "/v1/drain", ls_serve_drain, "", "", 0, LS_LOG_INFO, "drain"},
+    {"POST", "/v1/reload", ls_serve_reload, "", "", 0, LS_LOG_INFO, "reload"},
     READ("/v1/rooms", ls_serve_rooms, "limit after"),
     {"POST", "/v1/rooms", ls_serve_creation, "", "room seats seed metadata roster tokens ttl_s", 0,
-     LS_LOG_INFO},
+     LS_LOG_INFO, "create"},
     READ("/v1/rooms/{room}", ls_serve_room, "room"),
-    STEER("start", "match", LS_COMMAND_START, LS_LOG_INFO),
-    STEER("pause", "match", LS_COMMAND_PAUSE, LS_LOG_INFO),
-    STEER("resume", "match", LS_COMMAND_RESUME, LS_LOG_INFO),
-    STEER("speed", "speed match", LS_COMMAND_SPEED, LS_LOG_INFO),
-    STEER("kick", "player seat match", LS_COMMAND_KICK, LS_LOG_INFO),
-    STEER("end", "match", LS_COMMAND_END, LS_LOG_INFO),
-    STEER("inputs", "text data key match", LS_COMMAND_INPUT, LS_LOG_DEBUG),
-    {"POST", "/v1/tokens", ls_serve_token, "", "room player role seat team data match ttl_s", 0,
-     LS_LOG_DEBUG},
+    STEER("start", "match", LS_COMMAND_START),
+    STEER("pause", "match", LS_COMMAND_PAUSE),
+    STEER("resume", "match", LS_COMMAND_RESUME),
+    STEER("speed", "speed match", LS_COMMAND_SPEED),
+    STEER("kick", "player seat match", LS_COMMAND_KICK),
+    STEER("end", "match", LS_COMMAND_END),
+    {"POST", "/v1/rooms/{room}/inputs", ls_serve_command, "room", "text data key match", LS_COMMAND_INPUT,
+     LS_LOG_DEBUG, "input"},
+    {"POST", "/v1/tokens", ls_serve_token, "", "room player role seat team data match ttl_s", 0, LS_LOG_DEBUG,
+     "token"},
     READ("/v1/replays", ls_serve_replays, "limit after room match"),
     READ("/v1/replays/{name}", ls_serve_replay, ""),
     READ("/v1/replays/{name}/download", ls_serve_download, ""),

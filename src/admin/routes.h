@@ -14,6 +14,7 @@ typedef struct ls_endpoint {
     const char *fields;     /* likewise, of the body */
     int variant;            /* for a handler that serves several */
     ls_log_level level;     /* at which a POST is logged */
+    const char *command;    /* and under which name: lockstepctl's */
 } ls_endpoint;
 
 /* Sets the request's route and subject, or else its problem. */

@@ -13,10 +13,11 @@
 #include "config/units.h"
 
 #define ROOM_EXAMPLE "such as \"- name: duel\""
+#define SYSTEM_PATH "/etc/lockstepd/lockstepd.yaml"
 
 const char *ls_config_default_path(void) {
     const char *path = ls_environment_get("LOCKSTEPD_CONFIG");
-    return path ? path : "/etc/lockstepd/lockstepd.yaml";
+    return path ? path : SYSTEM_PATH;
 }
 
 /* The key's line, or the room's if the key is absent or was merged in from above. */
@@ -183,6 +184,9 @@ bool ls_config_load(const char *path, ls_config *config, ls_config_error *error)
     char *text = ls_source_read(path, &reports[FROM_FILE]);
     if (text) {
         read_text(path, text, config, reports);
+    } else if (strcmp(path, SYSTEM_PATH) == 0) {
+        ls_report_add(&reports[FROM_FILE], 0, "",
+                      "to use another file, give --config or set LOCKSTEPD_CONFIG");
     }
     free(text);
     const char *names[SOURCE_COUNT] = {path, "environment", LS_ROOMS_VARIABLE};

@@ -49,7 +49,8 @@ static int dispatch(ls_invocation arguments, int argc, char **argv) {
         }
         is_group |= rest != NULL;
     }
-    if (is_group && (strcmp(second, "--help") == 0 || strcmp(second, "-h") == 0)) {
+    bool asks_about_group = is_group && (strcmp(second, "--help") == 0 || strcmp(second, "-h") == 0);
+    if (asks_about_group || strcmp(argv[0], "help") == 0) {
         print_usage(stdout);
         return EXIT_SUCCESS;
     }

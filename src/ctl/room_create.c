@@ -1,6 +1,7 @@
 /* lockstepctl room create */
 #include <string.h>
 
+#include "base/text.h"
 #include "ctl/api.h"
 #include "ctl/table.h"
 
@@ -44,6 +45,11 @@ static json_t *read_roster(const ls_invocation *arguments) {
     const char *text = arguments->values[ROSTER];
     if (names && text) {
         ls_say("give --players or --roster, not both");
+        return NULL;
+    }
+    uint64_t count = 0;
+    if (names && ls_parse_whole(names, LOCKSTEP_SEATS_MAX, &count)) { /* as the config's `players` is */
+        ls_say("--players takes names; give a count as --seats, or a player of that name in --roster");
         return NULL;
     }
     if (!text) {

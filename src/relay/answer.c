@@ -33,9 +33,9 @@ ls_answer ls_answer_failure(ls_command_status status, const char *format, ...) {
 }
 
 ls_answer ls_answer_unknown_room(void) {
-    return ls_answer_failure(LS_COMMAND_UNKNOWN_ROOM, "No room or pattern of the config fits that name.");
+    return ls_answer_failure(LS_COMMAND_UNKNOWN_ROOM, "no room or pattern of the config fits that name");
 }
 
 ls_answer ls_answer_out_of_memory(void) {
-    return ls_answer_failure(LS_COMMAND_OUT_OF_MEMORY, "The server is out of memory.");
+    return ls_answer_failure(LS_COMMAND_OUT_OF_MEMORY, "the server is out of memory");
 }

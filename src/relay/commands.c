@@ -9,8 +9,8 @@
 #include "relay/phases.h"
 
 static ls_answer wrong_phase(const ls_match *match) {
-    return ls_answer_failure(LS_COMMAND_WRONG_PHASE, match->phase == LS_LOBBY ? "The match has not started."
-                                                                              : "The match has ended.");
+    return ls_answer_failure(LS_COMMAND_WRONG_PHASE,
+                             match->phase == LS_LOBBY ? "the match has not started" : "the match has ended");
 }
 
 static ls_answer done_if(ls_match *match, bool has_changed) {
@@ -24,8 +24,7 @@ static ls_answer done_or_lost(ls_match *match, bool is_healthy) {
         return done_if(match, true);
     }
     ls_match_destroy(match, LOCKSTEP_REASON_OUT_OF_MEMORY);
-    return ls_answer_failure(LS_COMMAND_OUT_OF_MEMORY,
-                             "The server ran out of memory, and the match is lost.");
+    return ls_answer_failure(LS_COMMAND_OUT_OF_MEMORY, "the server ran out of memory, and the match is lost");
 }
 
 static ls_answer start(ls_match *match) {
@@ -33,7 +32,7 @@ static ls_answer start(ls_match *match) {
         return match->phase == LS_RUNNING ? done_if(match, false) : wrong_phase(match);
     }
     if (match->player_count == 0) {
-        return ls_answer_failure(LS_COMMAND_WRONG_PHASE, "The lobby has no player.");
+        return ls_answer_failure(LS_COMMAND_WRONG_PHASE, "the lobby has no player");
     }
     return done_or_lost(match, ls_phases_start(match));
 }
@@ -52,10 +51,10 @@ static ls_answer end(ls_match *match) {
 static ls_answer set_speed(ls_match *match, uint32_t speed) {
     uint32_t fastest = ls_tempo_fastest(match);
     if (speed < LOCKSTEP_SPEED_MIN || speed > fastest) {
-        return ls_answer_failure(
-            LS_COMMAND_INVALID, "At %u frames a second, the speed must be from %g to %g.",
-            match->settings.tick_rate, (double)LOCKSTEP_SPEED_MIN / LOCKSTEP_SPEED_NORMAL,
-            (double)fastest / LOCKSTEP_SPEED_NORMAL);
+        return ls_answer_failure(LS_COMMAND_INVALID, "at %u frames a second, the speed must be from %g to %g",
+                                 match->settings.tick_rate,
+                                 (double)LOCKSTEP_SPEED_MIN / LOCKSTEP_SPEED_NORMAL,
+                                 (double)fastest / LOCKSTEP_SPEED_NORMAL);
     }
     return done_if(match, ls_tempo_impose_speed(match, speed));
 }
@@ -71,8 +70,7 @@ static bool is_meant(const ls_member *member, const ls_command *command, uint32_
 static ls_answer kick(ls_match *match, const ls_command *command) {
     if (command->player && !ls_name_valid(command->player, strlen(command->player))) {
         return ls_answer_failure(
-            LS_COMMAND_INVALID,
-            "A player's name must be 1 to 64 bytes of UTF-8, without control characters.");
+            LS_COMMAND_INVALID, "a player's name must be 1 to 64 bytes of UTF-8, without control characters");
     }
     if (match->phase == LS_ENDED) {
         return wrong_phase(match);
@@ -94,15 +92,15 @@ static ls_answer kick(ls_match *match, const ls_command *command) {
     if (has_kicked || (command->player && ls_match_bars_name(match, command->player))) {
         return done_if(match, has_kicked);
     }
-    return ls_answer_failure(LS_COMMAND_UNKNOWN_MEMBER, command->player ? "Nobody in the match has that name."
-                                                                        : "Nobody has that seat.");
+    return ls_answer_failure(LS_COMMAND_UNKNOWN_MEMBER,
+                             command->player ? "nobody in the match has that name" : "nobody has that seat");
 }
 
 /* ---- The server's inputs ---- */
 
 static ls_answer repeat_input(ls_match *match, const ls_input_key *known, ls_bytes data) {
     if (known->checksum != ls_crc32(0, data.data, data.size)) {
-        return ls_answer_failure(LS_COMMAND_INVALID, "That key was given with another input.");
+        return ls_answer_failure(LS_COMMAND_INVALID, "that key was given with another input");
     }
     ls_answer answer = done_if(match, false);
     answer.sequence = known->sequence;
@@ -113,12 +111,12 @@ static ls_answer put_input(ls_match *match, const ls_command *command) {
     ls_server_inputs *inputs = &match->server_inputs;
     ls_server_input input = {match->frames, command->input, command->key ? command->key : ""};
     if (input.data.size > LOCKSTEP_INPUT_MAX) {
-        return ls_answer_failure(LS_COMMAND_INVALID, "An input may have %u bytes at most.",
+        return ls_answer_failure(LS_COMMAND_INVALID, "an input may have %u bytes at most",
                                  (unsigned)LOCKSTEP_INPUT_MAX);
     }
     if (!ls_label_valid(input.key, strlen(input.key))) {
         return ls_answer_failure(LS_COMMAND_INVALID,
-                                 "A key must be at most 64 bytes of UTF-8, without control characters.");
+                                 "a key must be at most 64 bytes of UTF-8, without control characters");
     }
     const ls_input_key *known = ls_server_inputs_find(inputs, input.key);
     if (known) {
@@ -128,10 +126,10 @@ static ls_answer put_input(ls_match *match, const ls_command *command) {
         return wrong_phase(match);
     }
     if (!ls_match_is_worth_saving(match)) {
-        return ls_answer_failure(LS_COMMAND_WRONG_PHASE, "The lobby has no player.");
+        return ls_answer_failure(LS_COMMAND_WRONG_PHASE, "the lobby has no player");
     }
     if (!ls_server_inputs_have_room(inputs, input.data.size)) {
-        return ls_answer_failure(LS_COMMAND_TRY_LATER, "Too many of the server's inputs wait for a frame.");
+        return ls_answer_failure(LS_COMMAND_TRY_LATER, "too many of the server's inputs wait for a frame");
     }
     if (!ls_server_inputs_add(inputs, &input)) {
         return ls_answer_out_of_memory();
@@ -163,7 +161,7 @@ static ls_answer steer(ls_match *match, const ls_command *command) {
     case LS_COMMAND_INPUT:
         return put_input(match, command);
     default:
-        return ls_answer_failure(LS_COMMAND_INVALID, "There is no such command.");
+        return ls_answer_failure(LS_COMMAND_INVALID, "there is no such command");
     }
 }
 
@@ -176,10 +174,10 @@ ls_answer ls_relay_command(ls_relay *relay, ls_instant now, const ls_command *co
         return steer(match, command);
     }
     if (latest) {
-        return ls_answer_failure(LS_COMMAND_NO_MATCH, "The room holds another match than the one named.");
+        return ls_answer_failure(LS_COMMAND_NO_MATCH, "the room holds another match than the one named");
     }
     return ls_settings_find_room(relay->settings, room)
-               ? ls_answer_failure(LS_COMMAND_NO_MATCH, "The room is empty.")
+               ? ls_answer_failure(LS_COMMAND_NO_MATCH, "the room is empty")
                : ls_answer_unknown_room();
 }
 

@@ -43,24 +43,24 @@ const ls_reservation *ls_order_find_seat(const ls_order *order, uint32_t seat) {
 
 const char *ls_roster_problem(const ls_reservation *roster, size_t count, uint32_t seats) {
     if (count > seats) {
-        return "The roster has more players than the room has seats.";
+        return "the roster has more players than the room has seats";
     }
     for (size_t i = 0; i < count; i++) {
         if (!ls_name_valid(roster[i].player, strnlen(roster[i].player, sizeof(ls_name)))) {
-            return "A player's name must be 1 to 64 bytes of UTF-8, without control characters.";
+            return "a player's name must be 1 to 64 bytes of UTF-8, without control characters";
         }
         if (roster[i].seat >= seats) {
-            return "The roster names a seat that the room does not have; seats count from 0.";
+            return "the roster names a seat that the room does not have; seats count from 0";
         }
         if (roster[i].data_size > LS_TOKEN_DATA_MAX) {
-            return "A player's data may have 512 bytes at most.";
+            return "a player's data may have 512 bytes at most";
         }
         for (size_t other = 0; other < i; other++) {
             if (roster[other].seat == roster[i].seat) {
-                return "The roster gives one seat to two players.";
+                return "the roster gives one seat to two players";
             }
             if (strcmp(roster[other].player, roster[i].player) == 0) {
-                return "The roster names a player twice.";
+                return "the roster names a player twice";
             }
         }
     }
@@ -78,13 +78,13 @@ static bool is_utf8(const char *text) {
 
 static const char *problem_of(const ls_room_order *order) {
     if (!order->room || !ls_name_valid(order->room, strlen(order->room))) {
-        return "A room's name must be 1 to 64 bytes of UTF-8, without control characters.";
+        return "a room's name must be 1 to 64 bytes of UTF-8, without control characters";
     }
     if (order->seats > LOCKSTEP_SEATS_MAX) {
-        return "A room has 128 seats at most.";
+        return "a room has 128 seats at most";
     }
     if (order->metadata && (strlen(order->metadata) > LOCKSTEP_METADATA_MAX || !is_utf8(order->metadata))) {
-        return "Metadata must be UTF-8 of at most 1024 bytes.";
+        return "metadata must be UTF-8 of at most 1024 bytes";
     }
     return ls_roster_problem(order->roster, order->roster_count,
                              order->seats ? order->seats : LOCKSTEP_SEATS_MAX);
@@ -160,15 +160,15 @@ static ls_answer open_lobby(ls_relay *relay, const ls_room_order *given, ls_orde
         return ls_answer_unknown_room();
     }
     if (relay->is_draining) {
-        return ls_answer_failure(LS_COMMAND_DRAINING, "The server is draining, and opens no more rooms.");
+        return ls_answer_failure(LS_COMMAND_DRAINING, "the server is draining, and opens no more rooms");
     }
     const char *lack = ls_share_lack_of_room(relay);
     if (lack) {
-        return ls_answer_failure(LS_COMMAND_SERVER_FULL, "The server %s.", lack);
+        return ls_answer_failure(LS_COMMAND_SERVER_FULL, "the server %s", lack);
     }
     ls_room_settings settings = settings_for(rule, given);
     if (settings.players > relay->settings->max_members) {
-        return ls_answer_failure(LS_COMMAND_INVALID, "%u players can never gather while max_members is %u.",
+        return ls_answer_failure(LS_COMMAND_INVALID, "%u players can never gather while max_members is %u",
                                  settings.players, relay->settings->max_members);
     }
     ls_match *match = ls_match_create(relay, &settings, given->room, settings.game_version, NULL);
@@ -204,7 +204,7 @@ ls_answer ls_relay_create_room(ls_relay *relay, ls_instant now, const ls_room_or
     if (is_made_by(latest, kept)) {
         answer = ls_answer_success(latest, LS_COMMAND_REPEATED);
     } else if (latest && latest->phase != LS_ENDED) {
-        answer = ls_answer_failure(LS_COMMAND_ROOM_EXISTS, "The room exists already, %s.",
+        answer = ls_answer_failure(LS_COMMAND_ROOM_EXISTS, "the room exists already, %s",
                                    latest->order ? "with other values" : "opened by a join");
         memcpy(answer.match_id, latest->id, sizeof answer.match_id);
     } else {

@@ -59,10 +59,11 @@ static void print_link(const ls_pb_attendance *note) {
     ls_seat_label seat;
     ls_quoted name;
     ls_quoted platform;
-    printf(HEADING "%s: %s on %s, round trip %.1f ms, loss %.1f%% up and %.1f%% down, disconnects %u\n",
-           "link", ls_label_seat(&seat, note->seat), ls_quote_text(&name, note->name),
-           ls_quote_text(&platform, note->platform), note->round_trip_us / 1000.0,
-           100 * ls_share(note->loss_up), 100 * ls_share(note->loss_down), note->disconnects);
+    printf(HEADING "%s: %s%s%s, round trip %.1f ms, loss %.1f%% up and %.1f%% down, disconnects %u\n", "link",
+           ls_label_seat(&seat, note->seat), ls_quote_text(&name, note->name),
+           note->platform[0] ? " on " : "", note->platform[0] ? ls_quote_text(&platform, note->platform) : "",
+           note->round_trip_us / 1000.0, 100 * ls_share(note->loss_up), 100 * ls_share(note->loss_down),
+           note->disconnects);
 }
 
 static void print_end(const ls_pb_end *end) {

@@ -98,6 +98,7 @@ class AdminTest(ProgramTest):
         self.assertGreaterEqual(answer.status, 400, str(answer))
         self.assertEqual((answer.json["code"], answer.json.get("field")), (code, field), str(answer))
         self.assertIn(field or " ", answer.json["message"])
+        self.assertNotRegex(answer.json["message"], r"^[A-Z][a-z ]|\.$", "a phrase, to go into a line")
         return answer
 
     def play(self, name, *players, options=()):

@@ -97,7 +97,7 @@ class ToolTest(AdminTest):
                               "match": "ab" * 16,
                               "exp": minted["expires_unix_s"], "iat": minted["expires_unix_s"] - 3600})
         self.daemon.stop()
-        self.assertEqual(len(self.daemon.events("admin_command", command="tokens")), 1)
+        self.assertEqual(len(self.daemon.events("admin_command", command="token")), 1)
 
     def test_replays_are_listed_shown_and_saved_without_replacing_a_file(self):
         name = self.record("solo", "ann")
@@ -109,6 +109,7 @@ class ToolTest(AdminTest):
                          [1, 2])
         rows = self.rows("replay", "show", name)
         self.assertTrue(["seat 0", "ann"] in rows and ["cause", "operator"] in rows, rows)
+        self.assertIn("without a folder", self.tool("replay", "show", f"{name}.lsr", status=1).errors.text)
         folder = self.make_folder()
         self.assertEqual(self.json("replay", "download", name, cwd=folder),
                          {"file": f"{name}.lsr", "bytes": len(data)})
@@ -173,6 +174,7 @@ class ToolTest(AdminTest):
                             ("room create duel --roster [", "not JSON"),
                             ("room create duel --seed -1", "--seed"),
                             ("room create duel --players a --roster []", "not both"),
+                            ("room create duel --players 4", "a count as --seats"),
                             ("room create \udcff", "UTF-8"),
                             ("token --room a --player b --match 12", "--match"),
                             ("metrics --json", "no JSON form")):

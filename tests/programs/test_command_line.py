@@ -21,6 +21,7 @@ class CommandLineTest(ProgramTest):
                 program = self.run_program(*command, option)
                 self.assertEqual((program.status, program.errors.lines), (0, []))
                 self.assertTrue(program.output.text.startswith(f"Usage: {name} "), program.output.text)
+        self.assertIn("Commands, each with", self.run_program(LOCKSTEPCTL, "help").output.text)
 
     def test_one_version_is_everywhere(self):
         versions = set()

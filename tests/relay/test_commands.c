@@ -208,7 +208,7 @@ static void no_speed_gives_more_than_240_frames_a_second(void **state) {
     world->rooms[0].tick_rate = 120;
     sim_fill(world, &world->rooms[0], LS_MS, &player);
     assert_string_equal(give(world, LS_COMMAND_SPEED).text,
-                        "At 120 frames a second, the speed must be from 0.25 to 2.");
+                        "at 120 frames a second, the speed must be from 0.25 to 2");
     assert_int_equal(set_speed(world, 2000), LS_COMMAND_DONE);
     sim_destroy(world);
 }
