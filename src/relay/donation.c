@@ -14,6 +14,7 @@
 struct ls_donation {
     bool for_evidence;
     uint64_t deadline_ns;
+    ls_agreement agreement; /* as last known */
     ls_receiver stream;
     ls_pb_snapshot account; /* log_offset is 0 until its frame is sealed */
     uint64_t sequences[];
@@ -148,23 +149,34 @@ static void keep_evidence(const ls_member *donor, ls_bytes data) {
     }
 }
 
+/* Asked all through the upload, which may outlast the ballot of its frame. */
+static ls_agreement agreement_of(ls_member *donor) {
+    ls_donation *donation = donor->donation;
+    if (donation->account.log_offset == 0) {
+        return LS_UNCOUNTED;
+    }
+    if (donation->for_evidence) {
+        return LS_AGREES;
+    }
+    ls_agreement present = ls_votes_agreement(donor, donation->account.frame, &donation->account.hash);
+    if (present != LS_FORGOTTEN || donation->agreement != LS_AGREES) {
+        donation->agreement = present;
+    }
+    return donation->agreement;
+}
+
 static void watch(ls_member *donor) {
     ls_donation *donation = donor->donation;
     ls_record data;
     ls_parse_result result = ls_receiver_peek(&donation->stream, 0, &data);
-    ls_agreement agreement = LS_UNCOUNTED;
-    if (result == LS_PARSED && donation->account.log_offset > 0) {
-        agreement = donation->for_evidence
-                        ? LS_AGREES
-                        : ls_votes_agreement(donor, donation->account.frame, &donation->account.hash);
-    }
+    ls_agreement agreement = agreement_of(donor);
     bool is_bad = result == LS_MALFORMED ||
                   (result == LS_PARSED && (data.kind != LS_RECORD(SNAPSHOT_DATA) ||
                                            data.body.size > donor->match->settings.max_snapshot_size));
-    if (is_bad || agreement == LS_DIFFERS || !donor->connected ||
+    if (is_bad || agreement == LS_DIFFERS || agreement == LS_FORGOTTEN || !donor->connected ||
         donor->match->relay->now.ns >= donation->deadline_ns) {
         ls_donation_drop(donor);
-    } else if (agreement == LS_AGREES) {
+    } else if (result == LS_PARSED && agreement == LS_AGREES) {
         if (donation->for_evidence) {
             keep_evidence(donor, data.body);
         } else {

@@ -96,7 +96,7 @@ ls_agreement ls_votes_agreement(const ls_member *member, uint32_t frame, uint64_
     const ballot *box = match->votes.ring ? ballot_at(match, frame / match->settings.hash_interval) : NULL;
     const vote *own = box ? &box->votes[column_of(match, member->seat)] : NULL;
     if (!box || box->frame != frame || !box->is_counted || box->has_news || !own->is_cast) {
-        return LS_UNCOUNTED;
+        return box && box->frame > frame ? LS_FORGOTTEN : LS_UNCOUNTED;
     }
     *hash = box->reference;
     return own->hash == box->reference ? LS_AGREES : LS_DIFFERS;

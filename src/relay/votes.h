@@ -28,7 +28,8 @@ void ls_votes_forget(ls_match *match, uint32_t seat);
 typedef enum ls_agreement {
     LS_UNCOUNTED,
     LS_AGREES,
-    LS_DIFFERS
+    LS_DIFFERS,
+    LS_FORGOTTEN /* a later frame has taken the ballot */
 } ls_agreement;
 
 /* Whether the member gave the room's hash for that frame, and which that is. */

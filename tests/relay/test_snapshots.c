@@ -69,6 +69,23 @@ static void a_rejoin_gets_megabytes_of_state_and_the_frames_after_it(void **stat
     sim_destroy(t.world);
 }
 
+static void an_upload_may_outlast_the_ballot_of_its_frame(void **state) {
+    (void)state;
+    table t = set_table();
+    t.room->snapshot_timeout_ns = 2 * LS_MINUTE;
+    play_for(&t, 15 * LS_SECOND);
+    t.players[0]->game.snapshot_size = LS_MIB;
+    t.players[0]->up.bandwidth = 40000;
+    t.players[0]->up.queue_size = 40000;
+    uint64_t asked_ns = t.world->now_ns;
+    sim_player *back = restart_last_player(&t);
+    assert_catches_up(&t, back, LS_MINUTE);
+    assert_int_equal(sim_snapshot_count(back), 1);
+    assert_int_equal(sim_snapshot_at(back, 0)->size, LS_MIB);
+    assert_true(sim_snapshot_at(back, 0)->at_ns - asked_ns > (LS_BALLOT_KEEP_S + 5) * LS_SECOND);
+    sim_destroy(t.world);
+}
+
 static void a_young_match_or_a_game_without_snapshots_starts_at_frame_0(void **state) {
     (void)state;
     table t = set_table();
@@ -251,6 +268,7 @@ static void a_snapshot_of_the_frame_that_paused_holds_the_joiner_s_slot_back(voi
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_rejoin_gets_megabytes_of_state_and_the_frames_after_it),
+        cmocka_unit_test(an_upload_may_outlast_the_ballot_of_its_frame),
         cmocka_unit_test(a_young_match_or_a_game_without_snapshots_starts_at_frame_0),
         cmocka_unit_test(one_snapshot_serves_all_who_come_while_it_is_fresh),
         cmocka_unit_test(a_liar_and_then_a_slow_donor_give_way_to_an_honest_one),
