@@ -140,6 +140,15 @@ void ls_connection_close(ls_connection *connection, const ls_verdict *verdict,
     }
 }
 
+void ls_connections_send_held_closes(ls_relay *relay) {
+    for (ls_list *node = relay->closing.next; node != &relay->closing; node = node->next) {
+        ls_connection *connection = LS_OWNER(node, ls_connection, unclaimed);
+        if (connection->gate) {
+            send_close(connection, &connection->path, SIZE_MAX);
+        }
+    }
+}
+
 static bool same_path(const ls_path *a, const ls_path *b) {
     return memcmp(a, b, sizeof *a) == 0;
 }

@@ -65,6 +65,10 @@ void ls_connection_close(ls_connection *connection, const ls_verdict *verdict, c
 /* Takes one packet's worth from its budget. While that is overdrawn, its datagrams are dropped unread. */
 void ls_connection_charge(ls_connection *connection);
 
+/* For a stop. A close that had to wait for a commit would otherwise leave only when its client speaks again.
+ */
+void ls_connections_send_held_closes(ls_relay *relay);
+
 bool ls_connection_is_reliable(const ls_connection *connection);
 
 ls_pb_close ls_connection_close_message(const ls_connection *connection);

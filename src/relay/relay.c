@@ -188,6 +188,7 @@ ls_restore_result ls_relay_restore(ls_relay *relay, ls_instant now, const ls_sav
 
 void ls_relay_stop(ls_relay *relay, ls_instant now) {
     ls_relay_set_time(relay, now);
+    ls_connections_send_held_closes(relay);
     destroy_matches(relay, LOCKSTEP_REASON_SERVER_STOPPED);
 }
 

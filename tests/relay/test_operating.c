@@ -198,6 +198,19 @@ static void the_state_waits_for_the_acknowledgement_though_all_left_or_the_disk_
     }
 }
 
+static void a_player_kicked_just_before_a_stop_is_told(void **state) {
+    (void)state;
+    sim_player *players[2];
+    sim_world *world = start_duel(players, LS_ACCESS_OPEN);
+    players[0]->up.down = true; /* so that it cannot ask */
+    sim_run(world, 100 * LS_MS);
+    sim_await(world,
+              sim_command(world, (ls_command){.type = LS_COMMAND_KICK, .room = "room", .player = "p0"}));
+    sim_stop_server(world);
+    SIM_EXPECT_CLOSE(players[0], LOCKSTEP_REASON_KICKED, LS_SECOND);
+    sim_destroy(world);
+}
+
 static void a_kill_at_any_moment_of_the_end_still_brings_the_notice(void **state) {
     (void)state;
     for (uint64_t delay_ns = 0; delay_ns < 100 * LS_MS; delay_ns += 4 * LS_MS) {
@@ -243,6 +256,7 @@ int main(void) {
         cmocka_unit_test(a_drain_waits_for_a_delayed_spectator_but_not_for_a_player_who_is_gone),
         cmocka_unit_test(a_match_settles_only_when_the_disk_has_its_end),
         cmocka_unit_test(the_state_waits_for_the_acknowledgement_though_all_left_or_the_disk_failed),
+        cmocka_unit_test(a_player_kicked_just_before_a_stop_is_told),
         cmocka_unit_test(a_kill_at_any_moment_of_the_end_still_brings_the_notice),
         cmocka_unit_test(a_match_whose_end_the_disk_refuses_settles_as_unrecorded_even_at_a_stop),
     };
