@@ -14,6 +14,6 @@ target_link_options(sim_allocator INTERFACE LINKER:--wrap=malloc LINKER:--wrap=c
 
 lockstep_test(sim_memory SOURCES test_memory.c USES sim_allocator)
 
-lockstep_test(sim_random SOURCES test_random.c cipher.c scenario.c scenario_operator.c USES sim_allocator)
+lockstep_test(sim_random SOURCES test_random.c cipher.c scenario.c scenario_meddler.c scenario_operator.c USES sim_allocator)
 target_link_options(test_sim_random PRIVATE LINKER:--wrap=ls_noise_encrypt LINKER:--wrap=ls_noise_decrypt)
 target_link_libraries(test_sim_delay PRIVATE m)

@@ -40,6 +40,7 @@ static sim_player *launch(sim_world *world, lockstep_client_options options) {
     if (chance(world, 0.2)) {
         sim_set_path(player, LOCKSTEP_PATH_RELIABLE);
     }
+    player->tap = scenario_overhear;
     player->game.snapshot_size = (uint32_t)skewed(world, 100 * LS_KIB);
     player->game.lies = chance(world, 0.15);
     player->game.ignores_asks = chance(world, 0.15);
@@ -56,6 +57,23 @@ static sim_player *launch(sim_world *world, lockstep_client_options options) {
     return player;
 }
 
+/* Now and then it is short-lived, left over from earlier, for one match, or for another server. */
+static void shake_claims(sim_world *world, ls_claims *claims) {
+    ls_room_view view;
+    size_t members = 0;
+    uint64_t kind = below(world, 40);
+    if (kind < 4) {
+        claims->expires_s = claims->issued_s + below(world, 10);
+    } else if (kind < 6) {
+        claims->issued_s = chance(world, 0.5) ? 0 : claims->issued_s - below(world, 60);
+    } else if (kind < 9 && ls_relay_inspect(world->relay, claims->room, &view, NULL, &members)) {
+        claims->has_match = true;
+        memcpy(claims->match_id, view.match_id, sizeof claims->match_id);
+    } else if (kind == 9 && chance(world, 0.3)) {
+        ls_label_copy(claims->audience, "elsewhere");
+    }
+}
+
 /* Tokens let a second process take a place over, by the same name. */
 void scenario_launch_newcomer(sim_world *world, const char *room, uint64_t name_number, ls_role role) {
     bool needs_token = ls_settings_find_room(&world->settings, room)->access == LS_ACCESS_TOKEN;
@@ -68,7 +86,9 @@ void scenario_launch_newcomer(sim_world *world, const char *room, uint64_t name_
     claims.team = (uint32_t)name_number % 2;
     claims.has_seat = role == LS_ROLE(PLAYER) && chance(world, 0.05);
     claims.seat = claims.has_seat ? (uint32_t)name_number : 0;
+    shake_claims(world, &claims);
     lockstep_client_options options = sim_options(room, name);
+    options.game_version = chance(world, role == LS_ROLE(SPECTATOR) ? 0.1 : 0.01) ? "other" : NULL;
     options.token = needs_token || role == LS_ROLE(REFEREE) || chance(world, 0.1)
                         ? sim_mint(world, &claims, token)
                         : NULL;
@@ -77,7 +97,8 @@ void scenario_launch_newcomer(sim_world *world, const char *room, uint64_t name_
 }
 
 static void launch_successor(sim_player *player) {
-    lockstep_client_options options = sim_options(player->room, NULL);
+    char name[] = {'p', (char)('0' + below(player->world, 6)), '\0'}; /* its own only by chance */
+    lockstep_client_options options = sim_options(player->room, chance(player->world, 0.5) ? name : NULL);
     options.ticket = player->ticket;
     if (player->joined) {
         launch(player->world, options);
@@ -137,6 +158,23 @@ void scenario_shake_room(sim_world *world, ls_room_settings *room) {
     }
 }
 
+void scenario_shake_server(sim_world *world) {
+    ls_relay_settings *settings = &world->settings;
+    world->disk.latency_ns = skewed(world, 20 * LS_MS);
+    world->hooks_latency_ns = 1 + skewed(world, 30 * LS_SECOND);
+    ls_label_copy(settings->token_audience, chance(world, 0.3) ? "here" : "");
+    if (chance(world, 0.1)) {
+        settings->max_rooms = 1 + (uint32_t)below(world, 3);
+        settings->max_members = 5 + (uint32_t)below(world, 6);
+    }
+    if (chance(world, 0.1)) {
+        settings->handshake_rate = 10;
+    }
+    if (chance(world, 0.1)) {
+        settings->write_deadline_ns = 10 * LS_MS + skewed(world, 2 * LS_SECOND);
+    }
+}
+
 void scenario_gather(sim_world *world, const char *name) {
     const ls_room_settings *room = ls_settings_find_room(&world->settings, name);
     for (uint32_t i = room->players > 1 && room->min_players && chance(world, 0.5); i < room->players; i++) {
@@ -154,7 +192,7 @@ ls_room_settings *scenario_add_room(sim_world *world, const char *name) {
 }
 
 static void disturb_link(sim_world *world, sim_player *player) {
-    switch (below(world, 9)) {
+    switch (below(world, 11)) {
     case 0:
         shake_pipe(world, &player->up);
         shake_pipe(world, &player->down);
@@ -176,6 +214,10 @@ static void disturb_link(sim_world *world, sim_player *player) {
     case 5:
         (chance(world, 0.5) ? &player->up : &player->down)->held_until_ns =
             world->now_ns + skewed(world, 4 * LS_SECOND);
+        break;
+    case 6:
+    case 7:
+        scenario_meddle(world);
         break;
     default:
         sim_set_down(player, false);
@@ -276,6 +318,8 @@ static void act(sim_world *world, sim_player *player) {
         break;
     case 11:
         lockstep_client_set_ready(player->client, false);
+        lockstep_client_set_progress(player->client, (uint32_t)below(world, 101));
+        lockstep_client_set_choice(player->client, carrier, below(world, sizeof carrier));
         sim_wake(player);
         sim_run(world, skewed(world, LS_SECOND));
         lockstep_client_set_ready(player->client, true);

@@ -30,6 +30,9 @@ static inline bool is_operated(const sim_world *world) {
 ls_room_settings *scenario_add_room(sim_world *world, const char *name);
 void scenario_gather(sim_world *world, const char *name);
 
+/* Random settings for the whole server, before the first room. */
+void scenario_shake_server(sim_world *world);
+
 /* Random settings in place of its present ones. */
 void scenario_shake_room(sim_world *world, ls_room_settings *room);
 
@@ -37,6 +40,17 @@ void scenario_launch_newcomer(sim_world *world, const char *room, uint64_t name_
 
 /* One fault, or one thing that a member or the operator does. */
 void scenario_disturb(sim_world *world);
+
+/* ---- scenario_meddler.c ---- */
+
+/* A player's tap. */
+bool scenario_overhear(sim_player *player, bool upward, ls_bytes datagram);
+
+/* Sends a few of the overheard datagrams again, either way. */
+void scenario_meddle(sim_world *world);
+
+/* After a scenario. Returns how many were sent again. */
+uint64_t scenario_forget_overheard(void);
 
 /* ---- scenario_operator.c ---- */
 

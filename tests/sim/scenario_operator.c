@@ -76,6 +76,8 @@ void scenario_operate(sim_world *world) {
         uint64_t kind = below(world, 50);
         if (kind == 0) {
             sim_drain_server(world);
+        } else if (kind == 1 && chance(world, 0.5)) {
+            ls_relay_set_load(world->relay, chance(world, 0.5) ? 1000 : 0);
         } else if (kind < 4) {
             reload(world);
         } else {

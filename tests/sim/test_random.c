@@ -85,6 +85,10 @@ enum reached {
     FULL,
     CLOCK_JUMPS,
     FAILED_ALLOCATIONS,
+    MEDDLED,
+    BAD_TOKENS,
+    EXPIRED_TOKENS,
+    OTHER_VERSIONS,
     REACHED_COUNT
 };
 
@@ -112,7 +116,11 @@ static const char *const reached_names[REACHED_COUNT] = {"frames",
                                                          "spent rooms",
                                                          "refusals as full",
                                                          "seeds with clock jumps",
-                                                         "failed allocations"};
+                                                         "failed allocations",
+                                                         "datagrams sent again",
+                                                         "bad tokens",
+                                                         "expired tokens",
+                                                         "other versions"};
 
 static void count_reached(const sim_world *world, uint64_t *totals) {
     totals[RESTORES] += world->disk.restores[LS_RESTORED];
@@ -125,12 +133,16 @@ static void count_reached(const sim_world *world, uint64_t *totals) {
     totals[SPENT_ROOMS] += world->disk.jobs[LS_JOB_SPENT_ROOMS];
     totals[CLOCK_JUMPS] += world->clock_error_ns != 0;
     totals[FAILED_ALLOCATIONS] += sim_heap.failures;
+    totals[MEDDLED] += scenario_forget_overheard();
     for (size_t i = 0; i < sim_input_count(world); i++) {
         totals[INPUTS] += sim_input_at(world, i)->applied;
     }
     for (uint32_t i = 0; i < world->player_count; i++) {
         totals[SNAPSHOTS] += world->players[i]->game.taken;
         totals[FULL] += world->players[i]->reason == LOCKSTEP_REASON_SERVER_FULL;
+        totals[BAD_TOKENS] += world->players[i]->reason == LOCKSTEP_REASON_BAD_TOKEN;
+        totals[EXPIRED_TOKENS] += world->players[i]->reason == LOCKSTEP_REASON_TOKEN_EXPIRED;
+        totals[OTHER_VERSIONS] += world->players[i]->reason == LOCKSTEP_REASON_GAME_VERSION;
         totals[MESSAGES] += sim_message_count(world->players[i]);
     }
     for (size_t i = 0; i < LS_ITEM_COUNT(&world->histories, sim_history *); i++) {
@@ -165,11 +177,7 @@ static void drain(sim_world *world) {
 
 static void set_up(sim_world *world) {
     world->has_true_labels = chance(world, 0.5);
-    world->disk.latency_ns = skewed(world, 20 * LS_MS);
-    if (chance(world, 0.1)) {
-        world->settings.max_rooms = 1 + (uint32_t)below(world, 3);
-        world->settings.max_members = 5 + (uint32_t)below(world, 6);
-    }
+    scenario_shake_server(world);
     bool is_pattern = chance(world, 0.4);
     scenario_add_room(world, is_pattern ? "duel-*" : "one");
     scenario_gather(world, is_pattern ? "duel-0" : "one");
