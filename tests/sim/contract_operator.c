@@ -159,6 +159,19 @@ void sim_collect_answers(sim_world *world) {
     world->promises.size = left * sizeof(promise);
 }
 
+/* They are given at once, since the match is lost. A crash before its files are gone brings it back without
+ * what was still on its way to them. */
+static void waive_promises(sim_world *world, const sim_ledger *ledger) {
+    promise *promises = LS_ITEMS(&world->promises, promise);
+    size_t left = 0;
+    for (size_t i = 0; i < LS_ITEM_COUNT(&world->promises, promise); i++) {
+        if (promises[i].ledger != ledger) {
+            promises[left++] = promises[i];
+        }
+    }
+    world->promises.size = left * sizeof(promise);
+}
+
 void sim_forget_answers(sim_world *world) {
     ls_buffer_clear(&world->promises);
     world->is_draining = false;
@@ -240,6 +253,8 @@ void sim_check_notice(sim_world *world, const ls_notice *notice) {
         ledger->awaits_settling = true;
     } else if (notice->type == LS_NOTICE_MATCH_SETTLED && ledger) {
         check_settling(world, ledger, notice);
+    } else if (notice->type == LS_NOTICE_MATCH_FAILED && notice->reason == LOCKSTEP_REASON_OUT_OF_MEMORY) {
+        waive_promises(world, ledger);
     }
 }
 
