@@ -1,8 +1,9 @@
 # shellcheck shell=bash disable=SC2034
 # The Debian packages that each job of ./dev needs, and how the missing ones get installed.
 
-BUILD_PACKAGES=(gcc libc6-dev cmake make ninja-build pkg-config protobuf-c-compiler libprotobuf-c-dev libsodium-dev
+SERVER_PACKAGES=(gcc libc6-dev cmake ninja-build pkg-config protobuf-c-compiler libprotobuf-c-dev libsodium-dev
     libuv1-dev libyaml-dev libjansson-dev libmicrohttpd-dev libcurl4-openssl-dev libwslay-dev libgnutls28-dev)
+BUILD_PACKAGES=("${SERVER_PACKAGES[@]}" make) # which the guide's own CMake lines use
 TEST_PACKAGES=("${BUILD_PACKAGES[@]}" g++ groff-base iproute2 libcmocka-dev libenet-dev libfixmath-dev
     protobuf-compiler python3 python3-dissononce python3-jsonschema python3-jwt
     python3-mpmath python3-protobuf python3-pyte python3-websockets python3-yaml openssl)

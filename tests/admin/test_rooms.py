@@ -158,6 +158,8 @@ class SteeringTest(AdminTest):
         ann, bob = (self.join(self.daemon.address, "duel", name, "--not-ready") for name in ("ann", "bob"))
         self.assert_fails("wrong_phase", "POST", room_path("duel", "pause"))
         match = self.inspect("duel")["match"]
+        events = {"pause": ("paused", 255), "resume": ("resumed", 255), "speed": ("speed", 255),
+                  "kick": ("kicked", 1)}
         for verb, body, expected in (("start", {}, {"phase": "running"}), ("pause", {}, {"paused": True}),
                                      ("resume", {}, {"paused": False}),
                                      ("speed", {"speed": 1.001}, {"speed": 1.001}),
@@ -168,10 +170,11 @@ class SteeringTest(AdminTest):
                 self.assertEqual(self.steer("duel", verb, match=match, **body),
                                  {"room": "duel", "match": match, "repeated": repeated})
             self.assertLessEqual(expected.items(), self.inspect("duel").items())
+            if verb in events:  # or the next command might undo it within the tick
+                ann.wait_for_frame_event(*events[verb])
         self.assert_closed(bob, "cut off", "kicked")
         self.assertEqual(ann.wait(), 0)
-        self.assertEqual(ann.frame_events(),
-                         [("paused", 255), ("resumed", 255), ("speed", 255), ("kicked", 1)])
+        self.assertEqual(ann.frame_events(), list(events.values()))
         self.daemon.wait_for_event("admin_command", command="kick", room="duel", status=200, level="info")
 
     def test_a_kick_names_one_member(self):

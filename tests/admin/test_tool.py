@@ -57,6 +57,7 @@ class ToolTest(AdminTest):
         self.tool("room", "input", "duel", "--base64", "AP8=")
         self.tool("room", "kick", "duel", "--player", "bob")
         self.tool("room", "kick", "duel", "--seat", 2)
+        ann.wait_for_frame_event("kicked", 2)
         rows = self.rows("room", "show", "duel")
         self.assertTrue(["metadata", "dunes"] in rows and ["speed", "1.5"] in rows, rows)
         self.assertIn(["0", "ann", "0", "connected"], [row[:4] for row in rows])

@@ -149,6 +149,7 @@ class DashboardTest(ProgramTest):
         self.press("start")
         ann.wait_for_frames(1)
         self.press("pause")
+        ann.wait_for_frame_event("paused", 255)
         self.press("resume")
         self.press("speed")
         self.confirm(speed="2")

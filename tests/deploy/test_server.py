@@ -59,8 +59,8 @@ class InstalledService(harness.ProgramTest):
                          set(re.findall(r"(?m)^LoadCredential=(.*)", unit)))
 
     def test_the_image_is_built_with_the_libraries_that_dev_installs(self):
-        packages = re.search(r"BUILD_PACKAGES=\(([^)]*)", (SOURCE / ".ci/packages.sh").read_text())[1].split()
-        self.assertLessEqual(set(packages), set((SOURCE / "Dockerfile").read_text().split()))
+        packages = re.search(r"SERVER_PACKAGES=\(([^)]*)", (SOURCE / ".ci/packages.sh").read_text())[1]
+        self.assertEqual(set(packages.split()) - set((SOURCE / "Dockerfile").read_text().split()), set())
 
     def test_the_manual_says_what_to_do_about_each_alert(self):
         alerts = re.findall(r"alert: Lockstepd(\w+)", (SOURCE / "config/alerts.yaml").read_text())

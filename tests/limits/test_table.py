@@ -17,7 +17,7 @@ PARTS = "admin", "hooks", "websocket"
 NOT_LIMITS = {
     "LOCKSTEP_MATCH_ID_SIZE", "LOCKSTEP_SPEED_NORMAL", "LS_CLOCK_SPACING_NS", "LS_MARK_SPACING",
     "LS_TAIL_SIZE", "admin/rooms.c:MEMBERS_MAX", "admin/steer.c:BASE64_MAX",
-    "hooks/webhooks.c:BATCH_MAX", "websocket/stream.c:IDLE_CAPACITY_MAX", "websocket/upgrade.c:RUNS_MAX",
+    "hooks/backlog.c:BATCH_MAX", "websocket/stream.c:IDLE_CAPACITY_MAX", "websocket/upgrade.c:RUNS_MAX",
     "websocket/stream.c:KERNEL_UNSENT_MAX", "websocket/stream.c:KERNEL_UNREAD_MAX",
     "server.workers", "webhook.first_retry", "rooms[].tick_rate", "rooms[].min_players",
     "rooms[].hash_interval", "rooms[].spectator_delay"}
