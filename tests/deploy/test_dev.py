@@ -5,11 +5,11 @@ import shutil
 import unittest
 
 import harness
-from tools import SOURCE
+from tools import SOURCE, packages
 
 RELEASE = pathlib.Path("/etc/os-release")
 IS_DEBIAN = RELEASE.exists() and re.search(r"(?m)^ID(_LIKE)?=.*(debian|ubuntu)", RELEASE.read_text())
-PACKAGES = re.search(r"BUILD_PACKAGES=\(([^)]*)", (SOURCE / ".ci/packages.sh").read_text())[1].split()
+PACKAGES = packages("BUILD_PACKAGES")
 
 
 class Dev(harness.ProgramTest):

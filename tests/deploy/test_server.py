@@ -5,7 +5,7 @@ import re
 import shlex
 
 import harness
-from tools import SOURCE, install, run
+from tools import SOURCE, install, packages, run
 
 SHIPPED = (SOURCE / "config/lockstepd.yaml").read_text()
 
@@ -59,8 +59,8 @@ class InstalledService(harness.ProgramTest):
                          set(re.findall(r"(?m)^LoadCredential=(.*)", unit)))
 
     def test_the_image_is_built_with_the_libraries_that_dev_installs(self):
-        packages = re.search(r"SERVER_PACKAGES=\(([^)]*)", (SOURCE / ".ci/packages.sh").read_text())[1]
-        self.assertEqual(set(packages.split()) - set((SOURCE / "Dockerfile").read_text().split()), set())
+        words = set((SOURCE / "Dockerfile").read_text().split())
+        self.assertEqual([name for name in packages("SERVER_PACKAGES") if name not in words], [])
 
     def test_the_manual_says_what_to_do_about_each_alert(self):
         alerts = re.findall(r"alert: Lockstepd(\w+)", (SOURCE / "config/alerts.yaml").read_text())

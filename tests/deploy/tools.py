@@ -18,6 +18,10 @@ def run(*arguments, **environment):
     return result.stdout
 
 
+def packages(list_name):
+    return run("bash", "-c", f'source "$0" && echo "${{{list_name}[@]}}"', SOURCE / ".ci/packages.sh").split()
+
+
 def install(prefix, *components, **environment):
     """By component, so that the install_manifest.txt of a real installation is left alone."""
     for component in components:
