@@ -97,7 +97,9 @@ ls_match *ls_match_create(ls_relay *relay, const ls_room_settings *settings, con
     if (id) {
         memcpy(match->id, id, sizeof match->id);
     } else {
-        ls_random_fill(&relay->random, match->id, sizeof match->id);
+        do {
+            ls_random_fill(&relay->random, match->id, sizeof match->id);
+        } while (ls_match_by_id(relay, match->id));
     }
     match->seed = settings->seed.fixed ? settings->seed.value : ls_random_nonzero(&relay->random);
     ls_list_init(&match->members);

@@ -253,6 +253,22 @@ static void a_state_that_missed_a_join_does_not_issue_that_ticket_again(void **s
     sim_destroy(world);
 }
 
+static void a_start_that_draws_the_same_numbers_gives_a_match_another_id(void **state) {
+    (void)state;
+    sim_world *world = sim_create(1);
+    sim_add_room(world, "room-*", 2, 30);
+    uint64_t random = world->random;
+    sim_restart_server(world);
+    ls_answer first = sim_create_room(world, (ls_room_order){.room = "room-1"});
+    sim_run(world, LS_SECOND);
+    world->random = random;
+    sim_restart_server(world);
+    ls_answer second = sim_create_room(world, (ls_room_order){.room = "room-2"});
+    assert_int_equal(second.status, LS_COMMAND_DONE);
+    assert_memory_not_equal(first.match_id, second.match_id, LOCKSTEP_MATCH_ID_SIZE);
+    sim_destroy(world);
+}
+
 static void a_damaged_or_newer_state_file_costs_only_its_own_match(void **state) {
     (void)state;
     sim_world *world = sim_create(1);
@@ -284,6 +300,7 @@ int main(void) {
         cmocka_unit_test(a_power_cut_ends_the_match_by_name_and_frees_the_room),
         cmocka_unit_test(a_client_that_knows_more_than_the_log_is_cut_off_alone),
         cmocka_unit_test(a_state_that_missed_a_join_does_not_issue_that_ticket_again),
+        cmocka_unit_test(a_start_that_draws_the_same_numbers_gives_a_match_another_id),
         cmocka_unit_test(a_damaged_or_newer_state_file_costs_only_its_own_match),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
