@@ -84,9 +84,9 @@ def mutate(mutant: Mutant, text: str) -> str:
     return text
 
 
-def run(*command: object) -> subprocess.CompletedProcess[str]:
+def run(*command: object, **variables: str) -> subprocess.CompletedProcess[str]:
     environment = {key: value for key, value in os.environ.items() if not key.startswith("SIM_")}
-    return subprocess.run([str(word) for word in command], env=environment | {"SIM_SEEDS": str(SEEDS)},
+    return subprocess.run([str(word) for word in command], env=environment | variables,
                           stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace")
 
 
@@ -96,23 +96,26 @@ def cmake(*arguments: object) -> None:
         sys.exit(f"{result.stdout}mutants: the build failed")
 
 
-def run_scenarios(build: Path) -> subprocess.CompletedProcess[str]:
-    cmake("--build", build, "--target", "test_sim_random", "--parallel", os.cpu_count() or 1)
-    return run(build / "tests/sim/test_sim_random")
+def build_scenarios(copy: Path) -> Path:
+    cmake("--build", copy / "build", "--target", "test_sim_random", "--parallel", os.cpu_count() or 1)
+    return copy / "build/tests/sim/test_sim_random"
 
 
 def is_caught(mutant: Mutant, copy: Path) -> bool:
+    """Seed by seed, since in one of them another check may trip first over what follows from the fault."""
     path = copy / mutant.file
     original = path.read_text()
     path.write_text(mutate(mutant, original))
-    result = run_scenarios(copy / "build")
+    scenarios = build_scenarios(copy)
     path.write_text(original)
-    failure = re.search(r"SIM_SEED=(\d+) at \S+ s: expected (.*)", result.stdout)
-    if failure and failure[2] == mutant.caught_by:
-        print(f"{mutant.name}: caught by {failure[2]} in seed {failure[1]}", flush=True)
-        return True
-    print(f"{result.stdout}{mutant.name}: NOT CAUGHT by {mutant.caught_by}", flush=True)
-    return False
+    seeds_by_check: dict[str, list[int]] = {}
+    for seed in range(1, SEEDS + 1):
+        if failure := re.search(r" s: expected (.*)", run(scenarios, SIM_SEED=str(seed)).stdout):
+            seeds_by_check.setdefault(failure[1], []).append(seed)
+    seeds = seeds_by_check.pop(mutant.caught_by, [])
+    print(f"{mutant.name}: {'caught' if seeds else 'NOT CAUGHT'} by {mutant.caught_by}, in {len(seeds)} of "
+          f"{SEEDS} seeds; other checks failed in {sum(map(len, seeds_by_check.values()))}", flush=True)
+    return bool(seeds)
 
 
 def main() -> int:
@@ -123,7 +126,7 @@ def main() -> int:
         shutil.copytree(ROOT, copy, symlinks=True,
                         ignore=shutil.ignore_patterns(".git", "build", "build-*", "node_modules", "state"))
         cmake("-S", copy, "-B", copy / "build", "-G", "Ninja", "-DLOCKSTEP_TESTS=ON", *sys.argv[1:])
-        sound = run_scenarios(copy / "build")
+        sound = run(build_scenarios(copy), SIM_SEEDS=str(SEEDS))
         if sound.returncode != 0:
             sys.exit(f"{sound.stdout}mutants: the scenarios fail with nothing broken")
         print(f"the sound relay passes {SEEDS} seeds", flush=True)
