@@ -139,7 +139,7 @@ class DashboardTest(ProgramTest):
         self.open(room("ranked-*", access="token", api_only=True))
         self.press("create")
         self.answer(room="casual-1")
-        self.wait_for_text("dialog .failure", "No room or pattern")
+        self.wait_for_text("dialog .failure", "no room or pattern")
         self.answer(room="ranked-1", seed="18446744073709551615", roster="ann\nbob")
         _, token, *_ = self.wait_for_text("dialog pre", "bob").split()
         self.dismiss()
