@@ -71,7 +71,7 @@ make_debian() {
 # await_ready PID LOG SECONDS: waits for lockstepd's "ready" line.
 await_ready() {
     local deadline=$((SECONDS + $3))
-    until grep -Eq '[ "]ready[ "].*version' "$2"; do
+    until grep -Eqs '[ "]ready[ "].*version' "$2"; do
         if [[ ! -d /proc/$1 ]] || ((SECONDS > deadline)); then
             tail -n 50 "$2"
             fail "lockstepd did not start"
