@@ -23,7 +23,8 @@ from trend import level_and_growth
 
 PLAYERS = 1000
 MINUTES_MIN, MINUTES_MAX = 4, 1440
-ROUND_S = 600  # two short lives and a long one
+ROUND_S = 1200  # short lives, and one that is long enough to tell a leak from the warm-up
+SHORT_LIVES_END_BY = (signal.SIGTERM, signal.SIGKILL) * 2
 SHORT_LIFE_S = 15
 SAMPLE_S = 3
 RELOAD_SAMPLES = 4
@@ -154,10 +155,10 @@ class Soak:
         for index in range(rounds):
             if index > 0:
                 self.restart(signal.SIGKILL)
-            for number in signal.SIGTERM, signal.SIGKILL:
+            for number in SHORT_LIVES_END_BY:
                 self.watch(crowd, SHORT_LIFE_S)
                 self.restart(number)
-            self.judge(self.watch(crowd, seconds / rounds - 2 * SHORT_LIFE_S))
+            self.judge(self.watch(crowd, seconds / rounds - len(SHORT_LIVES_END_BY) * SHORT_LIFE_S))
 
     def restart(self, number: signal.Signals) -> None:
         print(f"restart, by {number.name}", flush=True)
