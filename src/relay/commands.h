@@ -24,7 +24,7 @@ typedef enum ls_command_status {
 
 typedef struct ls_answer {
     ls_command_status status;
-    char text[2 * LS_DETAIL_MAX]; /* after a failure, a sentence for people */
+    char text[2 * LS_DETAIL_MAX]; /* after a failure, a phrase for people */
     uint8_t match_id[LOCKSTEP_MATCH_ID_SIZE];
     uint64_t gate;     /* see ls_relay_has_kept() */
     uint64_t sequence; /* of an input */
