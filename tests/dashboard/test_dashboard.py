@@ -1,4 +1,5 @@
 """The dashboard in Chromium, against the real daemon."""
+import os
 import shutil
 
 from selenium import webdriver
@@ -15,8 +16,7 @@ HOSTILE = '<img src=x onerror="document.title=1">&amp;'
 def start_browser():
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
-    # Its sandbox cannot start as root or in most containers, and it loads only the daemon's own page.
-    for flag in (*QUIET, "--window-size=1400,900", "--no-sandbox"):
+    for flag in (*QUIET, "--window-size=1400,900", *(["--no-sandbox"] if os.geteuid() == 0 else [])):
         options.add_argument(flag)
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
     options.ignore_local_proxy_environment_variables()

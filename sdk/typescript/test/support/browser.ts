@@ -56,7 +56,8 @@ export class Browser {
     static async launch(t: TestContext): Promise<Browser> {
         const program = new Program(t, [
             process.env.CHROMIUM ?? "chromium",
-            ...["--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage", "--no-first-run"],
+            ...["--headless", "--disable-gpu", "--disable-dev-shm-usage", "--no-first-run"],
+            ...(process.getuid?.() === 0 ? ["--no-sandbox"] : []), // it does not start as root otherwise
             ...["--disable-background-networking", "--disable-component-update", "--no-proxy-server"],
             "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
             "--window-size=640,480", // it draws in software
