@@ -11,6 +11,7 @@ for part; do
     [[ " ${PARTS[*]} " == *" $part "* ]] || fail "there is no part \"$part\"; there are: ${PARTS[*]}"
 done
 
+LENT_FUNCTIONS=(fail quietly await_text await_ready assert_same_game) # of common.sh, for newcomer.sh
 home=/home/newcomer
 checkout="$home/my games/lockstepd"
 developer=$SCRATCH/developer
@@ -37,7 +38,7 @@ in_system() {
         mount --rbind /dev "$0/dev"
         exec chroot --userspec=newcomer "$0" "$@"' "$1" \
         env -i HOME="$home" PATH=/usr/local/bin:/usr/bin:/bin TERM=xterm LANG=C.UTF-8 CHECKOUT="$checkout" \
-        bash -c "$(declare -f fail quietly await_ready assert_same_game; cat tests/deploy/newcomer.sh)"$'\n"$@"' \
+        bash -c "$(declare -f "${LENT_FUNCTIONS[@]}"; cat tests/deploy/newcomer.sh)"$'\n"$@"' \
         newcomer "${@:3}" </dev/null
 }
 

@@ -68,16 +68,21 @@ make_debian() {
     tar --extract --numeric-owner --file "$archive" --directory "$1"
 }
 
-# await_ready PID LOG SECONDS: waits for lockstepd's "ready" line.
-await_ready() {
+# await_text PID FILE SECONDS PATTERN: the process may not have made the file yet.
+await_text() {
     local deadline=$((SECONDS + $3))
-    until grep -Eqs '[ "]ready[ "].*version' "$2"; do
+    until grep -Eaqs "$4" "$2"; do
         if [[ ! -d /proc/$1 ]] || ((SECONDS > deadline)); then
-            tail -n 50 "$2"
-            fail "lockstepd did not start"
+            tail -n 50 "$2" | tail -c 8000 # a terminal's screen has few lines, and long ones
+            fail "it never showed: $4"
         fi
         sleep 0.2
     done
+}
+
+# await_ready PID LOG SECONDS: waits for lockstepd's "ready" line.
+await_ready() {
+    await_text "$@" '[ "]ready[ "].*version'
 }
 
 # assert_same_game FILE [COUNT]: it holds what two or COUNT players of examples/coins have printed.

@@ -18,18 +18,6 @@ fenced() {
         END { exit !found }' "$1" || fail "$1 shows no code with: $2"
 }
 
-# await_text PID FILE PATTERN
-await_text() {
-    local deadline=$((SECONDS + BUILD_PATIENCE_S))
-    until grep -Eaq "$3" "$2"; do
-        if [[ ! -d /proc/$1 ]] || ((SECONDS > deadline)); then
-            tail -c 4000 "$2"
-            fail "it never showed: $3"
-        fi
-        sleep 0.2
-    done
-}
-
 # start_relay COMMAND...: sets $relay.
 start_relay() {
     : >~/log
@@ -59,8 +47,8 @@ play_demo() {
     mkfifo ~/keys
     : >~/screen
     script --quiet --return --command 'stty rows 40 cols 120; ./dev demo' /dev/null 0<>~/keys >~/screen &
-    await_text $! ~/screen 'Guest.*\(you\)'
-    await_text $! ~/screen 'outcome.*agreed' # the bot beats an idle player within a minute
+    await_text $! ~/screen "$BUILD_PATIENCE_S" 'Guest.*\(you\)'
+    await_text $! ~/screen "$BUILD_PATIENCE_S" 'outcome.*agreed' # the bot beats an idle player within a minute
     printf q >~/keys
     wait $!
     grep -a '^dev:' ~/screen || true
@@ -72,7 +60,7 @@ serve_web_demo() {
     : >~/printed
     "$CHECKOUT/dev" demo --web >~/printed 2>&1 &
     local demo=$! port file
-    await_text "$demo" ~/printed '^  http://'
+    await_text "$demo" ~/printed "$BUILD_PATIENCE_S" '^  http://'
     grep -E '^dev:|^  http://' ~/printed
     port=$(sed -En 's|^  http://127.0.0.1:([0-9]+)/.*|\1|p' ~/printed)
     for file in '' main.js; do
