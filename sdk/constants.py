@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parent.parent
 C_SOURCES = ["include/lockstep/*.h", "base/limits.h", "base/numbers.h", "crypto/*.h", "transport/*.[ch]",
-             "client/*.[ch]", "client/clock/*.[ch]", "client/predict/*.[ch]", "client/offline/local.c"]
+             "match/compression.c", "client/*.[ch]", "client/clock/*.[ch]", "client/predict/*.[ch]",
+             "client/offline/local.c"]
 TIME_UNITS = ["LS_US", "LS_MS", "LS_SECOND"]  # each language has its own
 NOTICE = "// Written by sdk/constants.py from the C client's source. Change it there."
 

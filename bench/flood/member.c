@@ -75,6 +75,7 @@ static size_t write_packet(flood_source *source, uint8_t *datagram) {
     }
     ls_pb_claim claim = LS_PB_INIT(CLAIM);
     claim.instance = 1;
+    claim.compact = true;
     ls_pb_packet packet = LS_PB_INIT(PACKET);
     packet.claim = self->channel.received_count == 0 ? &claim : NULL;
     packet.chunks = chunk_list;
@@ -89,6 +90,8 @@ static void take_receipts(flood_source *source, ls_bytes answer) {
     if (ls_channel_decrypt(&self->channel, 0, answer, &arena, &packet) != LS_ACCEPTED) {
         return;
     }
+    stream *inputs = &self->streams[LS_STREAM_GAME];
+    inputs->confirmed = ls_max(inputs->confirmed, packet->game_received);
     for (size_t i = 0; i < packet->n_receipts; i++) {
         const ls_pb_ack *receipt = packet->receipts[i];
         if (receipt->stream < LS_COUNT(self->streams)) {

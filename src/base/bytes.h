@@ -36,6 +36,15 @@ static inline uint64_t ls_get_be(const uint8_t *at, size_t size) {
     return value;
 }
 
+/* Maps 0, -1, 1, -2 and so on, in two's complement, to 0, 1, 2, 3. */
+static inline uint32_t ls_zigzag(uint32_t value) {
+    return value << 1 ^ (0 - (value >> 31));
+}
+
+static inline uint32_t ls_unzigzag(uint32_t value) {
+    return value >> 1 ^ (0 - (value & 1));
+}
+
 static inline size_t ls_varint_size(uint64_t value) {
     size_t size = 1;
     for (; value >= 0x80; value >>= 7) {

@@ -18,6 +18,9 @@
 #define LS_SNAPSHOT_FRAMING_MAX (256 * LS_KIB) /* beside its data: the Start record, and counts */
 #define LS_DETAIL_MAX 200                      /* bytes of a refusal's phrase */
 #define LS_PASS_MAX 160                        /* bytes that lead from a search's answer into its room */
+#define LS_REFERENCE_MAX 256                   /* bytes of an input that the next is compressed against */
+#define LS_COMPRESSED_INPUTS_MAX 1024          /* what a compressed frame may expand to */
+#define LS_COMPRESSED_DATA_MAX (16 * LS_KIB)
 
 /* ---- Secrets ---- */
 #define LS_SECRET_MIN 32

@@ -31,6 +31,8 @@ typedef struct ls_session {
     ls_byte_log snapshot_out;
     ls_receiver snapshot_in;
     uint64_t path_response;
+    uint64_t opened_ns;
+    uint64_t clock_due_ns;
     uint64_t grace_ns; /* added to the silence time-out until `confirmed` */
     ls_link link;      /* the last field that every tick touches */
     ls_pb_claim claim;

@@ -16,6 +16,7 @@ void ls_feed_init(ls_feed *feed) {
 void ls_feed_free(ls_feed *feed) {
     ls_receiver_free(&feed->log);
     ls_arena_free(&feed->scan_arena);
+    ls_decompressor_free(&feed->scan_decompressor);
     ls_arena_free(&feed->match_arena);
     ls_buffer_free(&feed->players);
     ls_buffer_free(&feed->desyncs);
@@ -63,21 +64,25 @@ static lockstep_reason scan_start(ls_feed *feed, ls_bytes body) {
 }
 
 static lockstep_reason scan_frame(ls_feed *feed, ls_bytes body, int32_t own_seat) {
-    const ls_pb_frame *frame = NULL;
+    ls_pb_frame frame;
     /* The stack is in the cache; with many clients in one process, `scan_arena` is not. */
     LS_STACK_ARENA(stack_arena, LS_PACKET_ARENA_SIZE);
     bool fits = ls_arena_size_for_record(body.size) <= stack_arena.capacity;
-    lockstep_reason failure = ls_frame_decode(fits ? &stack_arena : &feed->scan_arena, body, &frame);
+    lockstep_reason failure =
+        ls_frame_decode(fits ? &stack_arena : &feed->scan_arena, &feed->scan_decompressor, body, &frame);
     if (failure) {
         return failure;
     }
-    if (ls_frame_problem(frame, feed->match.seats, feed->frames_scanned)) {
+    if (ls_frame_problem(&frame, feed->match.seats, feed->frames_scanned)) {
         return LOCKSTEP_REASON_PROTOCOL_ERROR;
     }
-    for (size_t i = 0; i < frame->seats.len; i++) {
-        feed->own_inputs += frame->seats.data[i] == own_seat;
+    if (!ls_input_history_follow(&feed->scan_decompressor.history, &frame)) {
+        return LOCKSTEP_REASON_OUT_OF_MEMORY;
     }
-    ls_tempo_follow(&feed->tempo, frame);
+    for (size_t i = 0; i < frame.seats.len; i++) {
+        feed->own_inputs += frame.seats.data[i] == own_seat;
+    }
+    ls_tempo_follow(&feed->tempo, &frame);
     feed->frames_scanned++;
     return LOCKSTEP_REASON_NONE;
 }
@@ -189,6 +194,8 @@ void ls_feed_jump(ls_feed *feed, const ls_pb_snapshot *snapshot, int32_t own_sea
     ls_receiver_init(&feed->log, snapshot->log_offset, LS_LOG_WINDOW);
     feed->log.restarts = restarts;
     feed->jumps++;
+    ls_input_history_clear(&feed->scan_decompressor.history);
+    ls_input_history_clear(&reader->decompressor.history);
     feed->scanned = snapshot->log_offset;
     feed->checksum = snapshot->log_checksum;
     feed->frames_scanned = reader->next_number = snapshot->frame + 1;

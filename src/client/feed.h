@@ -11,6 +11,7 @@ typedef struct ls_feed {
     uint64_t scanned;
     uint32_t checksum; /* CRC-32 of the log up to `scanned` */
     ls_arena scan_arena;
+    ls_decompressor scan_decompressor;
     uint32_t frames_scanned;
     uint64_t own_inputs; /* this seat's inputs in the frames scanned */
     ls_tempo tempo;      /* pause and speed after those frames */

@@ -31,12 +31,15 @@ void ls_session_open(lockstep_client *client, const ls_channel *channel, uint64_
     session->open = true;
     session->number = ++client->sessions;
     session->channel = *channel;
+    session->opened_ns = client->now_ns;
+    session->clock_due_ns = client->now_ns + LS_CLOCK_SPACING_NS;
     session->grace_ns = 2 * handshake_rtt_ns;
     session->claim = (ls_pb_claim)LS_PB_INIT(CLAIM);
     session->claim.instance = client->instance;
     session->claim.log_offset = client->feed.scanned;
     session->claim.log_checksum = client->feed.checksum;
     session->claim.snapshots = client->uses_snapshots;
+    session->claim.compact = true;
     session->claim.input_offset = outbox->settled_offset;
     session->claim.input_sequence = client->joined ? outbox->settled + 1 : 0;
     if (client->search.answer && !client->joined) {
@@ -126,6 +129,13 @@ size_t ls_session_transmit(lockstep_client *client, uint8_t out[LOCKSTEP_DATAGRA
     }
     ls_packet_builder builder;
     start_packet(session, &builder);
+    ls_pb_clock clock = LS_PB_INIT(CLOCK);
+    if (client->now_ns >=
+        session->clock_due_ns) { /* lets the server tell a queue on its way out from one on its way in */
+        clock.monotonic_us = (client->now_ns - session->opened_ns) / LS_US;
+        builder.packet.clock = &clock;
+        session->clock_due_ns = client->now_ns + LS_CLOCK_SPACING_NS;
+    }
     size_t size = ls_link_transmit(&session->link, client->now_ns, &builder, out);
     if (size > 0) {
         memcpy(session->echoes[(session->channel.last_sent - 1) % LS_RECENT_ECHOES],

@@ -117,6 +117,7 @@ const ls_key ls_keys[] = {
     {"rooms[].spectators", &ls_type_whole, ROOM(spectators), RANGE(0, LS_SPECTATORS_MAX)},
     {"rooms[].late_join", &ls_type_flag, ROOM(late_join)},
     {"rooms[].max_input_size", &ls_type_size, ROOM(max_input_size), RANGE(0, LOCKSTEP_INPUT_MAX)},
+    {"rooms[].compress_inputs", &ls_type_flag, ROOM(compress_inputs)},
     {"rooms[].frame_budget_size", &ls_type_size, ROOM(frame_budget_size), RANGE(1, LOCKSTEP_INPUT_MAX)},
     {"rooms[].frame_budget_inputs", &ls_type_whole, ROOM(frame_budget_inputs),
      RANGE(1, LS_FRAME_BUDGET_INPUTS_MAX)},

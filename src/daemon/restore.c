@@ -20,7 +20,7 @@ static void read_spent_rooms(ls_disk *disk, ls_log *log, const ls_shards *shards
     for (size_t i = 0; i < shards->count; i++) {
         is_read = ls_shard_restore_spent_rooms(shards->items[i], now, content) && is_read;
     }
-    if (ls_file_version(content, LS_FILE_SPENT_ROOMS) > LS_FILE_VERSION) {
+    if (ls_file_check(content, LS_FILE_SPENT_ROOMS) == LS_FILE_NEWER) {
         warn(disk, log, file, "a later release wrote it, so a leftover token may open a room again");
     } else if (!is_read) {
         warn(disk, log, file, "not all of it could be read, so a leftover token may open a room again");

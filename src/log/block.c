@@ -7,17 +7,20 @@
 
 #define MAGIC_SIZE 8
 
-/* As in PNG, the high bit, the line ends and the control-Z reveal a file that was copied as text. */
-static const uint8_t magics[][MAGIC_SIZE] = {
-    [LS_FILE_REPLAY] = {0x89, 'L', 'S', 'R', '\r', '\n', 0x1a, '\n'},
-    [LS_FILE_STATE] = {0x89, 'L', 'S', 'S', '\r', '\n', 0x1a, '\n'},
-    [LS_FILE_SPENT_ROOMS] = {0x89, 'L', 'S', 'P', '\r', '\n', 0x1a, '\n'},
-    [LS_FILE_WAL] = {0x89, 'L', 'S', 'W', '\r', '\n', 0x1a, '\n'},
+static const struct {
+    uint8_t letter;
+    uint32_t version;
+} kinds[] = {
+    [LS_FILE_REPLAY] = {'R', 1}, [LS_FILE_COMPRESSED_REPLAY] = {'R', 2},
+    [LS_FILE_STATE] = {'S', 2},  [LS_FILE_SPENT_ROOMS] = {'P', 1},
+    [LS_FILE_WAL] = {'W', 1},
 };
 
+/* As in PNG, the high bit, the line ends and the control-Z reveal a file that was copied as text. */
 void ls_file_header_write(uint8_t header[LS_FILE_HEADER_SIZE], ls_file_kind kind) {
-    memcpy(header, magics[kind], MAGIC_SIZE);
-    ls_put_be(header + MAGIC_SIZE, LS_FILE_VERSION, 4);
+    const uint8_t magic[MAGIC_SIZE] = {0x89, 'L', 'S', kinds[kind].letter, '\r', '\n', 0x1a, '\n'};
+    memcpy(header, magic, MAGIC_SIZE);
+    ls_put_be(header + MAGIC_SIZE, kinds[kind].version, 4);
 }
 
 bool ls_file_header_append(ls_buffer *out, ls_file_kind kind) {
@@ -26,9 +29,12 @@ bool ls_file_header_append(ls_buffer *out, ls_file_kind kind) {
     return ls_buffer_append(out, header, sizeof header);
 }
 
-uint32_t ls_file_version(ls_bytes file, ls_file_kind kind) {
-    bool is_of_kind = file.size >= LS_FILE_HEADER_SIZE && memcmp(file.data, magics[kind], MAGIC_SIZE) == 0;
-    return is_of_kind ? (uint32_t)ls_get_be(file.data + MAGIC_SIZE, 4) : 0;
+ls_file_verdict ls_file_check(ls_bytes file, ls_file_kind kind) {
+    uint8_t own[LS_FILE_HEADER_SIZE];
+    ls_file_header_write(own, kind);
+    bool is_of_kind = file.size >= LS_FILE_HEADER_SIZE && memcmp(file.data, own, MAGIC_SIZE) == 0;
+    uint64_t version = is_of_kind ? ls_get_be(file.data + MAGIC_SIZE, 4) : 0;
+    return version == 0 ? LS_FILE_FOREIGN : version > kinds[kind].version ? LS_FILE_NEWER : LS_FILE_READABLE;
 }
 
 bool ls_block_append(ls_buffer *out, ls_bytes records) {

@@ -11,7 +11,6 @@
 
 #include "transport/messages.h"
 
-#define LS_FILE_VERSION 1
 #define LS_FILE_HEADER_SIZE 12
 #define LS_BLOCK_OVERHEAD 8
 #define LS_BLOCK_MAX (16 * LS_MIB)
@@ -25,6 +24,7 @@ typedef Lockstep__Wire__Recording ls_pb_recording;
 
 typedef enum ls_file_kind {
     LS_FILE_REPLAY,
+    LS_FILE_COMPRESSED_REPLAY, /* a later version of the same kind, which covers both for a reader */
     LS_FILE_STATE,
     LS_FILE_SPENT_ROOMS,
     LS_FILE_WAL
@@ -38,8 +38,14 @@ bool ls_block_append(ls_buffer *out, ls_bytes records);
 bool ls_block_append_record(ls_buffer *out, ls_buffer *scratch, ls_record_kind kind,
                             const ProtobufCMessage *message);
 
-/* The version of a file of this kind, or 0 if it is not one. */
-uint32_t ls_file_version(ls_bytes file, ls_file_kind kind);
+typedef enum ls_file_verdict {
+    LS_FILE_READABLE,
+    LS_FILE_NEWER, /* from a later release */
+    LS_FILE_FOREIGN
+} ls_file_verdict;
+
+/* Whether the file is of this kind, in the version that we write or an earlier one. */
+ls_file_verdict ls_file_check(ls_bytes file, ls_file_kind kind);
 
 /* Reads the block at the front of *rest and steps past it. A wrong checksum or size is malformed. */
 ls_parse_result ls_block_next(ls_bytes *rest, ls_bytes *records);

@@ -218,6 +218,7 @@ static void add_delay_steps(builder *out, const ls_delay *delay, ls_instant now)
 
 static void set_scalars(ls_pb_checkpoint *message, const ls_match *match) {
     message->phase = match->phase;
+    message->compressed = match->is_compressed;
     message->frames = match->frames;
     message->played_ps = match->played_ps;
     message->last_member = match->last_member;

@@ -35,6 +35,7 @@ void ls_commit_log_free(ls_commit_log *log) {
     ls_buffer_free(&log->seek_index);
     ls_buffer_free(&log->block);
     ls_buffer_free(&log->delay.steps);
+    ls_input_history_free(&log->history);
 }
 
 /* ---- Writing ---- */
@@ -89,9 +90,10 @@ static bool write_transaction(ls_commit_log *log, const ls_match *match, ls_wal 
     ls_state_progress state_file = log->state_file;
     ls_wal_entry entries[2];
     size_t count = 0;
+    ls_file_kind kind = match->is_compressed ? LS_FILE_COMPRESSED_REPLAY : LS_FILE_REPLAY;
     ls_buffer_clear(replay);
     if (log->has_lost_bytes ||
-        (log->block.size > 0 && ((log->replay_size == 0 && !ls_file_header_append(replay, LS_FILE_REPLAY)) ||
+        (log->block.size > 0 && ((log->replay_size == 0 && !ls_file_header_append(replay, kind)) ||
                                  !ls_block_append(replay, (ls_bytes){log->block.data, log->block.size})))) {
         return false;
     }
@@ -103,6 +105,7 @@ static bool write_transaction(ls_commit_log *log, const ls_match *match, ls_wal 
         if (!ls_checkpoint_write(match, log, now, &state_file, scratch)) {
             return false;
         }
+        ls_input_history_clear(&log->history);
         uint64_t offset = state_file.size - scratch->state.size;
         entries[count++] = entry_for(log, LS_TARGET_STATE, offset, &scratch->state, offset == 0);
     }

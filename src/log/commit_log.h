@@ -9,6 +9,7 @@
 #include "log/delay.h"
 #include "log/frame_index.h"
 #include "log/wal.h"
+#include "match/compression.h"
 #include "match/match.h"
 
 /* The start of a block of the replay. */
@@ -47,6 +48,7 @@ typedef struct ls_commit_log {
     ls_buffer seek_index; /* ls_seek_point */
     size_t tail_point;    /* the one at tail.start */
     ls_delay delay;
+    ls_input_history history; /* cleared wherever a reader may start: at a checkpoint, or a snapshot */
 
     bool is_recorded;
     bool has_lost_bytes;  /* `block` could not take a record */

@@ -3,6 +3,7 @@
 #include <lockstep/match.h>
 
 #include "base/numbers.h"
+#include "match/apply.h"
 #include "match/log_rules.h"
 
 /* A seat that can report a hash or a result. */
@@ -24,8 +25,15 @@ static const char *check_start(const ls_pb_start *start, ls_story *story) {
     return problem;
 }
 
-static const char *check_frame(const ls_pb_frame *frame, ls_story *story) {
+static const char *check_frame(ls_pb_frame *frame, ls_story *story, ls_decompressor *decompressor) {
+    lockstep_reason failure = decompressor ? ls_frame_decompress(decompressor, frame) : LOCKSTEP_REASON_NONE;
+    if (failure) {
+        return failure == LOCKSTEP_REASON_OUT_OF_MEMORY ? ls_out_of_memory : "a frame cannot be decompressed";
+    }
     const char *problem = ls_frame_problem(frame, story->seats, story->frames);
+    if (!problem && decompressor && !ls_input_history_follow(&decompressor->history, frame)) {
+        return ls_out_of_memory;
+    }
     story->frames += !problem;
     return problem;
 }
@@ -42,12 +50,12 @@ static const char *check_hashes(const ls_pb_hashes *hashes, const ls_story *stor
     return valid ? NULL : "hashes name a frame or a seat that does not exist";
 }
 
-static const char *check_message(const ls_entry *entry, ls_story *story) {
+static const char *check_message(const ls_entry *entry, ls_story *story, ls_decompressor *decompressor) {
     switch (entry->kind) {
     case LS_RECORD(START):
         return check_start(entry->start, story);
     case LS_RECORD(FRAME):
-        return check_frame(entry->frame, story);
+        return check_frame((ls_pb_frame *)entry->frame, story, decompressor);
     case LS_RECORD(DESYNC):
         return ls_desync_problem(entry->desync, story->seats, story->frames);
     case LS_RECORD(END):
@@ -86,7 +94,7 @@ static const char *check_place(const ls_entry *entry, const ls_story *story) {
     return NULL;
 }
 
-const char *ls_entry_check(ls_entry *entry, ls_story *story, ls_arena *arena) {
+const char *ls_entry_check(ls_entry *entry, ls_story *story, ls_arena *arena, ls_decompressor *decompressor) {
     const char *problem = check_place(entry, story);
     if (problem) {
         return problem;
@@ -96,7 +104,7 @@ const char *ls_entry_check(ls_entry *entry, ls_story *story, ls_arena *arena) {
     if (type && !entry->message) {
         return "a record cannot be decoded";
     }
-    problem = check_message(entry, story);
+    problem = check_message(entry, story, decompressor);
     story->records += !problem;
     return problem;
 }

@@ -4,6 +4,7 @@
 #define LS_LOG_ENTRY_H
 
 #include "log/block.h"
+#include "match/compression.h"
 
 /* A constant that compares with ls_entry.kind. */
 #define LS_NOTE_KIND(NAME) LOCKSTEP__WIRE__NOTE_KIND__NOTE_##NAME
@@ -32,8 +33,9 @@ typedef struct ls_story {
     bool ended;
 } ls_story;
 
-/* Sets entry->message and moves the story on. Returns NULL, or a static phrase that says what is wrong. The
- * arena must have been reset for the record. */
-const char *ls_entry_check(ls_entry *entry, ls_story *story, ls_arena *arena);
+/* Sets entry->message and moves the story on. Returns NULL, or a static phrase that says what is wrong, which
+ * may be ls_out_of_memory. The arena must have been reset for the record. Without a decompressor, a
+ * compressed frame shows no inputs. */
+const char *ls_entry_check(ls_entry *entry, ls_story *story, ls_arena *arena, ls_decompressor *decompressor);
 
 #endif

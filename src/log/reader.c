@@ -1,6 +1,7 @@
 #include "log/reader.h"
 
 #include "base/limits.h"
+#include "match/apply.h"
 
 static bool stop(ls_replay_reader *reader, ls_replay_state state, const char *problem) {
     reader->state = state;
@@ -44,15 +45,17 @@ bool ls_replay_next(ls_replay_reader *reader, ls_entry *entry) {
         return stop(reader, LS_REPLAY_NO_MEMORY, "out of memory");
     }
     *entry = (ls_entry){.kind = record.kind, .bytes = {front, record.size}, .body = record.body};
-    const char *problem = ls_entry_check(entry, &reader->story, &reader->arena);
+    const char *problem = ls_entry_check(entry, &reader->story, &reader->arena,
+                                         reader->skips_inputs ? NULL : &reader->decompressor);
     if (problem) {
-        return stop(reader, LS_REPLAY_DAMAGED, problem);
+        return stop(reader, problem == ls_out_of_memory ? LS_REPLAY_NO_MEMORY : LS_REPLAY_DAMAGED, problem);
     }
     reader->offset += record.size;
     return true;
 }
 
 bool ls_replay_rewind(ls_replay_reader *reader) {
+    ls_decompressor_free(&reader->decompressor);
     *reader = (ls_replay_reader){.source = reader->source, .arena = reader->arena};
     return ls_source_rewind(&reader->source);
 }
@@ -60,6 +63,7 @@ bool ls_replay_rewind(ls_replay_reader *reader) {
 void ls_replay_close(ls_replay_reader *reader) {
     ls_source_close(&reader->source);
     ls_arena_free(&reader->arena);
+    ls_decompressor_free(&reader->decompressor);
 }
 
 const char *ls_replay_state_name(ls_replay_state state) {

@@ -23,6 +23,8 @@ typedef struct ls_replay_reader {
     uint64_t offset;     /* of the next record, or of the block or record at which the reading stopped */
     ls_bytes records;    /* the rest of the block */
     ls_arena arena;
+    ls_decompressor decompressor;
+    bool skips_inputs; /* of compressed frames; for a reading that starts in the middle */
 } ls_replay_reader;
 
 /* False once there are no more, and `state` says why. The entry is valid until the next call. */

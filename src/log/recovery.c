@@ -54,9 +54,9 @@ static ls_restore_result read_roster(ls_match *match, const ls_pb_origin *origin
 
 ls_restore_result ls_recover_origin(ls_recovery *recovery) {
     ls_bytes file = recovery->saved->state;
-    uint32_t version = ls_file_version(file, LS_FILE_STATE);
-    if (version != LS_FILE_VERSION) {
-        return version > LS_FILE_VERSION ? LS_RESTORE_NEWER : DAMAGED;
+    ls_file_verdict verdict = ls_file_check(file, LS_FILE_STATE);
+    if (verdict != LS_FILE_READABLE) {
+        return verdict == LS_FILE_NEWER ? LS_RESTORE_NEWER : DAMAGED;
     }
     ls_bytes body;
     recovery->rest = (ls_bytes){file.data + LS_FILE_HEADER_SIZE, file.size - LS_FILE_HEADER_SIZE};
@@ -164,19 +164,19 @@ static ls_restore_result add_checkpoint(const ls_recovery *recovery, ls_commit_l
     return result ? result : add_inputs(match, checkpoint, is_first);
 }
 
-/* Every frame and input takes a byte of the log, and every byte of the log one of the replay. Counts that
- * pass this check are therefore too small to overflow as the match goes on. */
+/* Every frame takes a byte of the log, every input two bits, and every byte of the log one of the replay.
+ * Counts that pass this check are therefore too small to overflow as the match goes on. */
 static bool fits_in_its_replay(const ls_pb_checkpoint *checkpoint) {
     const ls_pb_seek_point *here = checkpoint->here;
     uint64_t replay_end = ls_max(here->replay_offset, LS_FILE_HEADER_SIZE); /* a lobby has no file yet */
     bool fits = here->log_offset <= here->replay_offset && checkpoint->frames <= here->log_offset &&
-                checkpoint->server_inputs_sealed <= here->log_offset;
+                checkpoint->server_inputs_sealed / 4 <= here->log_offset;
     for (size_t i = 0; i < checkpoint->n_marks; i++) {
         const ls_pb_seek_point *point = checkpoint->marks[i];
         fits = fits && point->log_offset <= here->log_offset && point->replay_offset <= replay_end;
     }
     for (size_t i = 0; i < checkpoint->n_seats; i++) {
-        fits = fits && checkpoint->seats[i]->inputs_sealed <= here->log_offset;
+        fits = fits && checkpoint->seats[i]->inputs_sealed / 4 <= here->log_offset;
     }
     for (size_t i = 0; i < checkpoint->n_delay_steps; i++) {
         fits = fits && checkpoint->delay_steps[i]->log_offset <= here->log_offset;
@@ -293,6 +293,7 @@ static ls_restore_result load_pending_event(ls_match *match, const ls_pb_event *
 
 static void load_scalars(ls_match *match, const ls_pb_checkpoint *checkpoint) {
     match->phase = (ls_phase)checkpoint->phase;
+    match->is_compressed = checkpoint->compressed;
     match->frames = checkpoint->frames;
     match->played_ps = checkpoint->played_ps;
     match->speed = checkpoint->speed;
@@ -349,18 +350,23 @@ static ls_restore_result load_log(ls_commit_log *log, const ls_pb_seek_point *he
 
 /* Anything but a frame of inputs would have come with a checkpoint of its own. */
 static ls_restore_result apply_frame(const ls_recovery *recovery, ls_commit_log *log,
-                                     const ls_record *record) {
-    const ls_pb_frame *frame = NULL;
-    lockstep_reason failure = ls_frame_decode(recovery->arena, record->body, &frame);
-    if (failure || record->kind != LS_RECORD(FRAME) || frame->n_events > 0) {
+                                     ls_decompressor *decompressor, const ls_record *record) {
+    ls_pb_frame frame;
+    lockstep_reason failure = ls_frame_decode(recovery->arena, decompressor, record->body, &frame);
+    if (failure || record->kind != LS_RECORD(FRAME) || frame.n_events > 0) {
         return failure == LOCKSTEP_REASON_OUT_OF_MEMORY ? NO_MEMORY : DAMAGED;
     }
-    ls_restore_result result = result_of(ls_match_apply_log(recovery->match, LS_RECORD(FRAME), &frame->base));
-    return result || ls_commit_log_append(log, ls_record_bytes(record), recovery->match->frames) ? result
-                                                                                                 : NO_MEMORY;
+    ls_restore_result result = result_of(ls_match_apply_log(recovery->match, LS_RECORD(FRAME), &frame.base));
+    if (result) {
+        return result;
+    }
+    bool has_memory = ls_input_history_follow(&decompressor->history, &frame) &&
+                      ls_commit_log_append(log, ls_record_bytes(record), recovery->match->frames);
+    return has_memory ? LS_RESTORED : NO_MEMORY;
 }
 
-static ls_restore_result apply_later_frames(const ls_recovery *recovery, ls_commit_log *log) {
+static ls_restore_result apply_later_frames(const ls_recovery *recovery, ls_commit_log *log,
+                                            ls_decompressor *decompressor) {
     ls_bytes replay = recovery->saved->replay;
     if (log->replay_size == 0) {
         return LS_RESTORED; /* a lobby: whatever the replay holds is a start that nobody saw */
@@ -378,8 +384,9 @@ static ls_restore_result apply_later_frames(const ls_recovery *recovery, ls_comm
     ls_parse_result parsed = LS_PARSED;
     while ((parsed = ls_block_next(&rest, &records)) == LS_PARSED) {
         while (ls_record_next(&records, &record)) {
-            ls_restore_result result =
-                record.kind < LS_FIRST_NOTE_KIND ? apply_frame(recovery, log, &record) : LS_RESTORED;
+            ls_restore_result result = record.kind < LS_FIRST_NOTE_KIND
+                                           ? apply_frame(recovery, log, decompressor, &record)
+                                           : LS_RESTORED;
             if (result) {
                 return result;
             }
@@ -406,7 +413,9 @@ ls_restore_result ls_recover(ls_recovery *recovery, ls_commit_log *log) {
         return result;
     }
     ls_frame_index_add(&log->frame_index, recovery->match->frames, log->tail.end);
-    result = apply_later_frames(recovery, log);
+    ls_decompressor decompressor = {0};
+    result = apply_later_frames(recovery, log, &decompressor);
+    ls_decompressor_free(&decompressor);
 
     snprintf(log->name, sizeof log->name, "%s", recovery->saved->name);
     log->is_recorded = log->has_state_file = log->has_stale_bytes = true;

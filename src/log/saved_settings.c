@@ -47,6 +47,7 @@ static const struct {
     FIELD(result_timeout_ns, 0, DAY_NS),
     FIELD(teams, 0, LOCKSTEP_SEATS_MAX),
     FIELD(ready_timeout_ns, 1, DAY_NS),
+    FIELD(compress_inputs, 0, 1),
 };
 
 _Static_assert(LS_COUNT(fields) <= LS_SAVED_SETTINGS_MAX, "raise LS_SAVED_SETTINGS_MAX");

@@ -9,11 +9,11 @@
 #define PIECE_SIZE (64 * LS_KIB)
 
 static lockstep_status check_header(ls_bytes header) {
-    uint32_t version = ls_file_version(header, LS_FILE_REPLAY);
-    if (version == 0) {
+    ls_file_verdict verdict = ls_file_check(header, LS_FILE_COMPRESSED_REPLAY);
+    if (verdict == LS_FILE_FOREIGN) {
         return LOCKSTEP_ERROR_NOT_A_REPLAY;
     }
-    return version == LS_FILE_VERSION ? LOCKSTEP_OK : LOCKSTEP_ERROR_REPLAY_VERSION;
+    return verdict == LS_FILE_NEWER ? LOCKSTEP_ERROR_REPLAY_VERSION : LOCKSTEP_OK;
 }
 
 lockstep_status ls_source_open_file(ls_source *source, const char *path) {

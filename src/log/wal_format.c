@@ -58,7 +58,7 @@ static ls_bytes take(ls_bytes *bytes, size_t size) {
 
 ls_wal_reader ls_wal_reader_of(ls_bytes bytes, bool has_header) {
     /* A header that is wrong stays in place, and then fails as a transaction. */
-    if (has_header && ls_file_version(bytes, LS_FILE_WAL) == LS_FILE_VERSION) {
+    if (has_header && ls_file_check(bytes, LS_FILE_WAL) == LS_FILE_READABLE) {
         take(&bytes, LS_FILE_HEADER_SIZE);
     }
     return (ls_wal_reader){.rest = bytes};

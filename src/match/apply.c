@@ -22,6 +22,7 @@ static const char *apply_start(ls_match *match, const ls_pb_start *start) {
     uint32_t min_players = match->settings.min_players ? match->settings.min_players : match->player_count;
     match->lobby.quorum = ls_match_has_queue(match) ? (uint32_t)ls_min(min_players, match->player_count) : 0;
     match->phase = LS_RUNNING;
+    match->is_compressed = start->compressed;
     match->is_unconfirmed = false;
     match->version++;
     return NULL;

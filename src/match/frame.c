@@ -5,41 +5,6 @@
 #include "base/text.h"
 #include "transport/fast_codec.h"
 
-void ls_frame_builder_start(ls_frame_builder *builder, uint32_t number) {
-    builder->number = number;
-    ls_buffer_clear(&builder->seats);
-    ls_buffer_clear(&builder->sizes);
-    ls_buffer_clear(&builder->lags);
-    ls_buffer_clear(&builder->data);
-}
-
-void ls_frame_builder_free(ls_frame_builder *builder) {
-    ls_buffer_free(&builder->seats);
-    ls_buffer_free(&builder->sizes);
-    ls_buffer_free(&builder->lags);
-    ls_buffer_free(&builder->data);
-}
-
-bool ls_frame_builder_add(ls_frame_builder *builder, uint32_t seat, uint32_t client_frame, ls_bytes data) {
-    uint8_t seat_byte = (uint8_t)seat;
-    uint32_t size = (uint32_t)data.size;
-    uint32_t lag = builder->number - client_frame;
-    return ls_buffer_append(&builder->seats, &seat_byte, 1) &&
-           ls_buffer_append(&builder->sizes, &size, sizeof size) &&
-           ls_buffer_append(&builder->lags, &lag, sizeof lag) &&
-           ls_buffer_append(&builder->data, data.data, data.size);
-}
-
-ls_pb_frame ls_frame_builder_message(const ls_frame_builder *builder) {
-    ls_pb_frame frame = LS_PB_INIT(FRAME);
-    frame.seats = ls_pb_bytes(builder->seats.data, builder->seats.size);
-    frame.n_sizes = frame.n_lags = builder->seats.size;
-    frame.sizes = LS_ITEMS(&builder->sizes, uint32_t);
-    frame.lags = LS_ITEMS(&builder->lags, int32_t);
-    frame.data = ls_pb_bytes(builder->data.data, builder->data.size);
-    return frame;
-}
-
 bool ls_player_valid(const ls_pb_player *player) {
     return player && player->seat < LOCKSTEP_SEATS_MAX && ls_label_valid(player->name, strlen(player->name));
 }
@@ -90,12 +55,18 @@ static bool frame_valid(const ls_pb_frame *frame) {
            data_size == frame->data.len;
 }
 
-lockstep_reason ls_frame_decode(ls_arena *arena, ls_bytes body, const ls_pb_frame **frame) {
+lockstep_reason ls_frame_decode(ls_arena *arena, ls_decompressor *decompressor, ls_bytes body,
+                                ls_pb_frame *frame) {
     if (!ls_arena_reset_for_record(arena, body.size)) {
         return LOCKSTEP_REASON_OUT_OF_MEMORY;
     }
-    *frame = ls_fast_read_frame(arena, body);
-    return *frame && frame_valid(*frame) ? LOCKSTEP_REASON_NONE : LOCKSTEP_REASON_PROTOCOL_ERROR;
+    const ls_pb_frame *logged = ls_fast_read_frame(arena, body);
+    if (!logged) {
+        return LOCKSTEP_REASON_PROTOCOL_ERROR;
+    }
+    *frame = *logged;
+    lockstep_reason failure = ls_frame_decompress(decompressor, frame);
+    return failure || frame_valid(frame) ? failure : LOCKSTEP_REASON_PROTOCOL_ERROR;
 }
 
 static bool view_events(ls_frame_reader *reader, const ls_pb_frame *message) {
@@ -124,7 +95,7 @@ static bool view_events(ls_frame_reader *reader, const ls_pb_frame *message) {
 static bool view_inputs(ls_frame_reader *reader, const ls_pb_frame *message) {
     ls_buffer_clear(&reader->inputs);
     lockstep_input *inputs = ls_buffer_grow(&reader->inputs, message->n_sizes * sizeof *inputs);
-    if (!inputs) {
+    if (!inputs || !ls_input_history_follow(&reader->decompressor.history, message)) {
         return false;
     }
     const uint8_t *data = ls_bytes_of(message->data).data;
@@ -143,15 +114,15 @@ static bool view_inputs(ls_frame_reader *reader, const ls_pb_frame *message) {
 }
 
 lockstep_reason ls_frame_reader_next(ls_frame_reader *reader, ls_bytes body) {
-    const ls_pb_frame *message = NULL;
-    lockstep_reason failure = ls_frame_decode(&reader->arena, body, &message);
+    ls_pb_frame message;
+    lockstep_reason failure = ls_frame_decode(&reader->arena, &reader->decompressor, body, &message);
     if (failure) {
         return failure;
     }
-    if (!view_events(reader, message) || !view_inputs(reader, message)) {
+    if (!view_events(reader, &message) || !view_inputs(reader, &message)) {
         return LOCKSTEP_REASON_OUT_OF_MEMORY;
     }
-    ls_tempo_follow(&reader->tempo, message);
+    ls_tempo_follow(&reader->tempo, &message);
     reader->frame.speed = ls_tempo_speed(&reader->tempo);
     reader->frame.number = reader->next_number++;
     return LOCKSTEP_REASON_NONE;
@@ -159,6 +130,7 @@ lockstep_reason ls_frame_reader_next(ls_frame_reader *reader, ls_bytes body) {
 
 void ls_frame_reader_free(ls_frame_reader *reader) {
     ls_arena_free(&reader->arena);
+    ls_decompressor_free(&reader->decompressor);
     ls_buffer_free(&reader->inputs);
     ls_buffer_free(&reader->events);
 }

@@ -1,29 +1,11 @@
-/* Frames between their packed columns and the structs that a game reads. */
+/* Frames between their columns and the structs that a game reads. */
 #ifndef LS_MATCH_FRAME_H
 #define LS_MATCH_FRAME_H
 
 #include <lockstep/error.h>
 #include <lockstep/match.h>
 
-#include "transport/messages.h"
-
-/* Gathers one frame's inputs. All zeros is empty; it keeps its memory from frame to frame. */
-typedef struct ls_frame_builder {
-    uint32_t number;
-    ls_buffer seats;
-    ls_buffer sizes;
-    ls_buffer lags;
-    ls_buffer data;
-} ls_frame_builder;
-
-void ls_frame_builder_start(ls_frame_builder *builder, uint32_t number);
-void ls_frame_builder_free(ls_frame_builder *builder);
-
-/* False if out of memory, which spoils the frame. */
-bool ls_frame_builder_add(ls_frame_builder *builder, uint32_t seat, uint32_t client_frame, ls_bytes data);
-
-/* The message, pointing into the builder, with no events yet. */
-ls_pb_frame ls_frame_builder_message(const ls_frame_builder *builder);
+#include "match/compression.h"
 
 /* What a log's events have said of the pace of its match. All zeros is its start. */
 typedef struct ls_tempo {
@@ -41,6 +23,7 @@ typedef struct ls_frame_reader {
     uint32_t next_number;
     ls_tempo tempo;
     ls_arena arena;
+    ls_decompressor decompressor;
     ls_buffer inputs;
     ls_buffer events;
     lockstep_frame frame;
@@ -52,8 +35,9 @@ lockstep_reason ls_frame_reader_next(ls_frame_reader *reader, ls_bytes body);
 
 void ls_frame_reader_free(ls_frame_reader *reader);
 
-/* Decodes a frame and checks that its columns agree. */
-lockstep_reason ls_frame_decode(ls_arena *arena, ls_bytes body, const ls_pb_frame **frame);
+/* Decodes and decompresses a frame, and checks that its columns agree. Does not move the history on. */
+lockstep_reason ls_frame_decode(ls_arena *arena, ls_decompressor *decompressor, ls_bytes body,
+                                ls_pb_frame *frame);
 
 /* Whether the seat and the name are what the public API promises. */
 bool ls_player_valid(const ls_pb_player *player);

@@ -132,6 +132,7 @@ typedef struct ls_match {
     /* Grows with each change that must outlast a restart and that the log's input frames do not show. */
     uint64_t version;
     ls_phase phase;
+    bool is_compressed;  /* the log may have compressed frames, so only a client that reads them may join */
     bool is_unconfirmed; /* restored after a crash, and the players may turn out to be ahead of the log */
     bool paused;         /* false as soon as a resume is pending, so that a frame comes to carry it */
     uint32_t paused_by;

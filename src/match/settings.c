@@ -24,6 +24,7 @@ ls_room_settings ls_room_defaults(void) {
         .min_speed = LOCKSTEP_SPEED_NORMAL,
         .max_speed = LOCKSTEP_SPEED_NORMAL,
         .hash_interval = 30,
+        .compress_inputs = true,
         .max_snapshot_size = 4 * LS_MIB,
         .snapshot_age_ns = LS_MINUTE,
         .snapshot_timeout_ns = 15 * LS_SECOND,

@@ -39,6 +39,7 @@ typedef struct ls_room_settings {
     ls_name game_version; /* empty: whatever the match's first player gives */
     ls_seed seed;
     uint32_t spectators;
+    bool compress_inputs;           /* if all members at the start can read that */
     bool late_join;                 /* a vacant seat may be taken after the start */
     uint64_t max_input_size;        /* bytes */
     uint64_t frame_budget_size;     /* bytes of one player's inputs in one frame */

@@ -291,7 +291,7 @@ static bool recover_segment(ls_disk *disk, const ls_file *segment, recovery *at,
     }
     ls_wal_reader reader = ls_wal_reader_of(content, true);
     errno = EPROTONOSUPPORT;
-    bool is_applied = ls_file_version(content, LS_FILE_WAL) <= LS_FILE_VERSION
+    bool is_applied = ls_file_check(content, LS_FILE_WAL) != LS_FILE_NEWER
                           ? apply_entries(disk, &reader, true)
                           : ls_disk_fail(disk, "read", segment);
     job.size = content.size - reader.rest.size;

@@ -8,6 +8,11 @@
 #define RECOVERY_MAX_NS (128 * LS_SECOND)
 #define STEP_DEBT_NS (15 * LS_MS)
 #define DEBT_MAX_NS (150 * LS_MS)
+#define LONGER_PATH_NS (150 * LS_MS) /* a new path may be this much longer without seeming queued */
+#define JITTER_MAX_NS (150 * LS_MS)  /* a queue that drains also makes the RTT fall */
+#define LONG_QUEUE_NS (150 * LS_MS)
+#define SPACING_MAX_NS (100 * LS_MS)
+#define OUTAGE_NS LS_SECOND
 #define SAFE_SHARE 0.8F
 #define LIFTED_SHARE 8.0F
 
@@ -21,14 +26,21 @@ static uint64_t measure_rate(ls_congestion *self, const ls_estimator *estimator,
     return from.size > 0 ? (estimator->delivered_size - from.size) * LS_SECOND / (now_ns - from.at_ns) : 0;
 }
 
-/* The queueing delay: how far the least of the last three RTT samples lies above the min RTT. */
-static uint64_t measure_queue(ls_congestion *self, const ls_estimator *estimator, uint64_t round_trip_ns) {
+/* The queueing delay: how far the least of the last three RTT samples lies above the min RTT. Only the part
+ * on the way out counts, if the peer's clock tells it. */
+static uint64_t measure_queue(ls_congestion *self, const ls_estimator *estimator, uint64_t now_ns,
+                              uint64_t round_trip_ns) {
     uint64_t *earlier = self->recent_rtts_ns;
     uint64_t least_ns = ls_min(round_trip_ns, ls_min(earlier[0], earlier[1]));
     self->rtt_drop_ns = (15 * self->rtt_drop_ns + ls_excess(earlier[1], round_trip_ns)) / 16;
     earlier[0] = earlier[1];
     earlier[1] = round_trip_ns;
-    return ls_excess(least_ns, ls_estimator_min_rtt_ns(estimator));
+    /* An outage changes the client's port, and the queue after it must not pass for the new path's own delay.
+     */
+    ls_recent_min_add(&self->min_rtt, now_ns, LS_MIN_RTT_WINDOW_NS, (int64_t)round_trip_ns);
+    uint64_t base_ns = ls_min(ls_estimator_min_rtt_ns(estimator),
+                              (uint64_t)ls_recent_min_get(&self->min_rtt) + LONGER_PATH_NS);
+    return ls_min(ls_excess(least_ns, base_ns), estimator->queue_out_ns);
 }
 
 static void set_allowed_rate(ls_congestion *self, float share) {
@@ -56,9 +68,11 @@ static void drain(ls_congestion *self, ls_estimator *estimator, uint64_t now_ns,
         self->peak_ns = queue_ns;
     }
     self->peak_ns = ls_max(self->peak_ns, queue_ns);
+    self->spacing_ns = ls_min(ls_excess(queue_ns, LONG_QUEUE_NS), SPACING_MAX_NS);
     set_allowed_rate(self, SAFE_SHARE * (float)QUEUE_DRAIN_NS / (float)(QUEUE_DRAIN_NS + queue_ns));
     if (now_ns - self->since_ns >= ROUTE_CHANGE_NS + queue_ns) {
         self->recovery_ns = RECOVERY_MIN_NS;
+        self->min_rtt = (ls_recent_min){0};
         ls_estimator_forget_min_rtt(estimator);
     }
 }
@@ -67,6 +81,7 @@ static void drain(ls_congestion *self, ls_estimator *estimator, uint64_t now_ns,
 static void raise_allowed_rate(ls_congestion *self, uint64_t now_ns) {
     if (self->has_queue) {
         self->has_queue = false;
+        self->spacing_ns = 0;
         self->since_ns = now_ns;
     }
     float time = (float)(now_ns - self->since_ns) / (float)self->recovery_ns;
@@ -80,10 +95,15 @@ static void raise_allowed_rate(ls_congestion *self, uint64_t now_ns) {
 
 void ls_congestion_observe(ls_congestion *self, ls_estimator *estimator, uint64_t now_ns,
                            uint64_t round_trip_ns) {
+    if (self->observed_ns > 0 && now_ns - self->observed_ns >= OUTAGE_NS) {
+        self->cautious_until_ns = now_ns + OUTAGE_NS;
+    }
+    self->observed_ns = now_ns;
     uint64_t rate = measure_rate(self, estimator, now_ns);
-    uint64_t queue_ns = measure_queue(self, estimator, round_trip_ns);
-    uint64_t least_ns = ls_max(QUEUE_NS, ls_estimator_min_rtt_ns(estimator) / 4);
-    if (rate > 0 && queue_ns > least_ns + (self->has_queue ? 3 : 6) * self->rtt_drop_ns) {
+    uint64_t queue_ns = measure_queue(self, estimator, now_ns, round_trip_ns);
+    uint64_t least_ns = ls_max(QUEUE_NS, (uint64_t)ls_recent_min_get(&self->min_rtt) / 4);
+    uint64_t jitter_ns = ls_min((self->has_queue ? 3 : 6) * self->rtt_drop_ns, JITTER_MAX_NS);
+    if (rate > 0 && queue_ns > least_ns + jitter_ns) {
         if (!self->has_queue) {
             begin_queue(self, now_ns, rate);
         }
@@ -102,5 +122,7 @@ void ls_congestion_spend(ls_congestion *self, uint64_t now_ns, size_t size) {
 }
 
 unsigned ls_congestion_steps_down(const ls_congestion *self, uint64_t now_ns) {
-    return (unsigned)(ls_excess(self->budget.earned_at_ns, now_ns) / STEP_DEBT_NS);
+    bool sheds_all = self->spacing_ns > 0 || now_ns < self->cautious_until_ns;
+    return (unsigned)((sheds_all ? DEBT_MAX_NS : ls_excess(self->budget.earned_at_ns, now_ns)) /
+                      STEP_DEBT_NS);
 }

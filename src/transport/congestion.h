@@ -16,6 +16,7 @@ typedef struct ls_delivery_sample {
 /* All zeros means that no congestion has been seen. */
 typedef struct ls_congestion {
     uint64_t recent_rtts_ns[2];
+    ls_recent_min min_rtt; /* unlike the estimator's, it outlasts a change of path */
     /* The mean fall from one RTT sample to the next: large under jitter, and near 0 while a queue grows. */
     uint64_t rtt_drop_ns;
     ls_delivery_sample samples[2]; /* the older first */
@@ -27,6 +28,9 @@ typedef struct ls_congestion {
     bool has_queue;
     uint64_t since_ns; /* when the queue began, last shrank by a quarter, or ended */
     uint64_t peak_ns;
+    uint64_t observed_ns;
+    uint64_t cautious_until_ns; /* after an outage both ends send all that waited, before a queue can show */
+    uint64_t spacing_ns;        /* the least time between two rounds; 0 unless the queue is long */
 } ls_congestion;
 
 /* Call with each new RTT sample. */

@@ -1,6 +1,5 @@
 #include "transport/estimator.h"
 
-#define MIN_RTT_WINDOW_NS (15 * LS_SECOND)
 #define ROUND_TRIP_MAX_NS (30 * LS_SECOND)
 #define SURGE_NS (150 * LS_MS)
 
@@ -9,12 +8,16 @@
 #define LOSS_PRIOR_OUT 0.02F  /* assume some loss, so that a new path starts with repeats */
 #define LOSS_NEGLIGIBLE 1e-6F /* a float that decays for ever becomes subnormal, and slow */
 #define OUTAGE_PACKETS 24.0F  /* a longer gap is an outage, which says little about the loss after it */
-#define OUTAGE_WEIGHT 8.0F
+#define OUTAGE_WEIGHT 2.0F
+#define RUNS_WINDOW 1024.0F  /* packets: runs are rare, so it takes many to see them */
+#define RUNS_PRIOR_LOST 4.0F /* so that the first few losses do not pass for runs */
 
 void ls_estimator_init(ls_estimator *estimator) {
     *estimator = (ls_estimator){
         .loss_out = {.weight = LOSS_PRIOR_WEIGHT},
         .loss_in = {.weight = LOSS_PRIOR_WEIGHT},
+        .runs_out = {.sent = LOSS_PRIOR_WEIGHT},
+        .queue_out_ns = LS_NEVER,
         .assumed_loss_out = LOSS_PRIOR_OUT,
     };
 }
@@ -34,11 +37,31 @@ static void add_round_trip(ls_estimator *estimator, uint64_t now_ns, uint64_t sa
     uint64_t deviation = ls_max(sample_ns, smoothed) - ls_min(sample_ns, smoothed);
     estimator->jitter_ns = smoothed ? (3 * estimator->jitter_ns + deviation) / 4 : sample_ns / 4;
     estimator->round_trip_ns = smoothed ? (7 * smoothed + sample_ns) / 8 : sample_ns;
-    ls_recent_min_add(&estimator->min_rtt, now_ns, MIN_RTT_WINDOW_NS, (int64_t)sample_ns);
+    ls_recent_min_add(&estimator->min_rtt, now_ns, LS_MIN_RTT_WINDOW_NS, (int64_t)sample_ns);
 }
 
-uint64_t ls_estimator_acknowledged(ls_estimator *estimator, uint64_t now_ns, uint32_t latest,
-                                   uint32_t received, uint32_t delay_us) {
+/* A report says how many packets were lost since the last report, but not which. They made one run, and more
+ * if further runs began between the packets that arrived. A straggler takes back a loss but not its run, so
+ * reordering does not pass for long runs. */
+static void count_runs(ls_loss_runs *sums, const ls_loss *before, const ls_loss *after) {
+    float sent = (float)(after->latest - before->latest);
+    float lost = sent - (float)(after->received - before->received);
+    if (sent == 0 || lost > OUTAGE_PACKETS) {
+        return;
+    }
+    float kept = RUNS_WINDOW / (RUNS_WINDOW + sent);
+    sums->sent = kept * sums->sent + sent;
+    sums->lost = kept * sums->lost + lost;
+    float further = (sent - lost - 1) / 2 * sums->runs / (sums->sent - sums->lost);
+    sums->runs = kept * sums->runs + (lost > 0 ? 1 + further : 0);
+    if (sums->runs < LOSS_NEGLIGIBLE) {
+        sums->lost = sums->runs = 0;
+    }
+}
+
+uint64_t ls_estimator_acknowledged(ls_estimator *estimator, uint64_t now_ns, ls_packet_report report) {
+    uint32_t latest = report.latest;
+    uint32_t delay_us = report.delay_us;
     if (latest <= estimator->loss_out.latest || latest > estimator->last_sent) {
         return 0;
     }
@@ -46,15 +69,23 @@ uint64_t ls_estimator_acknowledged(ls_estimator *estimator, uint64_t now_ns, uin
          packet++ < latest;) {
         estimator->delivered_size += ls_estimator_sent_size(estimator, packet);
     }
+    ls_loss before = estimator->loss_out;
     float assumed =
-        estimator->assumed_loss_out * (1 - ls_loss_update(&estimator->loss_out, latest, received));
+        estimator->assumed_loss_out * (1 - ls_loss_update(&estimator->loss_out, latest, report.received));
     estimator->assumed_loss_out = assumed > LOSS_NEGLIGIBLE ? assumed : 0;
+    count_runs(&estimator->runs_out, &before, &estimator->loss_out);
     /* If the acked packet's send time has been overwritten, the oldest time in the ring gives a lower
      * bound. */
     uint64_t timed = ls_max(latest, ls_excess(estimator->last_sent, LS_ESTIMATOR_PACKETS - 1));
     uint32_t elapsed_us = (uint32_t)(now_ns / LS_US) - estimator->sent_us[timed % LS_ESTIMATOR_PACKETS];
     if (delay_us > elapsed_us || delay_us * LS_US > LS_SECOND) {
         return 0; /* The two clocks drift too far over a long ack delay, as across a suspend. */
+    }
+    if (report.peer_us > 0) {
+        uint64_t sent_ns = now_ns - elapsed_us * LS_US;
+        int64_t trip_ns = (int64_t)((report.peer_us - delay_us) * LS_US - sent_ns);
+        ls_recent_min_add(&estimator->min_trip_out, now_ns, LS_MIN_RTT_WINDOW_NS, trip_ns);
+        estimator->queue_out_ns = (uint64_t)trip_ns - (uint64_t)ls_recent_min_get(&estimator->min_trip_out);
     }
     /* Cap the sample: a packet that lay unread while either side was suspended would swamp the average. */
     uint64_t most_ns = estimator->round_trip_ns ? 2 * estimator->round_trip_ns + SURGE_NS : ROUND_TRIP_MAX_NS;
@@ -71,8 +102,14 @@ uint64_t ls_estimator_min_rtt_ns(const ls_estimator *estimator) {
     return (uint64_t)ls_recent_min_get(&estimator->min_rtt);
 }
 
-float ls_estimator_expected_loss(const ls_estimator *estimator) {
-    return ls_loss_share(&estimator->loss_out) + estimator->assumed_loss_out;
+static float larger(float a, float b) {
+    return a > b ? a : b;
+}
+
+ls_loss_model ls_estimator_expected_loss(const ls_estimator *estimator) {
+    const ls_loss_runs *sums = &estimator->runs_out;
+    float first = larger(estimator->loss_out.average, sums->lost / sums->sent) + estimator->assumed_loss_out;
+    return (ls_loss_model){first, larger(first, (sums->lost - sums->runs) / (sums->lost + RUNS_PRIOR_LOST))};
 }
 
 float ls_loss_update(ls_loss *loss, uint32_t latest, uint32_t received) {

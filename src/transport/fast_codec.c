@@ -121,14 +121,6 @@ static bool read_chunk(ls_bytes bytes, ls_pb_chunk *chunk) {
     return is_whole(&from);
 }
 
-static uint32_t zigzag(int32_t value) {
-    return (uint32_t)value << 1 ^ (value < 0 ? UINT32_MAX : 0);
-}
-
-static uint32_t unzigzag(uint32_t value) {
-    return value >> 1 ^ (0 - (value & 1));
-}
-
 static bool read_clock(ls_bytes bytes, ls_pb_clock *clock) {
     reader from = reader_of(bytes);
     *clock = (ls_pb_clock)LS_PB_INIT(CLOCK);
@@ -138,7 +130,7 @@ static bool read_clock(ls_bytes bytes, ls_pb_clock *clock) {
     clock->seal_in_us = take_uint32(&from, 4);
     clock->period_ns = take_uint32(&from, 5);
     clock->aimed_frame = take_uint32(&from, 6);
-    clock->early_us = (int32_t)unzigzag(take_uint32(&from, 7));
+    clock->early_us = (int32_t)ls_unzigzag(take_uint32(&from, 7));
     return is_whole(&from);
 }
 
@@ -163,6 +155,10 @@ static bool read_packet(ls_arena *arena, ls_bytes bytes, usual_packet *usual) {
         packet->clock = &usual->clock;
         from.has_failed = !read_clock(take_body(&from), packet->clock) || from.has_failed;
     }
+    packet->game_received = take_uint64(&from, 12);
+    packet->game_offset = take_uint64(&from, 13);
+    packet->game_data = binary_of(take_bytes(&from, 14));
+    packet->packets_missing = take_uint32(&from, 15);
     return is_whole(&from);
 }
 
@@ -197,10 +193,11 @@ const ls_pb_frame *ls_fast_read_frame(ls_arena *arena, ls_bytes bytes) {
     read.sizes = take_numbers(&from, 2, arena, &read.n_sizes);
     uint32_t *lags = take_numbers(&from, 3, arena, &read.n_lags);
     for (size_t i = 0; lags && i < read.n_lags; i++) {
-        lags[i] = unzigzag(lags[i]);
+        lags[i] = ls_unzigzag(lags[i]);
     }
     read.lags = (int32_t *)lags;
     read.data = take_copy(&from, 4, arena);
+    read.compressed = take_copy(&from, 6, arena);
     ls_pb_frame *frame = is_whole(&from) ? ls_arena_take(arena, sizeof *frame) : NULL;
     return frame ? memcpy(frame, &read, sizeof read) : LS_DECODE(frame, rewind_to(arena, used), bytes);
 }
@@ -239,7 +236,7 @@ static size_t chunk_size(const ls_pb_chunk *chunk) {
 static size_t clock_size(const ls_pb_clock *clock) {
     return number_size(clock->monotonic_us) + number_size(clock->unix_us) + number_size(clock->open_frame) +
            number_size(clock->seal_in_us) + number_size(clock->period_ns) + number_size(clock->aimed_frame) +
-           number_size(zigzag(clock->early_us));
+           number_size(ls_zigzag((uint32_t)clock->early_us));
 }
 
 static bool is_usual(const ls_pb_packet *packet) {
@@ -252,7 +249,9 @@ size_t ls_fast_packet_size(const ls_pb_packet *packet) {
         return protobuf_c_message_get_packed_size(&packet->base);
     }
     size_t size = number_size(packet->latest_packet) + number_size(packet->ack_delay_us) +
-                  number_size(packet->packets_received);
+                  number_size(packet->packets_received) + number_size(packet->game_received) +
+                  number_size(packet->game_offset) + bytes_size(packet->game_data.len) +
+                  number_size(packet->packets_missing);
     for (size_t i = 0; i < packet->n_receipts; i++) {
         size += framed_size(ack_size(packet->receipts[i]));
     }
@@ -271,6 +270,12 @@ static inline uint8_t *put_unless_zero(uint8_t *at, uint8_t tag, uint64_t value)
     return value > 0 ? put_tagged(at, tag, value) : at;
 }
 
+static uint8_t *put_bytes(uint8_t *at, uint8_t field, ProtobufCBinaryData bytes) {
+    at = put_unless_zero(at, BYTES(field), bytes.len);
+    memcpy(at, ls_bytes_of(bytes).data, bytes.len);
+    return at + bytes.len;
+}
+
 static uint8_t *put_ack(uint8_t *at, const ls_pb_ack *ack) {
     at = put_tagged(at, BYTES(4), ack_size(ack));
     at = put_unless_zero(at, NUMBER(1), ack->stream);
@@ -287,9 +292,7 @@ static uint8_t *put_chunk(uint8_t *at, const ls_pb_chunk *chunk) {
     at = put_tagged(at, BYTES(5), chunk_size(chunk));
     at = put_unless_zero(at, NUMBER(1), chunk->stream);
     at = put_unless_zero(at, NUMBER(2), chunk->offset);
-    at = put_unless_zero(at, BYTES(3), chunk->data.len);
-    memcpy(at, ls_bytes_of(chunk->data).data, chunk->data.len);
-    return at + chunk->data.len;
+    return put_bytes(at, 3, chunk->data);
 }
 
 static uint8_t *put_clock(uint8_t *at, const ls_pb_clock *clock) {
@@ -300,7 +303,7 @@ static uint8_t *put_clock(uint8_t *at, const ls_pb_clock *clock) {
     at = put_unless_zero(at, NUMBER(4), clock->seal_in_us);
     at = put_unless_zero(at, NUMBER(5), clock->period_ns);
     at = put_unless_zero(at, NUMBER(6), clock->aimed_frame);
-    return put_unless_zero(at, NUMBER(7), zigzag(clock->early_us));
+    return put_unless_zero(at, NUMBER(7), ls_zigzag((uint32_t)clock->early_us));
 }
 
 size_t ls_fast_write_packet(const ls_pb_packet *packet, uint8_t *out) {
@@ -316,5 +319,9 @@ size_t ls_fast_write_packet(const ls_pb_packet *packet, uint8_t *out) {
     for (size_t i = 0; i < packet->n_chunks; i++) {
         at = put_chunk(at, packet->chunks[i]);
     }
-    return (size_t)((packet->clock ? put_clock(at, packet->clock) : at) - out);
+    at = packet->clock ? put_clock(at, packet->clock) : at;
+    at = put_unless_zero(at, NUMBER(12), packet->game_received);
+    at = put_unless_zero(at, NUMBER(13), packet->game_offset);
+    at = put_bytes(at, 14, packet->game_data);
+    return (size_t)(put_unless_zero(at, NUMBER(15), packet->packets_missing) - out);
 }

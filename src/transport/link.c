@@ -6,14 +6,17 @@
 #define KEEP_ALIVE_NS (100 * LS_MS)
 #define QUIET_NS LS_SECOND /* a peer that has been silent this long gets only keep-alives */
 #define EXTRA_SPACING_NS (8 * LS_MS)
-#define EXTRA_ROUNDS 3 /* an extra copy carries the last two rounds */
 #define TIMEOUT_UNKNOWN_NS LS_SECOND
 #define ACK_COPIES 3
 #define PROMPT_ACK_SIZE (2 * LS_SEGMENT_MAX) /* ack at once: the peer's backlog waits for our acks */
 #define REPEAT_ALLOWANCE_MAX (4 * LS_SEGMENT_MAX)
 #define SMALL_DATAGRAM (LOCKSTEP_DATAGRAM_MAX / 4)
 #define PROBE_SPACING_NS (LS_SILENCE_NS / 2) /* so that the peer meets no silence */
+#define SILENT_REPAIR_SIZE 64
 #define BLACK_HOLE_LOSSES 3
+#define WINDOW_SPACING                                                                                       \
+    8 /* while its chunks are small, one in so many acks of the game's stream has the window */
+#define BULK_CHUNK_SIZE 512
 
 /* Why the next datagram leaves, in order of priority. */
 typedef enum purpose {
@@ -70,7 +73,7 @@ void ls_link_revive(ls_link *link, uint64_t now_ns) {
     link->heard_ns = now_ns;
     ls_link_wake(link, now_ns);
     for (size_t i = 0; i < LS_STREAM_COUNT && !link->is_reliable; i++) {
-        ls_sender_expire(&link->senders[i], UINT32_MAX, LS_NEVER);
+        ls_sender_expire(&link->senders[i], UINT32_MAX, LS_NEVER, LS_SEGMENT_MAX);
     }
 }
 
@@ -93,49 +96,72 @@ void ls_link_move(ls_link *link, uint64_t now_ns, bool is_reliable) {
 
 /* ---- Receiving ---- */
 
+static bool accept_ack(ls_link *link, const ls_pb_ack *ack, uint32_t latest_packet, uint64_t sent_before_ns) {
+    uint32_t index = ack->stream % LS_STREAM_STRIDE;
+    return index >= LS_STREAM_COUNT || link->senders[index].stream != ack->stream ||
+           ls_sender_acknowledge(&link->senders[index], ack, latest_packet, sent_before_ns);
+}
+
 static bool accept_acks(ls_link *link, uint64_t now_ns, const ls_pb_packet *packet) {
     const ls_estimator *estimator = &link->estimator;
     /* Allow for reordering: a packet that a later one overtook is lost only after a little more than one
      * RTT. */
     uint64_t grace_ns = estimator->round_trip_ns + ls_max(2 * estimator->jitter_ns, LS_MS);
-    uint64_t sent_before_ns = link->is_reliable ? LS_NEVER : ls_excess(now_ns, grace_ns);
-    for (size_t i = 0; i < packet->n_receipts; i++) {
-        const ls_pb_ack *ack = packet->receipts[i];
-        uint32_t index = ack->stream % LS_STREAM_STRIDE;
-        if (index < LS_STREAM_COUNT && link->senders[index].stream == ack->stream &&
-            !ls_sender_acknowledge(&link->senders[index], ack, packet->latest_packet, sent_before_ns)) {
-            return false;
-        }
+    uint64_t sent_before_ns = link->is_moving     ? 0
+                              : link->is_reliable ? LS_NEVER
+                                                  : ls_excess(now_ns, grace_ns);
+    ls_pb_ack short_ack = {.stream = LS_STREAM_GAME, .received = packet->game_received};
+    bool is_possible =
+        !short_ack.received || accept_ack(link, &short_ack, packet->latest_packet, sent_before_ns);
+    for (size_t i = 0; is_possible && i < packet->n_receipts; i++) {
+        is_possible = accept_ack(link, packet->receipts[i], packet->latest_packet, sent_before_ns);
     }
-    return true;
+    return is_possible;
+}
+
+static void accept_chunk(ls_link *link, uint64_t now_ns, uint32_t stream, uint64_t offset, ls_bytes data) {
+    uint32_t index = stream % LS_STREAM_STRIDE;
+    ls_receiver *receiver = index < LS_STREAM_COUNT ? link->receivers[index] : NULL;
+    if (!receiver || receiver->restarts != stream / LS_STREAM_STRIDE) {
+        return;
+    }
+    uint64_t received = receiver->received;
+    if (ls_receiver_add(receiver, offset, data)) {
+        link->unacknowledged_size += offset + data.size - ls_max(offset, received);
+    }
+    link->has_received[index] = true;
+    if (data.size == 0 || data.size >= BULK_CHUNK_SIZE) {
+        link->game_acks = 0; /* the peer is at the end of the window, or may soon be */
+    }
+    owe_ack(link, index);
+    ls_link_wake(link,
+                 link->unacknowledged_size >= PROMPT_ACK_SIZE ? now_ns : now_ns + link->max_ack_delay_ns);
 }
 
 static void accept_chunks(ls_link *link, uint64_t now_ns, const ls_pb_packet *packet) {
+    if (packet->game_data.len > 0) {
+        accept_chunk(link, now_ns, LS_STREAM_GAME, packet->game_offset, ls_bytes_of(packet->game_data));
+    }
     for (size_t i = 0; i < packet->n_chunks; i++) {
         const ls_pb_chunk *chunk = packet->chunks[i];
-        uint32_t index = chunk->stream % LS_STREAM_STRIDE;
-        ls_receiver *receiver = index < LS_STREAM_COUNT ? link->receivers[index] : NULL;
-        if (!receiver || receiver->restarts != chunk->stream / LS_STREAM_STRIDE) {
-            continue;
-        }
-        uint64_t received = receiver->received;
-        if (ls_receiver_add(receiver, chunk->offset, (ls_bytes){chunk->data.data, chunk->data.len})) {
-            link->unacknowledged_size += chunk->offset + chunk->data.len - ls_max(chunk->offset, received);
-        }
-        link->has_received[index] = true;
-        owe_ack(link, index);
-        ls_link_wake(link,
-                     link->unacknowledged_size >= PROMPT_ACK_SIZE ? now_ns : now_ns + link->max_ack_delay_ns);
+        accept_chunk(link, now_ns, chunk->stream, chunk->offset, ls_bytes_of(chunk->data));
     }
 }
 
 bool ls_link_accept(ls_link *link, uint64_t now_ns, const ls_pb_packet *packet) {
     bool ends_silence = now_ns - link->heard_ns >= LS_SILENCE_NS;
+    bool is_short = packet->latest_packet > 0 && packet->packets_received == 0;
+    ls_packet_report report = {
+        .latest = packet->latest_packet,
+        .received = is_short ? packet->latest_packet - packet->packets_missing : packet->packets_received,
+        .delay_us = packet->ack_delay_us,
+        .peer_us = packet->clock ? packet->clock->monotonic_us : 0,
+    };
+    link->is_compact |= is_short;
     link->heard_ns = now_ns;
     ls_loss_update(&link->estimator.loss_in, link->channel->latest_received, link->channel->received_count);
     link->acked_ns = packet->latest_packet > link->estimator.loss_out.latest ? now_ns : link->acked_ns;
-    uint64_t round_trip_ns = ls_estimator_acknowledged(&link->estimator, now_ns, packet->latest_packet,
-                                                       packet->packets_received, packet->ack_delay_us);
+    uint64_t round_trip_ns = ls_estimator_acknowledged(&link->estimator, now_ns, report);
     if (round_trip_ns > 0) {
         ls_pacer_observe(&link->pacer, &link->estimator, now_ns, round_trip_ns);
     }
@@ -149,17 +175,14 @@ bool ls_link_accept(ls_link *link, uint64_t now_ns, const ls_pb_packet *packet) 
 
 /* ---- Deciding when to send ---- */
 
-static bool any_repeat(const ls_link *link, const ls_repeat_rule *rule) {
+static bool any_repeat(const ls_link *link, uint32_t first_packet) {
+    ls_repeat_rule rule = {first_packet, link->repeat.copies};
     for (size_t i = 0; i < LS_STREAM_COUNT; i++) {
-        if (!ls_sender_is_idle(&link->senders[i]) && ls_sender_has_repeat(&link->senders[i], rule)) {
+        if (!ls_sender_is_idle(&link->senders[i]) && ls_sender_has_repeat(&link->senders[i], &rule)) {
             return true;
         }
     }
     return false;
-}
-
-static ls_repeat_rule extra_rule(const ls_link *link) {
-    return (ls_repeat_rule){.first_packet = link->channel->last_sent + 1, .rounds = EXTRA_ROUNDS};
 }
 
 static bool window_open(const ls_link *link) {
@@ -174,6 +197,18 @@ static bool is_peer_quiet(const ls_link *link) {
     return link->round_ns >= link->heard_ns + QUIET_NS;
 }
 
+static bool is_unacked_for_long(const ls_link *link, uint64_t now_ns) {
+    return now_ns >= link->acked_ns + LS_SILENCE_NS;
+}
+
+/* Behind a long queue, or what may be one, rounds are further apart, because their headers are most of the
+ * traffic. */
+static uint64_t next_round_ns(const ls_link *link, uint64_t wanted_ns) {
+    bool is_stalled = is_unacked_for_long(link, link->round_ns) && link->heard_ns < link->round_ns;
+    return ls_max(wanted_ns,
+                  link->round_ns + (is_stalled ? KEEP_ALIVE_NS : link->pacer.congestion.spacing_ns));
+}
+
 static void plan(const ls_link *link, uint64_t due_ns[PURPOSE_COUNT]) {
     due_ns[ROUND] = link->round_ns + ls_max(KEEP_ALIVE_NS, link->max_ack_delay_ns);
     due_ns[OVERFLOW_OF_ROUND] = due_ns[EXTRA_COPY] = due_ns[BACKLOG] = LS_NEVER;
@@ -181,16 +216,13 @@ static void plan(const ls_link *link, uint64_t due_ns[PURPOSE_COUNT]) {
     if (is_peer_quiet(link)) {
         return;
     }
-    due_ns[ROUND] = ls_min(due_ns[ROUND], link->round_due_ns);
-    if (any_repeat(link, &(ls_repeat_rule){.first_packet = UINT32_MAX, .rounds = link->repeat.rounds})) {
-        due_ns[ROUND] = ls_min(due_ns[ROUND], link->round_ns + link->max_ack_delay_ns);
+    due_ns[ROUND] = ls_min(due_ns[ROUND], next_round_ns(link, link->round_due_ns));
+    if (any_repeat(link, UINT32_MAX)) {
+        due_ns[EXTRA_COPY] = link->extras_left > 0 ? link->extra_due_ns : LS_NEVER;
+        due_ns[ROUND] = ls_min(due_ns[ROUND], next_round_ns(link, link->round_ns + link->max_ack_delay_ns));
     }
-    if (link->repeat_allowance > 0 && any_repeat(link, &link->repeat)) {
+    if (link->repeat_allowance > 0 && any_repeat(link, link->repeat.first_packet)) {
         due_ns[OVERFLOW_OF_ROUND] = link->round_ns;
-    }
-    ls_repeat_rule extra = extra_rule(link);
-    if (link->extras_left > 0 && any_repeat(link, &extra)) {
-        due_ns[EXTRA_COPY] = link->extra_due_ns;
     }
     for (size_t i = 0; i < LS_STREAM_COUNT; i++) {
         const ls_sender *sender = &link->senders[i];
@@ -198,7 +230,8 @@ static void plan(const ls_link *link, uint64_t due_ns[PURPOSE_COUNT]) {
             continue;
         }
         if (ls_sender_has_live(sender)) {
-            due_ns[OVERFLOW_OF_ROUND] = link->round_ns;
+            due_ns[OVERFLOW_OF_ROUND] =
+                link->round_due_ns == LS_NEVER ? link->round_ns : due_ns[OVERFLOW_OF_ROUND];
         } else if (sender->lost_count > 0 || (ls_sender_has_new(sender) && window_open(link))) {
             due_ns[BACKLOG] =
                 ls_max(ls_pacer_pace_open_at(&link->pacer, &link->estimator), link->backlog_turn_ns);
@@ -218,7 +251,7 @@ uint64_t ls_link_due(const ls_link *link) {
 
 /* The common case, which is decided without calling plan(). */
 static bool is_round_asked_for(const ls_link *link, uint64_t now_ns) {
-    return link->round_due_ns <= now_ns && !is_peer_quiet(link);
+    return next_round_ns(link, link->round_due_ns) <= now_ns && !is_peer_quiet(link);
 }
 
 bool ls_link_is_due(const ls_link *link, uint64_t now_ns) {
@@ -244,7 +277,9 @@ static void add_acks(ls_link *link, uint64_t now_ns, ls_packet_builder *builder)
     const ls_channel *channel = link->channel;
     if (channel->latest_received > 0) {
         builder->packet.latest_packet = channel->latest_received;
-        builder->packet.packets_received = channel->received_count;
+        builder->packet.packets_received = link->is_compact ? 0 : channel->received_count;
+        builder->packet.packets_missing =
+            link->is_compact ? channel->latest_received - channel->received_count : 0;
         builder->packet.ack_delay_us = ls_saturate32((now_ns - channel->latest_received_ns) / LS_US);
     }
     for (ls_stream stream = 0; stream < LS_STREAM_COUNT; stream++) {
@@ -254,17 +289,22 @@ static void add_acks(ls_link *link, uint64_t now_ns, ls_packet_builder *builder)
             link->acks_owed[stream]--;
             ack->stream += receiver->restarts * LS_STREAM_STRIDE;
             ls_receiver_describe(receiver, ack);
+            if (stream == LS_STREAM_GAME && link->game_acks++ % WINDOW_SPACING != 0) {
+                ack->window = 0;
+            }
         }
     }
 }
 
 static ls_redundancy redundancy(const ls_link *link, uint64_t now_ns) {
-    return link->is_reliable ? (ls_redundancy){.rounds = 1}
-                             : ls_pacer_redundancy(&link->pacer, &link->estimator, now_ns, link->live_size);
+    /* Without acks the path is down or stalled, and copies would only lengthen the queue that follows. */
+    return link->is_reliable || is_unacked_for_long(link, now_ns)
+               ? (ls_redundancy){.copies = 1}
+               : ls_pacer_redundancy(&link->pacer, &link->estimator, now_ns, link->live_size);
 }
 
-static void allow_repeats(ls_link *link, ls_repeat_rule rule) {
-    link->repeat = rule;
+static void allow_repeats(ls_link *link, uint8_t copies) {
+    link->repeat = (ls_repeat_rule){link->channel->last_sent + 1, copies};
     link->repeat_allowance = ls_min(2 * link->live_size, REPEAT_ALLOWANCE_MAX);
 }
 
@@ -274,16 +314,18 @@ static void start_round(ls_link *link, uint64_t now_ns) {
                                                          link->max_ack_delay_ns + ACK_DELAY_MIN_NS
                                                    : TIMEOUT_UNKNOWN_NS;
     /* While acks still advance, a packet numbered above the latest is in a queue and not lost, however old.
-     * Once they stop, every packet may time out. */
-    bool is_only_queued = link->is_reliable || now_ns - link->acked_ns < LS_SILENCE_NS;
-    uint32_t reached = is_only_queued ? estimator->loss_out.latest : UINT32_MAX;
+     * Once they stop, each round carries the oldest few bytes. More would lengthen the queue after the
+     * outage. With fewer, a datagram from a new address would not pay for the server's challenge. */
+    bool is_silent = is_unacked_for_long(link, now_ns) && !link->is_reliable;
     for (size_t i = 0; i < LS_STREAM_COUNT; i++) {
-        if (!ls_sender_is_idle(&link->senders[i])) {
-            ls_sender_expire(&link->senders[i], reached, ls_excess(now_ns, timeout_ns));
+        if (is_silent) {
+            ls_sender_expire(&link->senders[i], UINT32_MAX, LS_NEVER, SILENT_REPAIR_SIZE);
+        } else if (!ls_sender_is_idle(&link->senders[i])) {
+            ls_sender_expire(&link->senders[i], estimator->loss_out.latest, ls_excess(now_ns, timeout_ns),
+                             LS_SEGMENT_MAX);
         }
     }
-    uint8_t rounds = redundancy(link, now_ns).rounds;
-    allow_repeats(link, (ls_repeat_rule){link->channel->last_sent + 1, rounds, true});
+    allow_repeats(link, redundancy(link, now_ns).copies);
     link->round_ns = now_ns;
     link->round_due_ns = LS_NEVER;
     link->round_has_live = false;
@@ -291,7 +333,7 @@ static void start_round(ls_link *link, uint64_t now_ns) {
 }
 
 static void start_extra_copy(ls_link *link, uint64_t now_ns) {
-    allow_repeats(link, extra_rule(link));
+    allow_repeats(link, link->repeat.copies);
     link->extras_left--;
     link->extra_due_ns = now_ns + EXTRA_SPACING_NS;
 }
@@ -373,8 +415,12 @@ static size_t encrypt(ls_link *link, uint64_t now_ns, ls_packet_builder *builder
         chunk->data.data = data;
         data += chunk->data.len;
     }
+    bool has_chunks = builder->packet.n_chunks > 0;
+    if (link->is_compact) {
+        ls_packet_builder_shorten(builder);
+    }
     size_t size = ls_channel_encrypt(link->channel, &builder->packet, out);
-    link->small_ns = size <= SMALL_DATAGRAM || builder->packet.n_chunks == 0 ? now_ns : link->small_ns;
+    link->small_ns = size <= SMALL_DATAGRAM || !has_chunks ? now_ns : link->small_ns;
     ls_estimator_sent(&link->estimator, now_ns, link->channel->last_sent, size);
     ls_pacer_spend(&link->pacer, &link->estimator, now_ns, size, paced_size);
     return size;

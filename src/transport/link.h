@@ -26,12 +26,15 @@ typedef struct ls_link {
     ls_sender senders[LS_STREAM_COUNT];
     ls_receiver *receivers[LS_STREAM_COUNT]; /* not owned: a client's outlive its connections */
     uint8_t acks_owed[LS_STREAM_COUNT];
+    uint8_t game_acks;                  /* sent for the game's stream; at 0 the next one has the window */
     bool has_received[LS_STREAM_COUNT]; /* whether a chunk has arrived on this connection */
     ls_pacer pacer;
     ls_budget *shared_backlog; /* one backlog budget for all of the owner's links; may be NULL */
     uint64_t backlog_turn_ns;  /* when `shared_backlog` next lets this link send */
 
     bool is_reliable; /* set after ls_link_init(); change with ls_link_move() */
+    bool is_moving;   /* the latest packet came from a new address, so repairs wait for ls_link_move() */
+    bool is_compact;  /* the peer reads a packet's short forms: it has said so, or sent one */
 
     uint64_t max_ack_delay_ns; /* how long an ack or a repeat waits for a packet that leaves anyway */
     uint64_t heard_ns;

@@ -15,19 +15,15 @@
 /* A traffic policer drops packets without queueing them, so the RTT does not reveal it. Heavy loss therefore
  * starts a trial with few repeats: if the loss falls, our own repeats were causing it. */
 #define HEAVY_LOSS 0.4F
+#define LASTING_LOSS 0.35F /* over a longer time, or else the heavy loss may be chance */
 #define TRIAL_MIN_NS (4 * LS_SECOND)
 #define TRIAL_MAX_NS (60 * LS_SECOND)
 #define TRIAL_PAUSE_NS (30 * LS_SECOND)
 
-/* Redundancy by loss rate. Each step has enough copies that under 1% of segments lose every copy sent within
- * a tick and a half. Steps with a threshold of 0 are used only when backing off from congestion. */
-static const struct {
-    float loss_below;
-    ls_redundancy redundancy;
-} steps[] = {{0, {1, 0}},     {0.01F, {2, 0}}, {0, {3, 0}}, {0.035F, {8, 0}},
-             {0.13F, {8, 1}}, {0.23F, {8, 2}}, {2, {8, 3}}};
-
-#define TOP_STEP ((uint8_t)(LS_COUNT(steps) - 1))
+#define EXTRAS_MAX 3
+#define COPIES_MAX 20
+#define LATE_SHARE 0.002F      /* of segments, that may lose every copy up to that of the next round */
+#define REPAIRED_SHARE 0.0001F /* that may lose all copies, and so hold the stream up for a round trip */
 
 static uint64_t cap_cost_ns(const ls_pacer *pacer, uint64_t size) {
     return size * LS_SECOND / pacer->max_bandwidth;
@@ -66,9 +62,11 @@ static void resize_window(ls_pacer *pacer, const ls_estimator *estimator) {
     }
 }
 
-static void run_trial(ls_pacer *pacer, uint64_t now_ns, float loss) {
+static void run_trial(ls_pacer *pacer, const ls_estimator *estimator, uint64_t now_ns) {
+    float loss = ls_loss_share(&estimator->loss_out);
+    bool is_lasting = estimator->runs_out.lost > LASTING_LOSS * estimator->runs_out.sent;
     if (pacer->trial_until_ns == 0) {
-        if (loss > HEAVY_LOSS && now_ns >= pacer->next_trial_ns) {
+        if (loss > HEAVY_LOSS && is_lasting && now_ns >= pacer->next_trial_ns) {
             pacer->loss_before_trial = loss;
             pacer->trial_length_ns = TRIAL_MIN_NS;
             pacer->trial_until_ns = now_ns + TRIAL_MIN_NS;
@@ -82,13 +80,18 @@ static void run_trial(ls_pacer *pacer, uint64_t now_ns, float loss) {
     }
 }
 
-static uint8_t step_in_use(const ls_pacer *pacer, const ls_estimator *estimator) {
-    float loss = pacer->trial_until_ns ? 0 : ls_estimator_expected_loss(estimator);
-    uint8_t step = 0;
-    while (step < TOP_STEP && loss >= steps[step].loss_below) {
-        step++;
+/* How many copies in a row make the chance of losing all of them `share` or less. */
+static unsigned copies_needed(ls_loss_model loss, float share) {
+    unsigned copies = 1;
+    for (float chance = loss.first; chance > share && copies < COPIES_MAX; chance *= loss.next) {
+        copies++;
     }
-    return step;
+    return copies;
+}
+
+static ls_redundancy redundancy_for(ls_loss_model loss) {
+    return (ls_redundancy){(uint8_t)ls_max(copies_needed(loss, REPAIRED_SHARE), 2),
+                           (uint8_t)ls_min(ls_excess(copies_needed(loss, LATE_SHARE), 2), EXTRAS_MAX)};
 }
 
 void ls_pacer_observe(ls_pacer *pacer, ls_estimator *estimator, uint64_t now_ns, uint64_t round_trip_ns) {
@@ -101,20 +104,24 @@ void ls_pacer_observe(ls_pacer *pacer, ls_estimator *estimator, uint64_t now_ns,
         pacer->interval_paced = 0;
     }
     ls_congestion_observe(&pacer->congestion, estimator, now_ns, round_trip_ns);
-    run_trial(pacer, now_ns, ls_loss_share(&estimator->loss_out));
+    run_trial(pacer, estimator, now_ns);
 }
 
 ls_redundancy ls_pacer_redundancy(const ls_pacer *pacer, const ls_estimator *estimator, uint64_t now_ns,
                                   uint64_t live_size) {
-    bool is_at_cap = pacer->cap.earned_at_ns > now_ns + AT_CAP_NS;
-    uint8_t wanted = is_at_cap ? 0 : step_in_use(pacer, estimator);
-    unsigned steps_down = ls_congestion_steps_down(&pacer->congestion, now_ns);
-    ls_redundancy allowed = steps[ls_excess(wanted, steps_down)].redundancy;
-    if (steps_down > 0) {
-        uint64_t cheap_rounds = 1 + CHEAP_REPEATS_SIZE / ls_max(live_size, 1);
-        allowed.rounds = (uint8_t)ls_clamp(cheap_rounds, allowed.rounds, steps[wanted].redundancy.rounds);
+    if (pacer->cap.earned_at_ns > now_ns + AT_CAP_NS) {
+        return (ls_redundancy){.copies = 1};
     }
-    return allowed;
+    ls_redundancy wanted =
+        redundancy_for(pacer->trial_until_ns ? (ls_loss_model){0} : ls_estimator_expected_loss(estimator));
+    unsigned steps_down = ls_congestion_steps_down(&pacer->congestion, now_ns);
+    if (steps_down <= wanted.extras) {
+        return (ls_redundancy){wanted.copies, (uint8_t)(wanted.extras - steps_down)};
+    }
+    /* Once the extra copies are gone, the steps go down to three copies at most, then to two and one. */
+    uint64_t copies = ls_excess(ls_min(wanted.copies, 4), steps_down - wanted.extras);
+    uint64_t cheap_copies = 1 + CHEAP_REPEATS_SIZE / ls_max(live_size, 1);
+    return (ls_redundancy){.copies = (uint8_t)ls_clamp(cheap_copies, copies, wanted.copies)};
 }
 
 /* Paces at 1.25 windows an RTT, so that the window, and not the pacing, limits the throughput. */

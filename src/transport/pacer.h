@@ -7,8 +7,8 @@
 #include "transport/congestion.h"
 
 typedef struct ls_redundancy {
-    uint8_t rounds; /* how many rounds carry a segment, unless it is acked first */
-    uint8_t extras; /* additional copies between two rounds */
+    uint8_t copies; /* how often a segment is sent, unless it is acked first */
+    uint8_t extras; /* datagrams between two rounds that only carry such copies */
 } ls_redundancy;
 
 typedef struct ls_pacer {

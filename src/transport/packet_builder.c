@@ -65,3 +65,24 @@ bool ls_packet_builder_add_bytes(ls_packet_builder *builder, uint32_t stream, ui
     builder->capacity -= cost;
     return true;
 }
+
+void ls_packet_builder_shorten(ls_packet_builder *builder) {
+    ls_pb_packet *packet = &builder->packet;
+    for (size_t i = 0; i < packet->n_receipts; i++) {
+        const ls_pb_ack *ack = packet->receipts[i];
+        if (ack->stream == LS_STREAM_GAME && ack->received > 0 && ack->window == 0 && ack->n_ranges == 0) {
+            packet->game_received = ack->received;
+            packet->receipts[i] = packet->receipts[--packet->n_receipts];
+            break;
+        }
+    }
+    for (size_t i = 0; i < packet->n_chunks; i++) {
+        const ls_pb_chunk *chunk = packet->chunks[i];
+        if (chunk->stream == LS_STREAM_GAME && chunk->data.len > 0) {
+            packet->game_offset = chunk->offset;
+            packet->game_data = chunk->data;
+            packet->chunks[i] = packet->chunks[--packet->n_chunks];
+            break;
+        }
+    }
+}

@@ -45,4 +45,7 @@ size_t ls_packet_builder_space(const ls_packet_builder *builder, uint32_t stream
  * fit. */
 bool ls_packet_builder_add_bytes(ls_packet_builder *builder, uint32_t stream, uint64_t offset, size_t size);
 
+/* The last step: moves an ack and a chunk of the game's stream into the packet's short forms. */
+void ls_packet_builder_shorten(ls_packet_builder *builder);
+
 #endif

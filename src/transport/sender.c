@@ -18,7 +18,7 @@ typedef struct segment {
     uint64_t sent_ns; /* when its last copy was sent */
     uint32_t packet;  /* the packet that carried that copy */
     uint16_t size;
-    uint8_t rounds;
+    uint8_t copies;
     uint8_t state;
 } segment;
 
@@ -122,8 +122,8 @@ bool ls_sender_acknowledge(ls_sender *sender, const ls_pb_ack *ack, uint32_t lat
     return true;
 }
 
-void ls_sender_expire(ls_sender *sender, uint32_t latest_packet, uint64_t sent_before_ns) {
-    for (size_t i = 0, size = 0; i < segment_count(sender) && size < LS_SEGMENT_MAX; i++) {
+void ls_sender_expire(ls_sender *sender, uint32_t latest_packet, uint64_t sent_before_ns, size_t size_max) {
+    for (size_t i = 0, size = 0; i < segment_count(sender) && size < size_max; i++) {
         segment *run = segment_at(sender, i);
         size += run->state == ARRIVED ? 0 : run->size;
         if (is_overdue(run, latest_packet, sent_before_ns)) {
@@ -151,7 +151,7 @@ bool ls_sender_has_live(const ls_sender *sender) {
 }
 
 static bool deserves_repeat(const segment *run, const ls_repeat_rule *rule) {
-    return run->state == FLYING && run->rounds < rule->rounds && run->packet < rule->first_packet;
+    return run->state == FLYING && run->copies < rule->copies && run->packet < rule->first_packet;
 }
 
 bool ls_sender_has_repeat(const ls_sender *sender, const ls_repeat_rule *rule) {
@@ -202,7 +202,7 @@ size_t ls_sender_add_lost(ls_sender *sender, const ls_sending *sending) {
         if (!run || !carry(sender, sending, run)) {
             break;
         }
-        run->rounds = 1;
+        run->copies = 1;
         size += run->size;
     }
     return size;
@@ -219,7 +219,7 @@ size_t ls_sender_add_new(ls_sender *sender, const ls_sending *sending) {
     if (!run) {
         return 0;
     }
-    *run = (segment){.offset = sender->sent, .size = (uint16_t)size, .rounds = 1, .state = FLYING};
+    *run = (segment){.offset = sender->sent, .size = (uint16_t)size, .copies = 1, .state = FLYING};
     carry(sender, sending, run);
     sender->sent += size;
     return size;
@@ -236,7 +236,7 @@ size_t ls_sender_add_repeats(ls_sender *sender, const ls_sending *sending, const
         if (!carry(sender, sending, run)) {
             break;
         }
-        run->rounds = (uint8_t)(run->rounds + rule->counts);
+        run->copies++;
         size += run->size;
     }
     return size;

@@ -44,9 +44,8 @@ typedef struct ls_sending {
 
 /* Selects the segments that get another redundant copy. */
 typedef struct ls_repeat_rule {
-    uint32_t first_packet; /* the round's first packet; no segment goes twice in a round */
-    uint8_t rounds;        /* only segments that were sent in fewer rounds than this */
-    bool counts;           /* whether this copy counts as a round */
+    uint32_t first_packet; /* of the round or the extra copy, in which no segment goes twice */
+    uint8_t copies;        /* only segments that were sent fewer times than this */
 } ls_repeat_rule;
 
 void ls_sender_init(ls_sender *sender, uint32_t stream, const ls_byte_log *log, uint64_t offset);
@@ -63,9 +62,10 @@ void ls_sender_withdraw(ls_sender *sender);
 bool ls_sender_acknowledge(ls_sender *sender, const ls_pb_ack *ack, uint32_t latest_packet,
                            uint64_t sent_before_ns);
 
-/* The retransmission time-out: marks segments lost by the same rule, without an ack. Looks only at the oldest
- * datagram's worth. `latest_packet` is UINT32_MAX if the peer has stopped acking. */
-void ls_sender_expire(ls_sender *sender, uint32_t latest_packet, uint64_t sent_before_ns);
+/* The retransmission time-out: marks segments lost by the same rule, without an ack. Looks only at the
+ * segments that start within the oldest `size_max` unacked bytes. `latest_packet` is UINT32_MAX if the peer
+ * has stopped acking. */
+void ls_sender_expire(ls_sender *sender, uint32_t latest_packet, uint64_t sent_before_ns, size_t size_max);
 
 /* Marks every unacked segment as lost. */
 void ls_sender_expire_all(ls_sender *sender);

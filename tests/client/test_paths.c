@@ -30,8 +30,10 @@ static bool keep_ledger(sim_player *player, bool upward, ls_bytes datagram) {
     assert_int_equal(ls_channel_decrypt(&reader, 0, datagram, &book->arena, &packet), LS_ACCEPTED);
     bool drops = book->drops_left[upward] > 0;
     book->drops_left[upward] -= drops;
-    for (size_t i = 0; i < packet->n_chunks; i++) {
-        const ls_pb_chunk *chunk = packet->chunks[i];
+    ls_pb_chunk short_chunk = {
+        .stream = LS_STREAM_GAME, .offset = packet->game_offset, .data = packet->game_data};
+    for (size_t i = 0; i <= packet->n_chunks; i++) {
+        const ls_pb_chunk *chunk = i < packet->n_chunks ? packet->chunks[i] : &short_chunk;
         uint64_t *end = &book->end[upward][chunk->stream];
         book->bytes[upward] += chunk->data.len;
         book->dropped[upward] += drops ? chunk->data.len : 0;

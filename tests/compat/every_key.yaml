@@ -64,6 +64,7 @@ rooms:
     seed: 18446744073709551615
     spectators: 7
     late_join: True
+    compress_inputs: false
     max_input_size: 2KiB
     frame_budget_size: 256B
     frame_budget_inputs: 8

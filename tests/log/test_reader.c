@@ -98,7 +98,7 @@ static void other_files_and_later_versions_are_refused_by_name(void **state) {
     sample replay = {0};
     ls_source source;
     sample_whole(&replay);
-    replay.file.data[LS_FILE_HEADER_SIZE - 1]++;
+    replay.file.data[LS_FILE_HEADER_SIZE - 1] = 3;
     assert_int_equal(read_bytes(replay.file.data, replay.file.size).opened, LOCKSTEP_ERROR_REPLAY_VERSION);
     replay.file.data[3] = 'S';
     assert_int_equal(read_bytes(replay.file.data, replay.file.size).opened, LOCKSTEP_ERROR_NOT_A_REPLAY);

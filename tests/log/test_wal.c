@@ -227,8 +227,8 @@ static void a_segment_rolls_over_by_age_and_no_job_spans_two(void **state) {
         assert_covers(run(stage, true), 0, 0, boundary);
         ls_job second = take(stage);
         assert_covers(second, boundary, boundary, end);
-        assert_int_equal(ls_file_version(second.data, LS_FILE_WAL),
-                         stage == LS_JOB_WRITE ? LS_FILE_VERSION : 0);
+        assert_int_equal(ls_file_check(second.data, LS_FILE_WAL),
+                         stage == LS_JOB_WRITE ? LS_FILE_READABLE : LS_FILE_FOREIGN);
         complete(stage, true);
     }
     uint64_t next = append(10);

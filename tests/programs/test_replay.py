@@ -8,7 +8,7 @@ from harness import LOCKSTEPCTL, ProgramTest, room
 
 def blocks(data):
     """The end of each block, by the documented framing alone."""
-    assert data[:12] == b"\x89LSR\r\n\x1a\n\0\0\0\1"
+    assert data[:12] == b"\x89LSR\r\n\x1a\n\0\0\0\2"
     start = 12
     while start < len(data):
         end = start + 4 + struct.unpack_from(">I", data, start)[0]
@@ -91,7 +91,7 @@ class ReplayTest(ProgramTest):
             self.assertIsNone(json.loads(info.output.text)["end"])
 
     def test_what_is_no_replay_is_refused_by_every_command(self):
-        for data in b"", b"notes, longer than a header", self.data[:11] + b"\2" + self.data[12:]:
+        for data in b"", b"notes, longer than a header", self.data[:11] + b"\3" + self.data[12:]:
             self.path.write_bytes(data)
             for verb in "info", "dump", "verify":
                 tool = self.replay(verb)

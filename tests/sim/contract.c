@@ -202,6 +202,11 @@ static sim_input *record_of_tick(sim_world *world, const lockstep_input *input) 
 }
 
 static sim_input *record_of(sim_world *world, const lockstep_input *input) {
+    if (world->play) {
+        const ls_buffer *sent = &world->players[input->seat]->ticks.sent;
+        SIM_CHECK(world, input->sequence <= LS_ITEM_COUNT(sent, size_t));
+        return sim_input_at(world, LS_ITEMS(sent, size_t)[input->sequence - 1]);
+    }
     if (input->size == SIM_TICK_SIZE) {
         return record_of_tick(world, input);
     }
@@ -235,6 +240,9 @@ static void check_input(sim_world *world, const sim_history *history, uint32_t f
     SIM_CHECK(world, may_have_moved || sent->player->seat == (int32_t)input->seat);
     SIM_CHECK(world, !sent->player->history || sent->player->history == history);
     sim_fill_input((size_t)(sent - sim_input_at(world, 0)), data, sent->size);
+    if (world->play) {
+        memcpy(data, (uint32_t[2]){sent->value, 0}, 2 * sizeof(uint32_t));
+    }
     SIM_CHECK(world, sent->size == input->size);
     SIM_CHECK(world, sent->size == SIM_TICK_SIZE || memcmp(data, input->data, input->size) == 0);
     bool was_held_for_its_frame = frame >= sent->earliest || world->has_lacked_memory;

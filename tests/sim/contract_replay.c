@@ -94,7 +94,7 @@ void sim_check_replay(const sim_world *world, const sim_history *history) {
     SIM_CHECK(world, recording);
     reading self = {.world = world, .history = history};
     ls_bytes rest = sim_file_bytes(&recording->replay);
-    if (ls_file_version(rest, LS_FILE_REPLAY) == LS_FILE_VERSION) {
+    if (ls_file_check(rest, LS_FILE_COMPRESSED_REPLAY) == LS_FILE_READABLE) {
         rest = (ls_bytes){rest.data + LS_FILE_HEADER_SIZE, rest.size - LS_FILE_HEADER_SIZE};
         for (ls_bytes records; ls_block_next(&rest, &records) == LS_PARSED;) {
             for (ls_record record; ls_record_next(&records, &record);) {

@@ -31,7 +31,9 @@ size_t sim_pipe_carry(sim_pipe *pipe, uint64_t *random, uint64_t now_ns, size_t 
     pipe->bytes += size + IPV4_UDP_HEADERS;
     pipe->in_burst = pipe->in_burst ? pipe->burst_start > 0 && !sim_chance(random, pipe->burst_end)
                                     : sim_chance(random, pipe->burst_start);
-    uint64_t passed_ns = pipe->down ? LS_NEVER : pass_bottleneck(pipe, now_ns, size + IPV4_UDP_HEADERS);
+    uint64_t passed_ns = pipe->down ? LS_NEVER
+                                    : pass_bottleneck(pipe->bottleneck ? pipe->bottleneck : pipe, now_ns,
+                                                      size + IPV4_UDP_HEADERS);
     if (passed_ns == LS_NEVER || pipe->in_burst || sim_chance(random, pipe->loss)) {
         return 0;
     }

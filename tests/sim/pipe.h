@@ -14,11 +14,12 @@ typedef struct sim_pipe {
     double duplication;
     double straggling; /* the chance of up to a second more */
     bool down;
-    size_t mtu;             /* a larger IP packet vanishes, except on a WebSocket; 0 for no limit */
-    uint64_t held_until_ns; /* nothing arrives earlier, as while TCP repairs a loss */
-    uint64_t bandwidth;     /* bytes a second; 0 for no limit */
-    uint64_t queue_size;    /* bytes that may wait for it */
-    bool polices;           /* the queue is a token bucket: it drops, and never delays */
+    size_t mtu;                  /* a larger IP packet vanishes, except on a WebSocket; 0 for no limit */
+    uint64_t held_until_ns;      /* nothing arrives earlier, as while TCP repairs a loss */
+    uint64_t bandwidth;          /* bytes a second; 0 for no limit */
+    uint64_t queue_size;         /* bytes that may wait for it */
+    bool polices;                /* the queue is a token bucket: it drops, and never delays */
+    struct sim_pipe *bottleneck; /* if set, that pipe's bandwidth and queue are shared in place of these */
 
     bool in_burst;
     uint64_t busy_until_ns;

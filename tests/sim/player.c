@@ -121,7 +121,7 @@ lockstep_status sim_send_at(sim_player *player, uint32_t aim, uint32_t size) {
 }
 
 lockstep_status sim_send(sim_player *player, uint32_t size) {
-    return sim_send_at(player, 0, size);
+    return player->world->play ? sim_send_play(player) : sim_send_at(player, 0, size);
 }
 
 static lockstep_status woken(sim_player *player, lockstep_status status) {

@@ -155,10 +155,10 @@ static bool recover_short_of_memory(size_t from) {
     SIM_CHECK(world, sim_heap.allocations > from || (late->game.taken == 1 && sim_in_step(players[2])));
     for (size_t i = 0; i < LS_COUNT(players); i++) {
         lockstep_reason reason = players[i]->reason;
-        /* A match that was cut off is gone for those who were not back yet. */
-        SIM_CHECK(world,
-                  reason == LOCKSTEP_REASON_MATCH_ENDED || reason == LOCKSTEP_REASON_OUT_OF_MEMORY ||
-                      (reason == LOCKSTEP_REASON_MATCH_GONE && world->notices[LS_NOTICE_MATCH_FAILED] > 0));
+        /* A match that was cut off, or whose recording was given up before the kill, is gone. */
+        bool is_lost = world->notices[LS_NOTICE_MATCH_FAILED] + world->notices[LS_NOTICE_UNRECORDED] > 0;
+        SIM_CHECK(world, reason == LOCKSTEP_REASON_MATCH_ENDED || reason == LOCKSTEP_REASON_OUT_OF_MEMORY ||
+                             (reason == LOCKSTEP_REASON_MATCH_GONE && is_lost));
     }
     sim_destroy(world);
     return sim_heap.allocations > from;

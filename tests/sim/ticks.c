@@ -2,21 +2,31 @@
 
 #define EFFECT_VALUES 8 /* one held value in so many raises an effect in every frame */
 
+static uint32_t next_value(sim_ticks *ticks, const ls_buffer *play) {
+    return LS_ITEMS(play, uint32_t)[ticks->played++ % LS_ITEM_COUNT(play, uint32_t)];
+}
+
+static lockstep_status send_listed(sim_player *player, sim_input input, uint32_t label, const uint8_t *data) {
+    size_t place = sim_input_count(player->world);
+    lockstep_status status = sim_send_input(player, input, label, data);
+    SIM_CHECK(player->world,
+              status != LOCKSTEP_OK || ls_buffer_append(&player->ticks.sent, &place, sizeof place));
+    return status;
+}
+
 void sim_send_tick(sim_player *player, uint32_t frame) {
-    sim_world *world = player->world;
     sim_ticks *ticks = &player->ticks;
-    if (ticks->play) {
-        ticks->value =
-            LS_ITEMS(ticks->play, uint32_t)[ticks->played++ % LS_ITEM_COUNT(ticks->play, uint32_t)];
-    }
+    ticks->value = ticks->play ? next_value(ticks, ticks->play) : ticks->value;
     uint8_t data[SIM_TICK_SIZE] = {0};
     ls_put_be(data, player->index, 4);
     ls_put_be(data + 4, ticks->value, 4);
-    sim_input input = {.size = sizeof data, .aim = frame, .value = ticks->value};
-    size_t place = sim_input_count(world);
-    if (sim_send_input(player, input, frame, data) == LOCKSTEP_OK) {
-        SIM_CHECK(world, ls_buffer_append(&ticks->sent, &place, sizeof place));
-    }
+    send_listed(player, (sim_input){.size = sizeof data, .aim = frame, .value = ticks->value}, frame, data);
+}
+
+lockstep_status sim_send_play(sim_player *player) {
+    uint32_t data[2] = {next_value(&player->ticks, player->world->play), 0};
+    sim_input input = {.size = sizeof data, .value = data[0]};
+    return send_listed(player, input, sim_frames(player), (const uint8_t *)data);
 }
 
 void sim_ticks_pace(sim_player *player) {

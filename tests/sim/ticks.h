@@ -45,6 +45,9 @@ typedef struct sim_ticks {
 /* Sends the held value for a frame. */
 void sim_send_tick(sim_player *player, uint32_t frame);
 
+/* Sends the next value of world->play, labelled as a game would. */
+lockstep_status sim_send_play(sim_player *player);
+
 /* For player.c. Returns whether a predictor has taken the frames. */
 bool sim_ticks_predict(sim_player *player);
 void sim_ticks_pace(sim_player *player);

@@ -143,7 +143,9 @@ struct sim_world {
     uint64_t bytes_to_strangers;                             /* sent to addresses that no player has */
     uint8_t last_to_stranger[LOCKSTEP_DATAGRAM_MAX];
     bool has_true_labels; /* as a game gives them, so late ones are late; inputs then have 4 bytes at least */
-    bool snapshots;       /* the option of players who join from now on */
+    const ls_buffer
+        *play;      /* if set, inputs are its values padded to 8 bytes, and seats go in order of joining */
+    bool snapshots; /* the option of players who join from now on */
     bool has_lacked_memory; /* an allocation has failed */
     bool in_product;        /* the product's code is running, not the simulator's */
 

@@ -81,11 +81,11 @@ static void a_gap_is_lost_only_once_overtaken_and_old(void **state) {
 static void a_time_out_repeats_a_datagrams_worth_and_not_everything(void **state) {
     (void)state;
     ls_sender sender = sender_with_segments(50);
-    ls_sender_expire(&sender, 1, LS_NEVER);
+    ls_sender_expire(&sender, 1, LS_NEVER, LS_SEGMENT_MAX);
     assert_int_equal(sender.lost_count, 1);
-    ls_sender_expire(&sender, 50, 3);
+    ls_sender_expire(&sender, 50, 3, LS_SEGMENT_MAX);
     assert_int_equal(sender.lost_count, 2);
-    ls_sender_expire(&sender, 50, LS_NEVER);
+    ls_sender_expire(&sender, 50, LS_NEVER, LS_SEGMENT_MAX);
     assert_int_equal(sender.lost_count, LS_SEGMENT_MAX / 100 + 1);
     ls_sender_free(&sender);
 }
@@ -94,7 +94,7 @@ static void repeats_go_once_a_round_and_stop_at_the_rules_count(void **state) {
     (void)state;
     ls_sender sender = sender_with_segments(2);
     for (uint32_t number = 3; number <= 5; number++) {
-        ls_repeat_rule rule = {.first_packet = number, .rounds = 3, .counts = true};
+        ls_repeat_rule rule = {.first_packet = number, .copies = 3};
         ls_sending sending = next_packet(number);
         assert_int_equal(ls_sender_add_repeats(&sender, &sending, &rule), number < 5 ? 200 : 0);
         assert_int_equal(builder.packet.n_chunks, number < 5);
@@ -141,11 +141,11 @@ static void unacknowledged_segments_are_bounded(void **state) {
 static void fill_packet(ls_sender *sender, uint32_t number, uint64_t *random) {
     ls_sending sending = next_packet(number);
     sending.paced = seeded_below(random, 2);
-    ls_sender_expire(sender, number, ls_excess(number, 30));
+    ls_sender_expire(sender, number, ls_excess(number, 30), LS_SEGMENT_MAX);
     ls_sender_add_lost(sender, &sending);
     ls_sender_add_new(sender, &sending);
     ls_sender_add_probe(sender, &sending);
-    ls_sender_add_repeats(sender, &sending, &(ls_repeat_rule){number, 2, true});
+    ls_sender_add_repeats(sender, &sending, &(ls_repeat_rule){number, 2});
     for (size_t i = 0; i < builder.packet.n_chunks; i++) {
         builder.chunks[i].data = ls_pb_bytes(zeros, builder.chunks[i].data.len);
     }

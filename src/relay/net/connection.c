@@ -256,6 +256,7 @@ ls_reject ls_connection_decrypt(ls_shard *shard, const ls_path *from, ls_bytes d
     }
     arrival->connection = connection;
     arrival->is_from_candidate = !is_known_path && credit_candidate(connection, from, datagram);
+    connection->link.is_moving = arrival->is_from_candidate;
     arrival->repeats_close = is_known_path && connection->state == LS_CLOSING;
     return LS_ACCEPTED;
 }

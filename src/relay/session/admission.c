@@ -193,6 +193,11 @@ static ls_refusal check_cursors(const admission *entry) {
     if (claim->instance == 0 || claim->input_offset > LS_STREAM_OFFSET_MAX) {
         return ls_refuse_with(LOCKSTEP_REASON_PROTOCOL_ERROR, "the claim is malformed");
     }
+    if (entry->room->match->is_compressed && !claim->compact) {
+        return ls_refuse_with(LOCKSTEP_REASON_PROTOCOL_VERSION,
+                              "this client cannot read the match's compressed inputs: update it, or turn off "
+                              "the room's compress_inputs");
+    }
     if (is_beyond_delay(entry) || !ls_commit_log_may_match(log, claim->log_offset, claim->log_checksum) ||
         claims_unsealed_inputs(entry)) {
         return LS_REFUSE(HISTORY_MISMATCH);

@@ -220,6 +220,10 @@ void ls_phases_start(ls_room *room) {
     recording.recorder = ls_pb_text("lockstepd " LS_VERSION);
     ls_commit_log_note(&room->log, LS_NOTE(RECORDING), &recording.base);
     ls_seal_start(room->match, &start);
+    start.message.compressed = room->match->settings.compress_inputs;
+    LS_EACH_MEMBER(room, member) {
+        start.message.compressed &= member->is_compact;
+    }
     room->schedule.ordinal = room->shard->starts++;
     if (ls_room_append(room, LS_RECORD(START), &start.message.base)) {
         room->shard->counters.started++;

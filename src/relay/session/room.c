@@ -125,10 +125,19 @@ bool ls_room_apply(ls_room *room, ls_match_record record) {
     return true;
 }
 
+static bool encode(ls_room *room, ls_record_kind kind, const ProtobufCMessage *message) {
+    if (kind != LS_RECORD(FRAME) || !room->match->is_compressed) {
+        return ls_record_encode(&room->shard->record, kind, message);
+    }
+    ls_compressed_frame frame;
+    return ls_frame_compress(&room->log.history, (const ls_pb_frame *)(const void *)message, &frame) &&
+           ls_record_encode(&room->shard->record, kind, &frame.message.base);
+}
+
 bool ls_room_append(ls_room *room, ls_record_kind kind, const ProtobufCMessage *message) {
     ls_buffer *record = &room->shard->record;
     ls_buffer_clear(record);
-    if (!ls_record_encode(record, kind, message) ||
+    if (!encode(room, kind, message) ||
         !ls_commit_log_append(&room->log, (ls_bytes){record->data, record->size},
                               room->match->frames + (kind == LS_RECORD(FRAME))) ||
         !ls_room_apply(room, (ls_match_record){.type = LS_MATCH_LOG, .log = {kind, message}})) {

@@ -255,6 +255,7 @@ static void start_serving(ls_member *member, ls_connection *connection, const ls
     member->clock_due_ns = 0;
     member->uploads_asked = 0;
     member->uses_snapshots = claim->snapshots;
+    member->is_compact = connection->link.is_compact = claim->compact;
     member->is_ahead = false;
     if (claim->log_offset == 0 && ls_snapshots_are_worthwhile(member)) {
         ls_snapshots_want(member, 0, true);

@@ -148,7 +148,7 @@ static bool restore_record(ls_shard *shard, const ls_record *record) {
 }
 
 bool ls_spent_restore(ls_shard *shard, ls_bytes file) {
-    if (file.size == 0 || ls_file_version(file, LS_FILE_SPENT_ROOMS) != LS_FILE_VERSION) {
+    if (file.size == 0 || ls_file_check(file, LS_FILE_SPENT_ROOMS) != LS_FILE_READABLE) {
         return file.size == 0;
     }
     ls_bytes rest = {file.data + LS_FILE_HEADER_SIZE, file.size - LS_FILE_HEADER_SIZE};

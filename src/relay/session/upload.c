@@ -98,6 +98,7 @@ void ls_uploads_frame_sealed(ls_room *room) {
         for (uint32_t seat = 0; seat < match->settings.players; seat++) {
             upload->sequences[seat] = match->seats[seat].inputs_sealed;
         }
+        ls_input_history_clear(&room->log.history); /* whoever takes the snapshot has no earlier inputs */
         upload->header.n_sequences = match->settings.players;
         upload->header.sequences = upload->sequences;
         upload->header.server_sequence = match->server_inputs.sealed;

@@ -205,6 +205,7 @@ static void skip_to(ls_replay_reader *reader, const ls_replay_progress *progress
     reader->source.offset = progress->offset;
     reader->story = progress->story;
     reader->records = (ls_bytes){0};
+    reader->skips_inputs = true;
 }
 
 /* Brings the terms up to date from the outcome, or else from the part of the file that is new. */

@@ -41,7 +41,6 @@ namespace Lockstep
         public const int EntropySize = 32;
         public const int EnvelopeKind = 3;
         public const int EstimatorPackets = 512;
-        public const int ExtraRounds = 3;
         public const ulong ExtraSpacingNs = 8000000;
         public const ulong FarewellNs = 1000000000;
         public const ulong FlushSpacingNs = 1000000000;
@@ -98,9 +97,8 @@ namespace Lockstep
         public const ulong NegligibleNs = 2000000;
         public const ulong NewPathNs = 2000000000;
         public const ulong OffsetSpanNs = 4000000000;
-        public const ulong OutageNs = 500000000;
         public const float OutagePackets = 24.0f;
-        public const float OutageWeight = 8.0f;
+        public const float OutageWeight = 2.0f;
         public const int PaceBurst = 9600;
         public const ulong PacingSlackNs = 200000000;
         public const int PacingSpareFrames = 3;
