@@ -54,6 +54,17 @@ void ls_byte_log_read(const ls_byte_log *log, uint64_t offset, void *out, size_t
     }
 }
 
+const uint8_t *ls_byte_log_view(const ls_byte_log *log, uint64_t offset, uint8_t *spare, size_t size) {
+    assert(offset >= log->start && offset + size <= log->end);
+    size_t run = 0;
+    const uint8_t *from = size > 0 ? locate(log, offset, size, &run) : spare;
+    if (run == size) {
+        return from;
+    }
+    ls_byte_log_read(log, offset, spare, size);
+    return spare;
+}
+
 static void free_pages(ls_byte_log *log, size_t count) {
     for (size_t i = 0; i < count; i++) {
         free(LS_ITEMS(&log->pages, uint8_t *)[i]);

@@ -21,6 +21,9 @@ bool ls_byte_log_append(ls_byte_log *log, const void *data, size_t size);
 /* The bytes must lie between start and end. */
 void ls_byte_log_read(const ls_byte_log *log, uint64_t offset, void *out, size_t size);
 
+/* The same without a copy, if the bytes lie in one page. Otherwise they are copied to `spare`. */
+const uint8_t *ls_byte_log_view(const ls_byte_log *log, uint64_t offset, uint8_t *spare, size_t size);
+
 void ls_byte_log_drop_before(ls_byte_log *log, uint64_t offset);
 
 /* Like ls_byte_log_drop_before(), but frees all memory once the log is empty. For a log that is seldom

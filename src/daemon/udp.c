@@ -254,14 +254,21 @@ static void address_message(const ls_udp *udp, const ls_path *path, slot *storag
     message->msg_controllen = udp->is_wildcard ? message->msg_controllen : 0;
 }
 
+uint8_t *ls_udp_send_buffer(ls_udp *udp) {
+    return udp->send_end - udp->send_start < SEND_QUEUE ? udp->out_slots[udp->send_end % SEND_QUEUE].data
+                                                        : NULL;
+}
+
 void ls_udp_send(ls_udp *udp, const ls_path *path, ls_bytes datagram) {
-    if (udp->send_end - udp->send_start == SEND_QUEUE) {
+    if (!ls_udp_send_buffer(udp)) {
         udp->counters.send_failures++;
         return;
     }
     size_t at = udp->send_end++ % SEND_QUEUE;
     slot *storage = &udp->out_slots[at];
-    memcpy(storage->data, datagram.data, datagram.size);
+    if (datagram.data != storage->data) {
+        memcpy(storage->data, datagram.data, datagram.size);
+    }
     udp->out[at].msg_hdr = message_for(storage, datagram.size);
     address_message(udp, path, storage, &udp->out[at].msg_hdr);
     if (!udp->blocked && udp->send_end - udp->send_start >= SEND_BATCH) {

@@ -43,6 +43,10 @@ ls_bytes ls_udp_received(ls_udp *udp, size_t index, ls_path *path);
 /* Copies the datagram; it leaves with the next full batch, or flush. */
 void ls_udp_send(ls_udp *udp, const ls_path *path, ls_bytes datagram);
 
+/* Where the next datagram will be queued. One that is built there is not copied. NULL if the queue is full.
+ */
+uint8_t *ls_udp_send_buffer(ls_udp *udp);
+
 /* False if some must wait until the socket is writable. One that the kernel refuses is skipped. */
 bool ls_udp_flush(ls_udp *udp);
 

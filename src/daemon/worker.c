@@ -38,6 +38,11 @@ static void on_send(void *context, const ls_path *path, ls_bytes datagram) {
     }
 }
 
+static uint8_t *on_send_buffer(void *context, const ls_path *path) {
+    ls_worker *worker = context;
+    return path->socket == LS_SOCKET_STREAM ? NULL : ls_udp_send_buffer(worker->sockets.items[path->socket]);
+}
+
 static void on_notice(void *context, const ls_notice *notice) {
     ls_worker *worker = context;
     ls_report_notice(&worker->report, worker->now.ns, notice);
@@ -260,7 +265,7 @@ int ls_worker_open(ls_worker *worker, ls_daemon *daemon) {
     uint8_t seed[LS_SEED_SIZE];
     randombytes_buf(seed, sizeof seed);
     worker->shard = ls_shard_create(&daemon->setup->config.relay, &daemon->setup->secrets, seed,
-                                    (ls_shard_output){worker, on_send, on_notice, on_job});
+                                    (ls_shard_output){worker, on_send, on_notice, on_job, on_send_buffer});
     sodium_memzero(seed, sizeof seed);
     worker->store = ls_store_open(daemon->disk, &worker->mailbox, on_completion, worker);
     worker->inbound = ls_packet_queue_open();

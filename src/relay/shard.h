@@ -82,6 +82,9 @@ typedef struct ls_shard_output {
     void (*notice)(void *context, const ls_notice *notice);
     /* Answer with ls_shard_complete(). False if the job could not even be queued. */
     bool (*submit)(void *context, const ls_job *job);
+    /* Where to build the next datagram for this path, so that send() need not copy it. It may be NULL, or
+     * give NULL. */
+    uint8_t *(*send_buffer)(void *context, const ls_path *path);
 } ls_shard_output;
 
 /* The settings and the secrets must outlive the shard. NULL if out of memory. */

@@ -410,9 +410,9 @@ static size_t encrypt(ls_link *link, uint64_t now_ns, ls_packet_builder *builder
     uint8_t *data = builder->data;
     for (size_t i = 0; i < builder->packet.n_chunks; i++) {
         ls_pb_chunk *chunk = &builder->chunks[i];
-        ls_byte_log_read(link->senders[chunk->stream % LS_STREAM_STRIDE].log, chunk->offset, data,
-                         chunk->data.len);
-        chunk->data.data = data;
+        const ls_byte_log *log = link->senders[chunk->stream % LS_STREAM_STRIDE].log;
+        chunk->data =
+            ls_pb_bytes(ls_byte_log_view(log, chunk->offset, data, chunk->data.len), chunk->data.len);
         data += chunk->data.len;
     }
     bool has_chunks = builder->packet.n_chunks > 0;

@@ -27,7 +27,7 @@ typedef struct ls_packet_builder {
     uint32_t ranges[LS_STREAM_COUNT][2 * LS_STREAM_RANGES_MAX];
     ls_pb_chunk chunks[LS_PACKET_CHUNKS_MAX];
     ls_pb_chunk *chunk_list[LS_PACKET_CHUNKS_MAX];
-    uint8_t data[LS_PACKET_MAX];
+    uint8_t data[LS_PACKET_MAX]; /* for chunks that cross a page of their log */
 } ls_packet_builder;
 
 void ls_packet_builder_init(ls_packet_builder *builder);

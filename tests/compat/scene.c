@@ -154,7 +154,7 @@ static ls_shard *create_relay(scene *self) {
     settings.rooms = &room;
     settings.room_count = 1;
     return ls_shard_create(&settings, &secrets, (uint8_t[LS_SEED_SIZE]){0},
-                           (ls_shard_output){self, on_send, on_notice, on_submit});
+                           (ls_shard_output){self, on_send, on_notice, on_submit, NULL});
 }
 
 static void run_relay(scene *self) {

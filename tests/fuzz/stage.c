@@ -363,7 +363,7 @@ void stage_open(stage *scene, stage_side victim, uint32_t rules) {
         scene->actors[i].path.remote[0] = i;
     }
     scene->relay = ls_shard_create(&scene->settings, &scene->secrets, (uint8_t[LS_SEED_SIZE]){0},
-                                   (ls_shard_output){scene, on_send, on_notice, on_submit});
+                                   (ls_shard_output){scene, on_send, on_notice, on_submit, NULL});
     FUZZ_CHECK(scene->relay);
     if (rules & RULE_ROSTER) {
         static const ls_reservation roster[] = {{.player = "b", .data = "d", .data_size = 1},

@@ -164,7 +164,7 @@ static void spoil(uint64_t *random, ls_bytes file, ls_buffer *out) {
 
 static ls_shard *create_deaf_relay(sim_world *world) {
     return ls_shard_create(&world->settings, &world->secrets, (uint8_t[LS_SEED_SIZE]){0},
-                           (ls_shard_output){NULL, ignore_datagram, ignore_notice, ignore_job});
+                           (ls_shard_output){NULL, ignore_datagram, ignore_notice, ignore_job, NULL});
 }
 
 static void a_spoilt_state_file_is_refused_or_runs_without_harm(void **state) {

@@ -238,7 +238,7 @@ static bool try_to_start(sim_world *world) {
     uint8_t seed[LS_SEED_SIZE] = {0};
     ls_put_be(seed, seeded_64(&world->random), 8);
     world->relay = ls_shard_create(&world->settings, &world->secrets, seed,
-                                   (ls_shard_output){world, on_send, on_notice, on_submit});
+                                   (ls_shard_output){world, on_send, on_notice, on_submit, NULL});
     SIM_CHECK(world, world->relay);
     sim_trace(world, "the server starts");
     world->misdated_ns = world->clock_gains_ns;

@@ -84,7 +84,10 @@ static void transmit(ls_member *member) {
         builder.packet.clock = &clock;
         member->clock_due_ns = now_ns + LS_CLOCK_SPACING_NS;
     }
-    uint8_t datagram[LOCKSTEP_DATAGRAM_MAX];
+    const ls_shard_output *output = &connection->shard->output;
+    uint8_t spare[LOCKSTEP_DATAGRAM_MAX];
+    uint8_t *datagram = output->send_buffer ? output->send_buffer(output->context, &connection->path) : NULL;
+    datagram = datagram ? datagram : spare;
     size_t size = ls_link_transmit(link, now_ns, &builder, datagram);
     ls_shard_send(connection->shard, &connection->path, datagram, size);
 }
