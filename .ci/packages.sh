@@ -13,7 +13,7 @@ LINT_PACKAGES=("${TEST_PACKAGES[@]}" clang-format clang-tidy flake8 gcc-mingw-w6
 SDK_PACKAGES=(chromium chromium-driver libmono-system-core4.0-cil libnewtonsoft-json5.0-cil mono-mcs mono-runtime
     python3-selenium)
 WEBGL_PACKAGES=(chromium chromium-driver emscripten python3-selenium python3-websockets)
-BENCH_PACKAGES=("${BUILD_PACKAGES[@]}" libenet-dev python3)
+BENCH_PACKAGES=("${BUILD_PACKAGES[@]}" freedoom libenet-dev python3)
 PLATFORM_PACKAGES=(clang gcc gcc-aarch64-linux-gnu gcc-i686-linux-gnu gcc-s390x-linux-gnu jq libc6-dev
     libc6-dev-arm64-cross libc6-dev-i386-cross libc6-dev-s390x-cross libclang-rt-dev-wasm32 lld qemu-user wasi-libc)
 CADDY_PACKAGES=("${BUILD_PACKAGES[@]}" python3 python3-websockets python3-yaml)

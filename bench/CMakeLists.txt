@@ -1,5 +1,10 @@
-add_library(bench_statistics STATIC statistics.c load/spread.c)
-target_include_directories(bench_statistics PUBLIC .)
+# The simulator's tests use it too.
+add_library(bench_inputs STATIC freedoom.c inputs.c)
+target_include_directories(bench_inputs PUBLIC .)
+target_link_libraries(bench_inputs PUBLIC ls_base)
+
+add_library(bench_statistics STATIC statistics.c load/pending.c load/spread.c)
+target_link_libraries(bench_statistics PUBLIC bench_inputs)
 
 add_library(bench_common STATIC command.c load/address.c load/crowd.c load/load.c load/port.c load/tally.c)
 target_link_libraries(bench_common PUBLIC bench_statistics ls_socket ls_client)

@@ -4,12 +4,13 @@
 #include <stdlib.h>
 
 #include "command.h"
+#include "inputs.h"
 #include "player.h"
 #include "server.h"
 
 #define TARGET_RATIO 1.1
 #define PLAYERS 10
-#define INPUT_OVERHEAD 3 /* bytes of log: its seat, length and client_frame */
+#define INPUT_OVERHEAD 1 /* bytes of log, about: its seat, length and client_frame, compressed */
 #define MINUTE_LOG_SIZE (60 * 30 * PLAYERS * (8 + INPUT_OVERHEAD))
 #define INPUT_SIZE 256
 #define TIMEOUT_NS (60 * BENCH_SECOND) /* without a frame */
@@ -19,15 +20,12 @@ static const char room[] = "  - {name: long, players: 10, tick_rate: 240, access
 static const char usage[] =
     "Usage: lockstep-bench memory [--minutes M] [--json]\n"
     "\n"
-    "Compares the RssAnon of the lockstepd beside this program after a tenth of a recorded match and after "
-    "all\n"
-    "of it. The match's log is as large as that of 10 players who each send 8 bytes a tick at 30 Hz, but it "
-    "is\n"
-    "played at 240 Hz with 256-byte inputs: about 190 times as fast, in a 24th of the frames. The target is "
-    "a\n"
-    "ratio within 1.1.\n"
+    "Compares the RssAnon of the lockstepd beside this program after a tenth of a recorded match and after\n"
+    "all of it. The match's log is as large as that of 10 players who each send 8 random bytes a tick at\n"
+    "30 Hz, but it is played at 240 Hz with 256-byte random inputs: about 230 times as fast, in a 29th of\n"
+    "the frames. The target is a ratio within 1.1.\n"
     "\n"
-    "  --minutes M  the length of the match that it stands for (default 120, which takes about 40 s)\n"
+    "  --minutes M  the length of the match that it stands for (default 120, which takes about 35 s)\n"
     "  --json       print the result as one line of JSON\n";
 
 typedef struct sample {
@@ -51,11 +49,13 @@ static bool join_all(bench_player *players, const char *address) {
     return true;
 }
 
-/* Answers each frame with an input, and adds the frames to *seen. */
+/* Answers each frame with an input that the relay cannot compress, and adds the frames to *seen. */
 static void play_frames(bench_player *player, sample *seen) {
-    static const uint8_t input[INPUT_SIZE];
+    static uint64_t random_state;
     bench_player_pump(player);
     for (const lockstep_frame *frame = NULL; (frame = lockstep_client_next_frame(player->client));) {
+        uint8_t input[INPUT_SIZE];
+        bench_fill_random(&random_state, input, sizeof input);
         lockstep_client_send(player->client, input, sizeof input, NULL);
         if (frame->hash_due) {
             lockstep_client_report_hash(player->client, frame->number, frame->number);
@@ -124,7 +124,9 @@ static int run(int argc, char **argv) {
     }
     double ratio = (double)late.anonymous_kib / (double)early.anonymous_kib;
     bool met = ratio <= TARGET_RATIO;
-    fputs(options.json ? "{" : "stands for    log bytes   frames      RssAnon\n", stdout);
+    fputs(options.json ? "{\"inputs\":\"random\","
+                       : "inputs: random\nstands for    log bytes   frames      RssAnon\n",
+          stdout);
     print_sample("early", &early, options.json);
     print_sample("late", &late, options.json);
     if (options.json) {

@@ -3,7 +3,7 @@ import dataclasses
 import math
 
 WIDTH, HEIGHT = 440, 300
-LEFT, RIGHT, TOP, BOTTOM = 52, 92, 48, 48
+LEFT, RIGHT, TOP, BOTTOM = 52, 92, 60, 48
 COLOURS = {"lockstepd": "#3560e0", "floor": "#6b7488", "enet": "#d0622a"}
 NAMES = {"enet": "ENet"}
 
@@ -11,6 +11,7 @@ NAMES = {"enet": "ENet"}
 @dataclasses.dataclass
 class Chart:
     title: str
+    subtitle: str
     x_title: str
     lines: dict[str, dict[int, float]]
 
@@ -39,6 +40,7 @@ def draw(chart: Chart) -> list[str]:
 
     shapes = [
         text(LEFT, 26, chart.title, "start", 'fill="#182030" font-size="14" font-weight="600"'),
+        text(LEFT, 43, chart.subtitle, "start"),
         text(place(xs[-1] / 2, 0)[0], HEIGHT - 10, chart.x_title, "middle"),
         *(text(place(x, 0)[0], HEIGHT - BOTTOM + 17, f"{x:,}", "middle") for x in xs),
     ]

@@ -7,6 +7,7 @@ import pathlib
 import re
 import subprocess
 import tempfile
+import threading
 import time
 import urllib.request
 from collections.abc import Iterator
@@ -14,8 +15,10 @@ from typing import Any
 
 TICK_RATE = 30
 ROOM_SIZE = 10
+INPUTS = ("freedoom", "random")
 START_TIMEOUT_S = 60
-FLOOR_PADDING = 190  # bytes; about what lockstepd sends a room of 10 on loopback
+# About the bytes that lockstepd sends a room of 10 on loopback. The floor's own frame, of 106, is never cut.
+FLOOR_PADDING = {"freedoom": 64, "random": 140}
 LOCAL_ONLY = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -27,6 +30,7 @@ class NoResult(Exception):
 class Load:
     players: int
     seconds: int
+    inputs: str
     room_size: int = ROOM_SIZE
     spectators: int = 0
 
@@ -80,6 +84,7 @@ class Result:
 class Bench:
     def __init__(self, programs: pathlib.Path) -> None:
         self.programs = programs
+        self.deadline: float | None = None  # by time.monotonic(), for all runs
         cores = sorted(os.sched_getaffinity(0))
         self.server_core, self.load_core = cores[0], cores[-1]
         os.sched_setaffinity(0, {self.load_core})
@@ -95,6 +100,20 @@ class Bench:
                 yield process
             finally:
                 process.terminate()
+
+    def check_deadline(self) -> None:
+        if self.deadline is not None and time.monotonic() >= self.deadline:
+            raise NoResult("out of time")
+
+    @contextlib.contextmanager
+    def killed_at_deadline(self, process: "subprocess.Popen[str]") -> Iterator[None]:
+        timer = threading.Timer((self.deadline or 0) - time.monotonic(), process.kill)
+        if self.deadline is not None:
+            timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
 
     @contextlib.contextmanager
     def rival(self, core: int, *arguments: object) -> Iterator[Server]:
@@ -131,7 +150,7 @@ class Bench:
         if relay == "lockstepd":
             room = {"name": "bench-*", "access": "open", "players": load.room_size}
             return self.lockstepd([{**room, "spectators": load.spectators}], max_load=max_load)
-        padding = FLOOR_PADDING if load.room_size == ROOM_SIZE else 0
+        padding = FLOOR_PADDING[load.inputs] if load.room_size == ROOM_SIZE else 0
         return self.rival(
             self.server_core,
             relay,
@@ -163,9 +182,11 @@ class Bench:
             load.spectators,
             "--seconds",
             load.seconds,
+            "--inputs",
+            load.inputs,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-        ) as process:
+        ) as process, self.killed_at_deadline(process):
             assert process.stdout and process.stderr
             for line in process.stderr:
                 if line.startswith(("measuring: 0 of", f"measuring: {load.seconds} of")):
@@ -174,6 +195,7 @@ class Bench:
                     )
             output = process.stdout.read()
         if not output:
+            self.check_deadline()
             raise NoResult(line.strip())
         report = json.loads(output)
         if report["inputs_echoed"] != report["inputs_sent"] or report["inputs_misplaced"]:
@@ -189,6 +211,7 @@ class Bench:
         )
 
     def run(self, relay: str, load: Load) -> Result:
+        self.check_deadline()
         with self.serve(relay, load) as server:
             result = self.play(relay, load, server, server.address)
         if result.report["refused"]:

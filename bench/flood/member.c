@@ -5,17 +5,19 @@
 #include <string.h>
 
 #include "command.h"
+#include "inputs.h"
 #include "strangers.h"
 #include "transport/packet_builder.h"
 
 #define CHUNK_SIZE 500
-#define RECORD_SIZE_MAX 64
+#define INPUT_SIZE 16
+#define CYCLE_SIZE_MAX 64
 #define AHEAD_MAX (16 * LS_KIB) /* bytes sent beyond the relay's ack before starting again from it */
 
-/* A stream that repeats one record for ever. */
+/* A stream that repeats a cycle of records for ever. */
 typedef struct stream {
-    uint8_t bytes[CHUNK_SIZE + 2 * RECORD_SIZE_MAX];
-    size_t record_size;
+    uint8_t bytes[CHUNK_SIZE + CYCLE_SIZE_MAX];
+    size_t cycle_size;
     uint64_t offset;
     uint64_t confirmed;
 } stream;
@@ -25,14 +27,16 @@ typedef struct member {
     stream streams[LS_STREAM_GAME + 1];
 } member;
 
-static bool fill(stream *self, ls_record_kind kind, const ProtobufCMessage *message) {
-    ls_buffer record = {0};
-    bool is_encoded = ls_record_encode(&record, kind, message);
-    self->record_size = record.size;
+static bool fill(stream *self, ls_record_kind kind, const ProtobufCMessage *first,
+                 const ProtobufCMessage *second) {
+    ls_buffer cycle = {0};
+    bool is_encoded = ls_record_encode(&cycle, kind, first) && ls_record_encode(&cycle, kind, second);
+    assert(cycle.size <= CYCLE_SIZE_MAX);
+    self->cycle_size = cycle.size;
     for (size_t i = 0; is_encoded && i < sizeof self->bytes; i++) {
-        self->bytes[i] = record.data[i % record.size];
+        self->bytes[i] = cycle.data[i % cycle.size];
     }
-    ls_buffer_free(&record);
+    ls_buffer_free(&cycle);
     return is_encoded;
 }
 
@@ -42,11 +46,15 @@ static bool prepare(flood_source *source, uint64_t count) {
     ls_pb_status status = LS_PB_INIT(STATUS);
     status.ready = true;
     status.progress = 100;
-    ls_pb_input input = LS_PB_INIT(INPUT);
-    input.data = ls_pb_bytes("sixteen bytes in", 16);
+    /* Two inputs take turns, since the relay would compress a repeated one to almost nothing. */
+    uint8_t bytes[2][INPUT_SIZE];
+    bench_fill_random(&(uint64_t){0}, bytes, sizeof bytes);
+    ls_pb_input inputs[2] = {LS_PB_INIT(INPUT), LS_PB_INIT(INPUT)};
+    inputs[0].data = ls_pb_bytes(bytes[0], INPUT_SIZE);
+    inputs[1].data = ls_pb_bytes(bytes[1], INPUT_SIZE);
     member *self = source->state = calloc(1, sizeof *self);
-    if (!self || !fill(&self->streams[LS_STREAM_CONTROL], LS_RECORD(STATUS), &status.base) ||
-        !fill(&self->streams[LS_STREAM_GAME], LS_RECORD(INPUT), &input.base)) {
+    if (!self || !fill(&self->streams[LS_STREAM_CONTROL], LS_RECORD(STATUS), &status.base, &status.base) ||
+        !fill(&self->streams[LS_STREAM_GAME], LS_RECORD(INPUT), &inputs[0].base, &inputs[1].base)) {
         return bench_fail("out of memory");
     }
     ls_attempt attempt;
@@ -69,7 +77,7 @@ static size_t write_packet(flood_source *source, uint8_t *datagram) {
         chunks[i] = (ls_pb_chunk)LS_PB_INIT(CHUNK);
         chunks[i].stream = i;
         chunks[i].offset = from->offset;
-        chunks[i].data = ls_pb_bytes(from->bytes + from->offset % from->record_size, CHUNK_SIZE);
+        chunks[i].data = ls_pb_bytes(from->bytes + from->offset % from->cycle_size, CHUNK_SIZE);
         chunk_list[i] = &chunks[i];
         from->offset += CHUNK_SIZE;
     }

@@ -20,6 +20,7 @@
  * time. Among thousands of clients, loading one into the cache costs more than running it. */
 typedef struct player {
     lockstep_client *client;
+    uint64_t first_sequence; /* the seat's count at its first input; lower ones are an earlier player's */
     uint64_t held_ns;
     size_t held_size;
     uint8_t held[HELD_MAX];
@@ -61,6 +62,7 @@ static bool open_client(bench_member *member, const struct addrinfo *server) {
         free(self);
         return bench_fail("cannot join \"%s\": %s", room, lockstep_status_text(status));
     }
+    self->first_sequence = UINT64_MAX;
     member->self = self;
     lockstep_client_set_ready(self->client, true);
     return true;
@@ -87,10 +89,11 @@ static void take_event(bench_member *member, const lockstep_event *event) {
 }
 
 static void take_frame(bench_member *member, uint64_t now_ns, const lockstep_frame *frame) {
+    uint64_t first = ((const player *)member->self)->first_sequence;
     bench_member_got_frame(member, now_ns, frame->number);
     for (const lockstep_input *input = frame->inputs; input < frame->inputs + frame->input_count; input++) {
-        if (input->seat == member->seat && input->size == BENCH_INPUT_SIZE) {
-            bench_member_got_echo(member, now_ns, input->data);
+        if (input->seat == member->seat && input->sequence >= first && input->size == BENCH_INPUT_SIZE) {
+            bench_member_got_echo(member, now_ns, input->sequence - first + 1, input->data);
         }
     }
     if (frame->hash_due) {
@@ -184,11 +187,14 @@ static void read_port(bench_port *port, uint64_t now_ns) {
     bench_port_receive(port, now_ns, take_datagram);
 }
 
-/* An input that the client refuses counts as sent and lost. */
-static void send_input(bench_member *member, uint64_t now_ns, const uint8_t input[BENCH_INPUT_SIZE]) {
+static bool send_input(bench_member *member, uint64_t now_ns, uint64_t sequence,
+                       const uint8_t input[BENCH_INPUT_SIZE]) {
+    player *self = member->self;
     hand_over_held(member);
-    lockstep_client_send(client_of(member), input, BENCH_INPUT_SIZE, NULL);
+    lockstep_status status = lockstep_client_send(self->client, input, BENCH_INPUT_SIZE,
+                                                  sequence == 1 ? &self->first_sequence : NULL);
     transmit(member, now_ns);
+    return status == LOCKSTEP_OK;
 }
 
 static void leave(bench_member *member) {

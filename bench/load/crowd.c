@@ -40,23 +40,34 @@ static uint64_t turn_due_ns(const bench_crowd *crowd) {
            crowd->turn % a_second * BENCH_SECOND / a_second;
 }
 
+static void send_input(bench_crowd *crowd, bench_member *member, uint64_t due_ns) {
+    uint64_t sequence = bench_pending_next_sequence(&member->pending);
+    uint8_t input[BENCH_INPUT_SIZE];
+    bench_inputs_get(&crowd->plan->inputs, bench_player_number(member), sequence, input);
+    crowd->now_ns = lockstep_now_ns();
+    if (bench_is_measured(crowd, crowd->now_ns)) {
+        crowd->tally->inputs_sent++;
+        bench_spread_add(&crowd->tally->lateness, crowd->now_ns - due_ns);
+    }
+    if (crowd->protocol->send(member, crowd->now_ns, sequence, input) &&
+        !bench_pending_add(&member->pending, crowd->now_ns, input)) {
+        bench_member_gone(member, "out of memory", "", false);
+    }
+}
+
 static void send_inputs(bench_crowd *crowd) {
-    const bench_protocol *protocol = crowd->protocol;
     uint32_t players = crowd->plan->players;
     uint64_t due_ns = 0;
     for (int sent = 0; sent < INPUTS_AT_ONCE && (due_ns = turn_due_ns(crowd)) <= crowd->now_ns; sent++) {
         bench_member *member = &crowd->members[crowd->turn++ % players];
-        if (member->stage != BENCH_PLAYING) {
-            continue;
+        if (member + 1 < crowd->members + players) {
+            /* The next player's memory has left the cache since its last turn. */
+            __builtin_prefetch(member[1].self);
+            __builtin_prefetch(member[1].pending.queue.data);
         }
-        uint8_t input[BENCH_INPUT_SIZE];
-        crowd->now_ns = lockstep_now_ns();
-        memcpy(input, &crowd->now_ns, sizeof input);
-        if (bench_is_measured(crowd, crowd->now_ns)) {
-            crowd->tally->inputs_sent++;
-            bench_spread_add(&crowd->tally->lateness, crowd->now_ns - due_ns);
+        if (member->stage == BENCH_PLAYING) {
+            send_input(crowd, member, due_ns);
         }
-        protocol->send(member, crowd->now_ns, input);
     }
 }
 
@@ -273,8 +284,11 @@ static bool prepare(bench_crowd *crowd) {
 }
 
 static void disperse(bench_crowd *crowd) {
-    for (uint32_t i = 0; crowd->protocol->close && i < crowd->opened; i++) {
-        crowd->protocol->close(on_roll(crowd, i));
+    for (uint32_t i = 0; i < crowd->opened; i++) {
+        if (crowd->protocol->close) {
+            crowd->protocol->close(on_roll(crowd, i));
+        }
+        bench_pending_free(&on_roll(crowd, i)->pending);
     }
     for (uint32_t i = 0; i < crowd->port_count; i++) {
         crowd->protocol->close_port(&crowd->ports[i]);

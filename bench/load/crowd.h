@@ -7,9 +7,9 @@
 #include <netdb.h>
 
 #include "command.h"
+#include "pending.h"
 #include "spread.h"
 
-#define BENCH_INPUT_SIZE 8
 #define BENCH_PORT_MEMBERS 128
 #define BENCH_NEVER UINT64_MAX
 
@@ -24,6 +24,8 @@ typedef struct bench_plan {
     uint32_t spectators; /* of each room */
     uint32_t seconds;
     bool json;
+    const char *inputs_name;
+    bench_inputs inputs;
 } bench_plan;
 
 typedef enum bench_stage {
@@ -46,10 +48,15 @@ typedef struct bench_member {
     uint32_t seat;
 
     /* The crowd's own. */
-    uint64_t echoed_ns; /* when its last input that came back was sent */
+    bench_pending pending;
     int64_t
         earliest[2]; /* of arrival less the frame's number of periods, in this span of frames and the last */
 } bench_member;
+
+/* Counts the players room by room, from 0. */
+static inline uint32_t bench_player_number(const bench_member *member) {
+    return member->room * member->plan->room_size + member->place;
+}
 
 /* A socket, and the members who share it. */
 struct bench_port {
@@ -73,7 +80,9 @@ typedef struct bench_protocol {
     bool (*open)(bench_member *member, const struct addrinfo *server);
     /* Called after `open`, and whenever the member is due. */
     void (*run)(bench_member *member, uint64_t now_ns);
-    void (*send)(bench_member *member, uint64_t now_ns, const uint8_t input[BENCH_INPUT_SIZE]);
+    /* False if the input is refused. It then counts as sent and lost, and the next has its sequence. */
+    bool (*send)(bench_member *member, uint64_t now_ns, uint64_t sequence,
+                 const uint8_t input[BENCH_INPUT_SIZE]);
 
     /* Optional. */
     void (*leave)(bench_member *member); /* the member is still run until it is gone */
@@ -86,7 +95,8 @@ void bench_member_set_due(bench_member *member, uint64_t due_ns);
 void bench_member_joined(bench_member *member);
 void bench_member_started(bench_member *member, uint32_t tick_rate);
 void bench_member_got_frame(bench_member *member, uint64_t now_ns, uint32_t number);
-void bench_member_got_echo(bench_member *member, uint64_t now_ns, const uint8_t input[BENCH_INPUT_SIZE]);
+void bench_member_got_echo(bench_member *member, uint64_t now_ns, uint64_t sequence,
+                           const uint8_t input[BENCH_INPUT_SIZE]);
 void bench_port_count_traffic(bench_port *port, bool is_down, uint64_t datagrams, uint64_t bytes);
 
 /* `reason` is a constant. A refusal for being full is counted, and anything else ends the run. */
@@ -106,8 +116,8 @@ typedef struct bench_tally {
     uint32_t refused;
     uint32_t tick_rate;
     uint64_t inputs_sent;
-    uint64_t inputs_echoed; /* once each, and in order */
-    uint64_t inputs_misplaced;
+    uint64_t inputs_echoed;    /* once each, and in order */
+    uint64_t inputs_misplaced; /* doubled, out of order or altered */
     uint64_t frames;
     bench_traffic up;
     bench_traffic down;

@@ -24,6 +24,9 @@ static const char usage[] =
     "  --room-size N    players in each room (default 10)\n"
     "  --spectators N   in each room (default 0)\n"
     "  --seconds S      how long to measure (default 10)\n"
+    "  --inputs KIND    random (default): incompressible, so the most bytes that 8-byte inputs take\n"
+    "                   freedoom: people's recorded play, 4 bytes and 4 zeros, from the package freedoom\n"
+    "                   or from the WAD files in $LOCKSTEP_FREEDOOM_DIR\n"
     "  --json           print the result as one line of JSON\n";
 
 static int read_plan(bench_plan *plan, int argc, char **argv) {
@@ -31,19 +34,21 @@ static int read_plan(bench_plan *plan, int argc, char **argv) {
                               {"room-size", .min = 1, .max = LOCKSTEP_SEATS_MAX, .number = 10},
                               {"spectators", .max = 1000},
                               {"seconds", .min = 1, .max = 86400, .number = 10},
-                              {"rooms", .text = "bench-*"}};
+                              {"rooms", .text = "bench-*"},
+                              {"inputs", .text = "random"}};
     bench_line line = {usage, options, BENCH_COUNT(options), .operand_name = "HOST:PORT"};
     int status = bench_read_line(&line, argc, argv);
     if (status != BENCH_GO_ON) {
         return status;
     }
-    *plan = (bench_plan){line.operand,
-                         options[4].text,
-                         (uint32_t)options[0].number,
-                         (uint32_t)options[1].number,
-                         (uint32_t)options[2].number,
-                         (uint32_t)options[3].number,
-                         line.json};
+    *plan = (bench_plan){.address = line.operand,
+                         .rooms = options[4].text,
+                         .players = (uint32_t)options[0].number,
+                         .room_size = (uint32_t)options[1].number,
+                         .spectators = (uint32_t)options[2].number,
+                         .seconds = (uint32_t)options[3].number,
+                         .json = line.json,
+                         .inputs_name = options[5].text};
     uint32_t rooms = plan->players / plan->room_size;
     if (rooms * plan->room_size != plan->players) {
         bench_fail("%u players do not fill rooms of %u", plan->players, plan->room_size);
@@ -51,10 +56,18 @@ static int read_plan(bench_plan *plan, int argc, char **argv) {
         bench_fail("%u rooms need a * in --rooms", rooms);
     } else if (plan->players + rooms * plan->spectators > MEMBERS_MAX) {
         bench_fail("one process plays up to %d members", MEMBERS_MAX);
+    } else if (strcmp(plan->inputs_name, "freedoom") != 0 && strcmp(plan->inputs_name, "random") != 0) {
+        bench_fail("--inputs takes freedoom or random");
     } else {
         return BENCH_GO_ON;
     }
     return BENCH_EXIT_USAGE;
+}
+
+static bool read_inputs(bench_plan *plan) {
+    char problem[BENCH_FREEDOOM_PROBLEM_SIZE];
+    return strcmp(plan->inputs_name, "random") == 0 || bench_inputs_use_freedoom(&plan->inputs, problem) ||
+           bench_fail("%s", problem);
 }
 
 static bool is_bottleneck(const bench_tally *tally) {
@@ -70,6 +83,7 @@ static void print_spread(const char *name, const bench_spread *spread, bool json
 static void print_json(const bench_plan *plan, const bench_tally *tally) {
     printf("{\"players\":%u,\"spectators\":%u,\"refused\":%u,\"tick_rate\":%u,\"seconds\":%u,",
            tally->players, tally->spectators, tally->refused, tally->tick_rate, plan->seconds);
+    printf("\"inputs\":\"%s\",", plan->inputs_name);
     printf("\"inputs_sent\":%" PRIu64 ",\"inputs_echoed\":%" PRIu64 ",\"inputs_misplaced\":%" PRIu64
            ",\"frames\":%" PRIu64 ",",
            tally->inputs_sent, tally->inputs_echoed, tally->inputs_misplaced, tally->frames);
@@ -93,8 +107,8 @@ static void print_traffic(const char *name, const bench_plan *plan, const bench_
 static void print_text(const bench_plan *plan, const bench_tally *tally) {
     printf("%u players and %u spectators at %u Hz for %u s; %u refused as server_full\n", tally->players,
            tally->spectators, tally->tick_rate, plan->seconds, tally->refused);
-    printf("%-16s %" PRIu64 " sent, %" PRIu64 " echoed, %" PRIu64 " doubled or out of order\n", "inputs",
-           tally->inputs_sent, tally->inputs_echoed, tally->inputs_misplaced);
+    printf("%-16s %s: %" PRIu64 " sent, %" PRIu64 " echoed, %" PRIu64 " doubled, out of order or altered\n",
+           "inputs", plan->inputs_name, tally->inputs_sent, tally->inputs_echoed, tally->inputs_misplaced);
     print_spread("input to frame", &tally->delay, false);
     print_spread("frame jitter", &tally->jitter, false);
     print_traffic("down", plan, tally, tally->down);
@@ -110,7 +124,9 @@ int bench_load(const bench_protocol *protocol, int argc, char **argv) {
     if (status != BENCH_GO_ON) {
         return status;
     }
-    if (!bench_crowd_run(&plan, protocol, &tally)) {
+    bool has_result = read_inputs(&plan) && bench_crowd_run(&plan, protocol, &tally);
+    bench_inputs_free(&plan.inputs);
+    if (!has_result) {
         return BENCH_EXIT_FAILED;
     }
     (plan.json ? print_json : print_text)(&plan, &tally);

@@ -5,6 +5,7 @@
 #include <netinet/udp.h>
 #include <string.h>
 #include <unistd.h>
+#include <wchar.h>
 
 #define BATCH 64
 #define TRAIN_SIZE_MAX 60000
@@ -122,11 +123,10 @@ void bench_member_set_key(bench_member *member, uint32_t key) {
     member->port->keys[member - member->port->members] = key;
 }
 
+/* wmemchr() compares many keys at once, which a loop with an early exit is not compiled to do. */
 bench_member *bench_port_find(bench_port *port, uint32_t key) {
-    for (uint32_t i = 0; i < port->count; i++) {
-        if (port->keys[i] == key) {
-            return port->members[i].self ? &port->members[i] : NULL;
-        }
-    }
-    return NULL;
+    _Static_assert(sizeof(wchar_t) == sizeof key, "a key is searched for as a wide character");
+    const wchar_t *keys = (const wchar_t *)port->keys;
+    const wchar_t *found = wmemchr(keys, (wchar_t)key, port->count);
+    return found && port->members[found - keys].self ? &port->members[found - keys] : NULL;
 }

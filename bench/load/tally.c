@@ -1,5 +1,3 @@
-#include <string.h>
-
 #include "crowd_state.h"
 
 /* Short, so that the drift between two hosts' clocks does not pass for jitter. */
@@ -65,16 +63,14 @@ void bench_member_got_frame(bench_member *member, uint64_t now_ns, uint32_t numb
     }
 }
 
-/* Each input's bytes are its send time. */
-void bench_member_got_echo(bench_member *member, uint64_t now_ns, const uint8_t input[BENCH_INPUT_SIZE]) {
+void bench_member_got_echo(bench_member *member, uint64_t now_ns, uint64_t sequence,
+                           const uint8_t input[BENCH_INPUT_SIZE]) {
     bench_tally *tally = member->port->crowd->tally;
     uint64_t sent_ns = 0;
-    memcpy(&sent_ns, input, sizeof sent_ns);
-    if (sent_ns <= member->echoed_ns || sent_ns > now_ns) {
+    if (!bench_pending_take(&member->pending, sequence, input, &sent_ns)) {
         tally->inputs_misplaced++;
         return;
     }
-    member->echoed_ns = sent_ns;
     if (bench_is_measured(member->port->crowd, sent_ns)) {
         tally->inputs_echoed++;
         bench_spread_add(&tally->delay, now_ns - sent_ns);

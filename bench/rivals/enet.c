@@ -29,6 +29,15 @@ static bool next_event(ENetHost *host, ENetEvent *event, bool *has_served) {
     return result > 0;
 }
 
+static void broadcast_frame(enet_room *room) {
+    ENetPacket *packet =
+        enet_packet_create(&room->frame, rival_frame_size(&room->frame), ENET_PACKET_FLAG_RELIABLE);
+    if (packet) {
+        enet_host_broadcast(room->host, 0, packet);
+    }
+    room->frame.count = 0;
+}
+
 /* A peer's `data` is never dereferenced: its offset from the room's address is the peer's seat. */
 static void serve_room(enet_room *room) {
     ENetEvent event;
@@ -38,6 +47,9 @@ static void serve_room(enet_room *room) {
             make_patient(event.peer);
             has_served = false; /* ENet stopped reading the socket at this event */
         } else if (event.type == ENET_EVENT_TYPE_RECEIVE) {
+            if (rival_frame_is_full(&room->frame)) {
+                broadcast_frame(room); /* a repaired loss can release more inputs than a frame holds */
+            }
             if (event.packet->dataLength == BENCH_INPUT_SIZE) {
                 rival_frame_add(&room->frame, (uint32_t)((char *)event.peer->data - (char *)room),
                                 event.packet->data);
@@ -54,14 +66,9 @@ static void serve_only_room(rival_server *server) {
 static void tick(rival_server *server, uint32_t number) {
     enet_room *room = (enet_room *)server->self + number;
     serve_room(room);
-    ENetPacket *packet =
-        enet_packet_create(&room->frame, rival_frame_size(&room->frame), ENET_PACKET_FLAG_RELIABLE);
-    if (packet) {
-        enet_host_broadcast(room->host, 0, packet);
-    }
+    broadcast_frame(room);
     enet_host_flush(room->host);
     room->frame.number++;
-    room->frame.count = 0;
 }
 
 static int serve(int argc, char **argv) {
@@ -115,7 +122,10 @@ static void read_port(bench_port *port, uint64_t now_ns) {
     ENetEvent event;
     for (bool has_served = false; next_event(port->self, &event, &has_served);) {
         if (event.type == ENET_EVENT_TYPE_RECEIVE) {
-            rival_frame_take(event.peer->data, now_ns, event.packet->data, event.packet->dataLength);
+            /* ENet delivers in order, so an echo must be the next one, and needs no sequence on the wire. */
+            bench_member *member = event.peer->data;
+            rival_frame_take(member, now_ns, member->pending.echoed + 1, event.packet->data,
+                             event.packet->dataLength);
             enet_packet_destroy(event.packet);
         } else if (event.type == ENET_EVENT_TYPE_DISCONNECT) {
             bench_member_gone(event.peer->data, "ENet gave up its connection", "", false);
@@ -140,13 +150,17 @@ static void run_client(bench_member *member, uint64_t now_ns) {
     }
 }
 
-static void send_input(bench_member *member, uint64_t now_ns, const uint8_t input[BENCH_INPUT_SIZE]) {
+static bool send_input(bench_member *member, uint64_t now_ns, uint64_t sequence,
+                       const uint8_t input[BENCH_INPUT_SIZE]) {
     (void)now_ns;
+    (void)sequence;
     ENetPacket *packet = enet_packet_create(input, BENCH_INPUT_SIZE, ENET_PACKET_FLAG_RELIABLE);
     if (packet && enet_peer_send(member->self, 0, packet) != 0) {
         enet_packet_destroy(packet);
+        return false;
     }
     member->port->has_output = true;
+    return packet != NULL;
 }
 
 static int load(int argc, char **argv) {

@@ -11,20 +11,27 @@
 
 typedef struct uplink {
     uint32_t player;
-    uint32_t has_input;
+    uint32_t sequence; /* 0 in a greeting, which has no input */
     uint8_t input[BENCH_INPUT_SIZE];
-    uint8_t padding[64]; /* to about the size of lockstepd's */
+    uint8_t padding[48]; /* to about the size of lockstepd's */
 } uplink;
 
 typedef struct downlink {
     uint32_t player;
+    uint32_t sequence; /* of the player's first input in the frame */
     rival_frame frame;
 } downlink;
 
+typedef struct floor_player {
+    struct sockaddr_in address;
+    uint32_t first; /* the sequence of its first input in the open frame */
+    uint32_t count; /* of its inputs there */
+} floor_player;
+
 typedef struct floor_relay {
     int descriptor;
-    struct sockaddr_in *addresses; /* of each player */
-    rival_frame *frames;           /* of each room */
+    floor_player *players;
+    rival_frame *frames; /* of each room */
     uplink arrivals[BATCH];
     struct sockaddr_in sources[BATCH];
     struct iovec in_vectors[BATCH];
@@ -35,6 +42,21 @@ typedef struct floor_relay {
     unsigned out_count;
 } floor_relay;
 
+/* A downlink has one sequence, so a player's inputs in a frame must have no gap. One after a gap is lost. */
+static void take_uplink(rival_server *server, const uplink *arrival, const struct sockaddr_in *source) {
+    floor_relay *self = server->self;
+    floor_player *player = &self->players[arrival->player];
+    player->address = *source;
+    if (player->count == 0) {
+        player->first = arrival->sequence;
+    }
+    if (arrival->sequence > 0 && arrival->sequence == player->first + player->count) {
+        player->count++;
+        rival_frame_add(&self->frames[arrival->player / server->room_size],
+                        arrival->player % server->room_size, arrival->input);
+    }
+}
+
 static void receive(rival_server *server) {
     floor_relay *self = server->self;
     for (int count = BATCH; count == BATCH;) {
@@ -42,11 +64,7 @@ static void receive(rival_server *server) {
         for (int i = 0; i < count; i++) {
             const uplink *arrival = &self->arrivals[i];
             if (arrival->player < server->rooms * server->room_size) {
-                self->addresses[arrival->player] = self->sources[i];
-                if (arrival->has_input) {
-                    rival_frame_add(&self->frames[arrival->player / server->room_size],
-                                    arrival->player % server->room_size, arrival->input);
-                }
+                take_uplink(server, arrival, &self->sources[i]);
             }
         }
     }
@@ -65,15 +83,17 @@ static void tick(rival_server *server, uint32_t room) {
     rival_frame *frame = &self->frames[room];
     size_t size = offsetof(downlink, frame) + rival_frame_size(frame);
     for (uint32_t seat = 0; seat < server->room_size; seat++) {
-        struct sockaddr_in *address = &self->addresses[room * server->room_size + seat];
-        if (address->sin_port == 0) {
+        floor_player *player = &self->players[room * server->room_size + seat];
+        if (player->address.sin_port == 0) {
             continue;
         }
         unsigned at = self->out_count++;
         self->sealed[at].player = room * server->room_size + seat;
+        self->sealed[at].sequence = player->first;
+        player->count = 0;
         memcpy(&self->sealed[at].frame, frame, rival_frame_size(frame));
         self->out_vectors[at].iov_len = size > server->padded_size ? size : server->padded_size;
-        self->out[at].msg_hdr.msg_name = address;
+        self->out[at].msg_hdr.msg_name = &player->address;
         if (self->out_count == BATCH) {
             flush(server);
         }
@@ -96,9 +116,9 @@ static int serve(int argc, char **argv) {
     }
     uint16_t port = 0;
     self.descriptor = rival_listen(&port);
-    self.addresses = calloc((size_t)server.rooms * server.room_size, sizeof *self.addresses);
+    self.players = calloc((size_t)server.rooms * server.room_size, sizeof *self.players);
     self.frames = calloc(server.rooms, sizeof *self.frames);
-    if (self.descriptor < 0 || !self.addresses || !self.frames) {
+    if (self.descriptor < 0 || !self.players || !self.frames) {
         return BENCH_EXIT_FAILED;
     }
     for (size_t i = 0; i < BATCH; i++) {
@@ -113,40 +133,36 @@ static int serve(int argc, char **argv) {
 
 /* ---- Its client ---- */
 
-static uint32_t number_of(const bench_member *member) {
-    return member->room * member->plan->room_size + member->place;
-}
-
 static bool open_client(bench_member *member, const struct addrinfo *server) {
     (void)server;
     member->self = member;
-    bench_member_set_key(member, number_of(member) + 1);
+    bench_member_set_key(member, bench_player_number(member) + 1);
     return true;
 }
 
-static void send_input(bench_member *member, uint64_t now_ns, const uint8_t input[BENCH_INPUT_SIZE]) {
+static bool send_input(bench_member *member, uint64_t now_ns, uint64_t sequence,
+                       const uint8_t input[BENCH_INPUT_SIZE]) {
     (void)now_ns;
-    uplink datagram = {.player = number_of(member), .has_input = input != NULL};
-    if (input) {
-        memcpy(datagram.input, input, BENCH_INPUT_SIZE);
-    }
+    uplink datagram = {.player = bench_player_number(member), .sequence = (uint32_t)sequence};
+    memcpy(datagram.input, input, BENCH_INPUT_SIZE);
     bench_port_send(member->port, &datagram, sizeof datagram);
+    return true;
 }
 
 static void greet(bench_member *member, uint64_t now_ns) {
     if (member->stage == BENCH_JOINING) {
-        send_input(member, now_ns, NULL);
+        bench_port_send(member->port, &(uplink){.player = bench_player_number(member)}, sizeof(uplink));
         bench_member_set_due(member, now_ns + GREETING_SPACING_NS);
     }
 }
 
 static void take_datagram(bench_port *port, uint64_t now_ns, const uint8_t *datagram, size_t size) {
-    uint32_t player = 0;
-    bench_member *member = size >= sizeof player && memcpy(&player, datagram, sizeof player)
-                               ? bench_port_find(port, player + 1)
+    uint32_t header[2]; /* a downlink's player and sequence */
+    bench_member *member = size >= sizeof header && memcpy(header, datagram, sizeof header)
+                               ? bench_port_find(port, header[0] + 1)
                                : NULL;
     if (member) {
-        rival_frame_take(member, now_ns, datagram + sizeof player, size - sizeof player);
+        rival_frame_take(member, now_ns, header[1], datagram + sizeof header, size - sizeof header);
     }
 }
 

@@ -12,18 +12,23 @@
 #define BUFFER_SIZE (4 << 20)
 
 void rival_frame_add(rival_frame *frame, uint32_t seat, const uint8_t input[BENCH_INPUT_SIZE]) {
-    if (rival_frame_size(frame) + RIVAL_ENTRY_SIZE <= sizeof *frame) {
+    if (!rival_frame_is_full(frame)) {
         uint8_t *entry = frame->entries + (size_t)frame->count++ * RIVAL_ENTRY_SIZE;
         entry[0] = (uint8_t)seat;
         memcpy(entry + 1, input, BENCH_INPUT_SIZE);
     }
 }
 
+bool rival_frame_is_full(const rival_frame *frame) {
+    return rival_frame_size(frame) + RIVAL_ENTRY_SIZE > sizeof *frame;
+}
+
 size_t rival_frame_size(const rival_frame *frame) {
     return offsetof(rival_frame, entries) + (size_t)frame->count * RIVAL_ENTRY_SIZE;
 }
 
-void rival_frame_take(bench_member *member, uint64_t now_ns, const void *data, size_t size) {
+void rival_frame_take(bench_member *member, uint64_t now_ns, uint64_t sequence, const void *data,
+                      size_t size) {
     rival_frame frame;
     if (size < offsetof(rival_frame, entries) || size > sizeof frame) {
         return;
@@ -36,7 +41,7 @@ void rival_frame_take(bench_member *member, uint64_t now_ns, const void *data, s
     for (size_t i = 0; i < frame.count && rival_frame_size(&frame) <= size; i++) {
         const uint8_t *entry = frame.entries + i * RIVAL_ENTRY_SIZE;
         if (entry[0] == member->place) {
-            bench_member_got_echo(member, now_ns, entry + 1);
+            bench_member_got_echo(member, now_ns, sequence++, entry + 1);
         }
     }
 }

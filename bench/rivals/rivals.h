@@ -25,11 +25,14 @@ typedef struct rival_frame {
     uint8_t entries[RIVAL_FRAME_MAX - 2 * sizeof(uint32_t)];
 } rival_frame;
 
+/* A full frame drops the input. */
 void rival_frame_add(rival_frame *frame, uint32_t seat, const uint8_t input[BENCH_INPUT_SIZE]);
+bool rival_frame_is_full(const rival_frame *frame);
 size_t rival_frame_size(const rival_frame *frame);
 
-/* Records a frame that a member has received. */
-void rival_frame_take(bench_member *member, uint64_t now_ns, const void *data, size_t size);
+/* Records a frame that a member has received. The member's own inputs in it count on from `sequence`. */
+void rival_frame_take(bench_member *member, uint64_t now_ns, uint64_t sequence, const void *data,
+                      size_t size);
 
 typedef struct rival_server {
     uint32_t rooms;

@@ -55,8 +55,10 @@ class BenchTest(ProgramTest):
     def test_load_counts_every_input_and_whoever_is_refused(self):
         daemon = self.start_daemon(room("bench-*", players=2), max_rooms=3)
         bench = self.run_program(BENCH, "load", daemon.address, "--players", 8, "--room-size", 2,
-                                 "--spectators", 1, "--seconds", 1, "--json")
+                                 "--spectators", 1, "--seconds", 1, "--json",
+                                 env={"LOCKSTEP_FREEDOOM_DIR": str(self.temporary)})
         report = json.loads(bench.output.text)
+        self.assertEqual(report["inputs"], "random")
         self.assertEqual((report["players"], report["spectators"], report["refused"]), (6, 3, 3))
         self.assertEqual(bench.status, 1)
         self.assertGreater(report["inputs_sent"], 0)
@@ -64,6 +66,27 @@ class BenchTest(ProgramTest):
         self.assertGreater(report["bytes_down"], 28 * report["datagrams_down"])
         self.assertIn("measuring: 1 of 1 s", bench.errors.text)
         daemon.wait_for(lambda: len(daemon.events("left")) == 9, "all to leave")
+
+    def test_load_names_its_inputs_and_gets_recorded_play_back(self):
+        daemon = self.start_daemon(room("bench-*", players=2))
+        bench = self.run_program(BENCH, "load", daemon.address, "--players", 2, "--room-size", 2,
+                                 "--seconds", 1, "--inputs", "freedoom")
+        self.assertRegex(bench.output.text, r"inputs +freedoom: ([1-9]\d*) sent, \1 echoed, 0 doubled")
+
+    def test_load_names_the_package_of_recorded_play_that_it_cannot_read(self):
+        daemon = self.start_daemon(room("bench-*", players=10))
+        folder = self.make_folder()
+        for content, cause in (None, "No such file"), (b"IWAD\1\0\0\0\xff\0\0\0", "not a whole WAD"):
+            if content:
+                (folder / "freedoom1.wad").write_bytes(content)
+            bench = self.run_program(BENCH, "load", daemon.address, "--inputs", "freedoom",
+                                     env={"LOCKSTEP_FREEDOOM_DIR": str(folder)})
+            self.assertEqual((bench.status, bench.output.lines), (3, []))
+            self.assertIn(cause, bench.errors.text)
+            self.assertIn("install the package freedoom", bench.errors.text)
+        bench = self.run_program(BENCH, "load", daemon.address, "--inputs", "doom")
+        self.assertEqual(bench.status, 2)
+        self.assertIn("freedoom or random", bench.errors.text)
 
     def test_load_says_when_it_cannot_keep_up(self):
         daemon = self.start_daemon(room("bench-*", players=1))

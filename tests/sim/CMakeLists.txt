@@ -2,7 +2,7 @@ add_library(sim STATIC
   contract.c contract_operator.c contract_privacy.c contract_replay.c contract_votes.c disk.c file_system.c
   game.c joining.c operator.c pipe.c player.c recorded_play.c recordings.c searching.c ticks.c world.c)
 target_include_directories(sim PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(sim PUBLIC ls_relay ls_predict ls_storage PkgConfig::CMOCKA)
+target_link_libraries(sim PUBLIC ls_relay ls_predict ls_storage PkgConfig::CMOCKA PRIVATE bench_inputs)
 
 foreach(name delivery delay disk recovery restart schedule)
   lockstep_test(sim_${name} SOURCES test_${name}.c USES sim)
