@@ -7,9 +7,11 @@ import zlib
 
 import jwt
 
+import compact
 import datagrams
 import records
 import encryption
+from compression_vectors import compression_vectors
 from records import Frame, Input
 from schema import ROOT, pb
 
@@ -211,6 +213,28 @@ def encrypted(name, sender, number, packet):
             "datagram": encryption.encrypt(key, room, CONNECTION, number, plaintext)}
 
 
+def short_form_vectors():
+    report = {"latest_packet": 299, "ack_delay_us": 1500}
+    frame = {"game_offset": 4000, "game_data": b"\x0a\x00"}
+    packets = {
+        "a report with nothing missing": pb.Packet(**report),
+        "a report with packets missing": pb.Packet(**report, packets_missing=9),
+        "an ack": pb.Packet(**report, game_received=100),
+        "a chunk at offset 0": pb.Packet(game_data=b"\x0a\x00"),
+        "an offset without data is no chunk": pb.Packet(game_offset=4000),
+        "every short form": pb.Packet(**report, **frame, packets_missing=298, game_received=100),
+        "offsets above 2^32": pb.Packet(**report, game_received=2**53, game_offset=2**32 + 5, game_data=b"x"),
+        "a long report with a short ack and chunk":
+            pb.Packet(**report, **frame, packets_received=290, game_received=100),
+        "beside long forms": pb.Packet(**report, **frame, game_received=100,
+                                       receipts=[pb.Receipt(received=7, window=20473)],
+                                       chunks=[pb.Chunk(stream=1, offset=3998, data=b"\x0a\x00")],
+                                       clock=pb.Clock(monotonic_us=86400 * 10**6)),
+    }
+    return [{**encrypted(name, "server", 300, packet), "long": compact.long_forms(packet)}
+            for name, packet in packets.items()]
+
+
 def packet_vectors():
     key = fixed("client key")
 
@@ -243,7 +267,9 @@ def packet_vectors():
                                 chunks=[pb.Chunk(stream=1, offset=4000, data=b"\x0a\x00")], clock=clock)),
             encrypted("a challenge", "server", 301, pb.Packet(path_challenge=2**64 - 2)),
             encrypted("a close, under the last number", "server", 2**32 - 1, pb.Packet(close=close)),
+            encrypted("a compact claim", "client", 1, pb.Packet(claim=pb.Claim(instance=1, compact=True))),
         ],
+        "short_forms": short_form_vectors(),
         "invalid": [
             invalid("29 bytes", "size", encrypt(b"")[:-1]),
             invalid("1,201 bytes", "size", encrypt(records.field(99, bytes(1167)))),
@@ -426,7 +452,7 @@ def files():
     """The text of each file, by its name."""
     contents = {"datagrams": datagram_vectors(), "credentials": credential_vectors(),
                 "handshakes": handshake_vectors(), "packets": packet_vectors(), "records": record_vectors(),
-                "frames": frame_vectors(), "logs": log_vectors()}
+                "frames": frame_vectors(), "compression": compression_vectors(), "logs": log_vectors()}
     return {f"{name}.json": json.dumps(content, default=describe, ensure_ascii=False, indent=1) + "\n"
             for name, content in contents.items()}
 
