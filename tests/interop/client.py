@@ -5,6 +5,7 @@ It does nothing by itself: a test drives it, and decides when it resumes. It kee
 import secrets
 import time
 
+import compact
 import datagrams
 import endpoint
 import records
@@ -27,6 +28,7 @@ class Client:
         self.packet_suffix = b""  # for fields of a later release
         self.game = None  # with hash(frame) and state(frame), to vote and to give snapshots
         self.uses_snapshots = False
+        self.is_compact = False  # without it, the long forms and the columns must be enough
         self.entrance = {}  # the Claim's guest and pass, for a queue's room
 
         self.admitted = self.start = self.end = self.clock = self.close = self.lobby = None
@@ -34,6 +36,7 @@ class Client:
         self.packets = []
         self.frames = []
         self.first_frame = 0  # the number of frames[0]
+        self._history = compact.History()
         self.desyncs = []
         self.denials = []
         self.messages = []
@@ -75,12 +78,13 @@ class Client:
 
     def _make_claim(self):
         if not self.admitted:
-            return pb.Claim(instance=self.instance, snapshots=self.uses_snapshots, **self.entrance)
+            return pb.Claim(instance=self.instance, snapshots=self.uses_snapshots, compact=self.is_compact,
+                            **self.entrance)
         seen = len(self.inputs_of(self.admitted.seat)) if self.admitted.role == pb.ROLE_PLAYER else 0
         seen += self._sequences_skipped
         sequence = min((kept for kept in self._input_offsets if kept > seen), default=self._next_sequence)
         return pb.Claim(instance=self.instance, log_offset=self.log.end(), log_checksum=self.log.checksum(),
-                        snapshots=self.uses_snapshots, input_sequence=sequence,
+                        snapshots=self.uses_snapshots, compact=self.is_compact, input_sequence=sequence,
                         input_offset=self._input_offsets.get(sequence, len(self.inputs)))
 
     def take_place(self):
@@ -147,6 +151,7 @@ class Client:
         self.incoming[self.log.stream] = self.log
         self.start = pb.Start.FromString(records.parse(snapshot.start)[1])
         self.frames, self.first_frame = [], snapshot.frame + 1
+        self._history = compact.History()
         if self.admitted.role == pb.ROLE_PLAYER:
             self._sequences_skipped = snapshot.sequences[self.admitted.seat]
         self.send_control(pb.RECORD_SEEK,
@@ -213,7 +218,7 @@ class Client:
         if packet.HasField("close"):
             self.close = packet.close
         else:
-            self._take(packet)
+            self._take(compact.long_forms(packet) if self.is_compact else packet)
 
     def _take(self, packet):
         self._path_response = packet.path_challenge or self._path_response
@@ -282,6 +287,7 @@ class Client:
             assert self.end.frames == self.next_frame(), "End counts the frames"
 
     def _run_frame(self, number, message):
-        self.frames.append(records.unpack_frame(number, message))
+        unpack = self._history.unpack if self.is_compact else records.unpack_frame
+        self.frames.append(unpack(number, message))
         if self.game and self.start.hash_interval and number % self.start.hash_interval == 0:
             self.send_control(pb.RECORD_HASH, pb.Hash(frame=number, hash=self.game.hash(number)))

@@ -97,7 +97,8 @@ def sequences():
                  spelt(NEXT + resized(0, 3, step(3, -1)), (0, 2, b"mo\0\xff\0")),
                  spelt(NEXT + resized(0, -5), (0, 2, b""))),
         sequence("tails", columns((0, 2, b"move 9 7")),
-                 spelt(NEXT + resized(0, 1, put(5, ord("1")), put(0, ord("0")), tail=2), (0, 2, b"move 10 7")),
+                 spelt(NEXT + resized(0, 1, put(5, ord("1")), put(0, ord("0")), tail=2),
+                       (0, 2, b"move 10 7")),
                  spelt(NEXT + resized(0, -1, put(5, ord("8")), tail=2), (0, 2, b"move 8 7")),
                  spelt(NEXT + resized(0, -5, tail=3), (0, 2, b"8 7")),
                  spelt(NEXT + resized(0, 1, tail=3), (0, 2, b"88 7")),
@@ -202,15 +203,15 @@ def invalid():
         "many bytes": {
             "one input of 16,385 bytes": NEXT + resized(0, BYTES_MAX - 3),
             "16,385 bytes in two inputs": NEXT + resized(0, BYTES_MAX - 4) + NEXT + literal(0, 1, b"x"),
-            "16,385 bytes by repeats": NEXT + literal(0, -3, b"x") + NEXT + resized(0, 256)
-                                       + (SAME + AGAIN) * 63,
+            "16,385 bytes by repeats":
+                NEXT + literal(0, -3, b"x") + NEXT + resized(0, 256) + (SAME + AGAIN) * 63,
             "a size of -1": NEXT + resized(0, -5),
         },
     }
     beside = {"seats": b"\0", "sizes": [0], "lags": [0], "data": b"x"}
     return [
-        *(refused(f"compressed beside {column}", "beside", first, pb.Frame(compressed=again, **{column: value}))
-          for column, value in beside.items()),
+        *(refused(f"compressed beside {name}", "beside", first, pb.Frame(compressed=again, **{name: value}))
+          for name, value in beside.items()),
         refused("compressed beside whole columns", "beside", first,
                 pb.Frame(compressed=again, seats=b"\0", sizes=[1], lags=[0], data=b"x")),
         refused("compressed first", "before", pb.Frame(compressed=again)),

@@ -3,7 +3,7 @@
 
 #include "match/frame.h"
 #include "testing.h"
-#include "transport/channel.h"
+#include "transport/link.h"
 #include "vectors/vectors.h"
 
 /* ---- Packets ---- */
@@ -42,6 +42,55 @@ static void check_packet(const json_t *vector) {
 static void packets_encrypt_and_decrypt_as_specified(void **state) {
     (void)state;
     vectors_check("packets", "packets", check_packet);
+}
+
+/* A link that has sent all that the vectors acknowledge, and awaits the game's stream from `offset` on. */
+typedef struct listener {
+    ls_channel channel;
+    ls_link link;
+    ls_receiver game;
+} listener;
+
+static void hear(listener *self, uint64_t offset, const ls_pb_packet *packet) {
+    *self = (listener){0};
+    ls_link_init(&self->link, &self->channel, 0, LS_MIB);
+    ls_estimator_sent(&self->link.estimator, 0, packet->latest_packet, LS_DATA_OVERHEAD);
+    for (ls_stream stream = 0; stream < LS_STREAM_COUNT; stream++) {
+        self->link.senders[stream] =
+            (ls_sender){.stream = stream, .sent = LS_STREAM_OFFSET_MAX, .end = LS_STREAM_OFFSET_MAX};
+    }
+    ls_receiver_init(&self->game, offset, LS_CONTROL_WINDOW);
+    self->link.receivers[LS_STREAM_GAME] = &self->game;
+    assert_true(ls_link_accept(&self->link, LS_SECOND, packet));
+}
+
+static void check_short_form(const json_t *vector) {
+    check_packet(vector);
+    const ls_pb_packet *forms[] = {
+        vector_message(json_object_get(vector, "packet"), &lockstep__wire__packet__descriptor),
+        vector_message(json_object_get(vector, "long"), &lockstep__wire__packet__descriptor)};
+    const ls_pb_packet *expected = forms[1];
+    uint64_t offset = expected->n_chunks > 0 ? expected->chunks[0]->offset : 0;
+    listener ends[2];
+    for (size_t i = 0; i < 2; i++) {
+        hear(&ends[i], offset, forms[i]);
+        assert_int_equal(ends[i].link.estimator.loss_out.received, expected->packets_received);
+        assert_int_equal(ends[i].link.senders[LS_STREAM_GAME].limit, forms[0]->game_received);
+        assert_int_equal(ends[i].link.acks_owed[LS_STREAM_GAME] > 0, expected->n_chunks > 0);
+        assert_int_equal(ends[i].link.is_compact, forms[i]->latest_packet && !forms[i]->packets_received);
+    }
+    assert_int_equal(ends[0].game.received, ends[1].game.received);
+    assert_same_bytes((ls_bytes){ends[0].game.bytes.data, ends[0].game.bytes.size},
+                      (ls_bytes){ends[1].game.bytes.data, ends[1].game.bytes.size});
+    for (size_t i = 0; i < 2; i++) {
+        ls_link_free(&ends[i].link);
+        ls_receiver_free(&ends[i].game);
+    }
+}
+
+static void a_short_form_has_the_effect_of_its_long_one(void **state) {
+    (void)state;
+    vectors_check("packets", "short_forms", check_short_form);
 }
 
 static void check_invalid_packet(const json_t *vector) {
@@ -150,32 +199,42 @@ static void assert_event(const lockstep_frame_event *event, const ls_pb_event *e
     }
 }
 
-static void check_frame(const json_t *vector) {
-    const json_t *inputs = json_object_get(vector, "inputs");
-    /* Of the case's keys, `events` alone is a field of a Frame. */
-    const ls_pb_frame *events = vector_message(vector, &lockstep__wire__frame__descriptor);
-    uint32_t number = vector_number(vector, "number");
-    ls_frame_reader reader = {.next_number = number};
-    assert_int_equal(ls_frame_reader_next(&reader, vector_bytes(vector, "body")), LOCKSTEP_REASON_NONE);
-    assert_int_equal(reader.frame.number, number);
-    assert_int_equal(reader.frame.input_count, json_array_size(inputs));
-    assert_int_equal(reader.frame.event_count, events->n_events);
-    for (size_t i = 0; i < events->n_events; i++) {
-        assert_event(&reader.frame.events[i], events->events[i]);
-    }
+/* Of the case's keys, `events` alone is a field of a Frame. */
+static const ls_pb_frame *events_of(const json_t *vector) {
+    return vector_message(vector, &lockstep__wire__frame__descriptor);
+}
 
-    ls_frame_builder builder = {0};
-    ls_frame_builder_start(&builder, number);
+static void assert_reads(ls_frame_reader *reader, const json_t *vector) {
+    const json_t *inputs = json_object_get(vector, "inputs");
+    const ls_pb_frame *events = events_of(vector);
+    assert_int_equal(ls_frame_reader_next(reader, vector_bytes(vector, "body")), LOCKSTEP_REASON_NONE);
+    assert_int_equal(reader->frame.number, vector_number(vector, "number"));
+    assert_int_equal(reader->frame.input_count, json_array_size(inputs));
+    assert_int_equal(reader->frame.event_count, events->n_events);
+    for (size_t i = 0; i < events->n_events; i++) {
+        assert_event(&reader->frame.events[i], events->events[i]);
+    }
     for (size_t i = 0; i < json_array_size(inputs); i++) {
         const json_t *expected = json_array_get(inputs, i);
-        const lockstep_input *input = &reader.frame.inputs[i];
-        ls_bytes data = {input->data, input->size};
+        const lockstep_input *input = &reader->frame.inputs[i];
         assert_non_null(input->data);
         assert_int_equal(input->seat, vector_number(expected, "seat"));
         assert_int_equal(input->client_frame, vector_number(expected, "client_frame"));
-        assert_same_bytes(data, vector_bytes(expected, "data"));
-        assert_true(ls_frame_builder_add(&builder, input->seat, input->client_frame, data));
+        assert_same_bytes((ls_bytes){input->data, input->size}, vector_bytes(expected, "data"));
     }
+}
+
+static void check_frame(const json_t *vector) {
+    ls_frame_reader reader = {.next_number = vector_number(vector, "number")};
+    assert_reads(&reader, vector);
+    ls_frame_builder builder = {0};
+    ls_frame_builder_start(&builder, reader.frame.number);
+    for (size_t i = 0; i < reader.frame.input_count; i++) {
+        const lockstep_input *input = &reader.frame.inputs[i];
+        assert_true(ls_frame_builder_add(&builder, input->seat, input->client_frame,
+                                         (ls_bytes){input->data, input->size}));
+    }
+    const ls_pb_frame *events = events_of(vector);
     ls_pb_frame built = ls_frame_builder_message(&builder);
     built.n_events = events->n_events;
     built.events = events->events;
@@ -205,15 +264,49 @@ static void an_invalid_frame_does_not_move_the_reader(void **state) {
     vectors_check("frames", "invalid", check_invalid_frame);
 }
 
+static void check_sequence(const json_t *vector) {
+    const json_t *frames = json_object_get(vector, "frames");
+    ls_frame_reader reader = {.next_number = vector_number(json_array_get(frames, 0), "number")};
+    for (size_t i = 0; i < json_array_size(frames); i++) {
+        assert_reads(&reader, json_array_get(frames, i));
+    }
+    ls_frame_reader_free(&reader);
+}
+
+static void compressed_inputs_expand_as_specified(void **state) {
+    (void)state;
+    vectors_check("compression", "sequences", check_sequence);
+}
+
+static void check_invalid_sequence(const json_t *vector) {
+    const json_t *bodies = json_object_get(vector, "bodies");
+    size_t last = json_array_size(bodies) - 1;
+    ls_frame_reader reader = {0};
+    for (size_t i = 0; i <= last; i++) {
+        assert_int_equal(ls_frame_reader_next(&reader, vector_hex(json_array_get(bodies, i))),
+                         i == last ? LOCKSTEP_REASON_PROTOCOL_ERROR : LOCKSTEP_REASON_NONE);
+    }
+    assert_int_equal(reader.next_number, last);
+    ls_frame_reader_free(&reader);
+}
+
+static void invalid_compressed_inputs_are_a_protocol_error(void **state) {
+    (void)state;
+    vectors_check("compression", "invalid", check_invalid_sequence);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(packets_encrypt_and_decrypt_as_specified),
+        cmocka_unit_test(a_short_form_has_the_effect_of_its_long_one),
         cmocka_unit_test(a_bad_packet_is_dropped_under_its_name),
         cmocka_unit_test(the_replay_window_has_the_specified_edges),
         cmocka_unit_test(a_record_is_parsed_only_when_whole_and_within_its_limit),
         cmocka_unit_test(a_malformed_record_is_not_waited_for),
         cmocka_unit_test(frames_unpack_and_pack_as_specified),
         cmocka_unit_test(an_invalid_frame_does_not_move_the_reader),
+        cmocka_unit_test(compressed_inputs_expand_as_specified),
+        cmocka_unit_test(invalid_compressed_inputs_are_a_protocol_error),
     };
     return cmocka_run_group_tests(tests, NULL, vectors_release);
 }

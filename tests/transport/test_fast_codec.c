@@ -117,6 +117,10 @@ static void fill_packet(ls_packet_builder *builder, unsigned bits) {
     packet->latest_packet = (uint32_t)any_number(bits);
     packet->ack_delay_us = (uint32_t)any_number(bits);
     packet->packets_received = (uint32_t)any_number(bits);
+    packet->packets_missing = (uint32_t)any_number(bits);
+    packet->game_received = any_number(2 * bits);
+    packet->game_offset = any_number(2 * bits);
+    packet->game_data = any_bytes();
     packet->path_response = below(10) == 0;
     static ls_pb_search search = LS_PB_INIT(SEARCH);
     search.after = any_number(2 * bits);
@@ -127,6 +131,8 @@ static void fill_packet(ls_packet_builder *builder, unsigned bits) {
     clock.open_frame = (uint32_t)any_number(bits);
     clock.seal_in_us = (uint32_t)any_number(bits);
     clock.period_ns = (uint32_t)any_number(bits);
+    clock.aimed_frame = (uint32_t)any_number(bits);
+    clock.early_us = (int32_t)(uint32_t)any_number(bits);
     packet->clock = below(3) == 0 ? &clock : NULL;
     for (uint32_t left = below(LS_STREAM_COUNT + 1); left > 0; left--) {
         ls_pb_ack *ack = ls_packet_builder_add_ack(builder, left - 1);
@@ -181,6 +187,10 @@ static void inputs_and_frames_are_read_as_protobuf_c_does(void **state) {
         frame.lags = lags;
         frame.n_lags = below(LS_COUNT(lags));
         frame.data = any_bytes();
+        frame.compressed = any_bytes();
+        ls_pb_event event = LS_PB_INIT(EVENT);
+        frame.events = (ls_pb_event *[]){&event};
+        frame.n_events = below(10) == 0;
         assert_read_alike_whole_and_spoilt(&frame.base, read_frame);
     }
 }
@@ -190,6 +200,8 @@ static void inputs_and_frames_are_read_as_protobuf_c_does(void **state) {
 static void what_a_tick_brings_is_read_by_the_fast_path(void **state) {
     (void)state;
     static const uint8_t packet[] = {8, 5, 24, 5, 34, 4, 8, 1, 16, 9, 42, 5, 8, 1, 26, 1, 'x', 50, 2, 24, 7};
+    static const uint8_t short_forms[] = {8, 5, 96, 9, 104, 7, 114, 1, 'x', 120, 2};
+    static const uint8_t compressed[] = {50, 1, 0xc0};
     static const uint8_t input[] = {8, 7, 18, 1, 'x'};
     static const uint8_t frame[] = {10, 1, 0, 18, 1, 1, 26, 1, 3, 34, 1, 'x'};
     ls_arena arena = {0};
@@ -200,6 +212,10 @@ static void what_a_tick_brings_is_read_by_the_fast_path(void **state) {
                      &input[sizeof input - 1]);
     const ls_pb_frame *read = ls_fast_read_frame(&arena, (ls_bytes){frame, sizeof frame});
     assert_true(read->data.data < (const uint8_t *)read);
+    assert_ptr_equal(ls_fast_read_packet(&arena, (ls_bytes){short_forms, sizeof short_forms})->game_data.data,
+                     &short_forms[sizeof short_forms - 3]);
+    read = ls_fast_read_frame(&arena, (ls_bytes){compressed, sizeof compressed});
+    assert_true(read->compressed.len == 1 && read->compressed.data < (const uint8_t *)read);
     ls_arena_free(&arena);
 }
 

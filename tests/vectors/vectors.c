@@ -41,7 +41,7 @@ void vectors_check(const char *file, const char *list, void (*check)(const json_
     }
 }
 
-static ls_bytes from_hex(const json_t *value) {
+ls_bytes vector_hex(const json_t *value) {
     assert_true(json_is_string(value));
     size_t size = json_string_length(value) / 2;
     uint8_t *data = take(size);
@@ -50,7 +50,7 @@ static ls_bytes from_hex(const json_t *value) {
 }
 
 ls_bytes vector_bytes(const json_t *vector, const char *key) {
-    return from_hex(json_object_get(vector, key));
+    return vector_hex(json_object_get(vector, key));
 }
 
 const char *vector_text(const json_t *vector, const char *key) {
@@ -76,7 +76,7 @@ static size_t store(const ProtobufCFieldDescriptor *field, const json_t *value, 
         *(const char **)at = json_string_value(value);
         return sizeof(char *);
     case PROTOBUF_C_TYPE_BYTES: {
-        ls_bytes bytes = from_hex(value);
+        ls_bytes bytes = vector_hex(value);
         *(ProtobufCBinaryData *)at = ls_pb_bytes(bytes.data, bytes.size);
         return sizeof(ProtobufCBinaryData);
     }

@@ -14,6 +14,7 @@ int vectors_release(void **state);
 
 /* In a block of exactly their size, so that a sanitizer sees any read past them. */
 ls_bytes vector_bytes(const json_t *vector, const char *key);
+ls_bytes vector_hex(const json_t *value);
 
 const char *vector_text(const json_t *vector, const char *key);
 uint32_t vector_number(const json_t *vector, const char *key);
