@@ -4,7 +4,7 @@ add_library(sim STATIC
 target_include_directories(sim PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(sim PUBLIC ls_relay ls_predict ls_storage PkgConfig::CMOCKA)
 
-foreach(name delivery delay disk recovery restart schedule)
+foreach(name compression delivery delay disk recovery restart schedule)
   lockstep_test(sim_${name} SOURCES test_${name}.c USES sim)
 endforeach()
 

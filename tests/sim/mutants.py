@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Shows that the random scenarios can fail: breaks a copy of the relay in five ways, and demands that the
+"""Shows that the random scenarios can fail: breaks a copy of the relay in several ways, and demands that the
 check which is meant for each catches it. Arguments are passed on to CMake."""
 import os
 import re
@@ -78,6 +78,13 @@ MUTANTS = [
     Mutant("take a wrong guess for right", "src/client/predict/stored_frame.c",
            {"memcmp(a->data, b->data, a->size) != 0": "false"},
            "is_confirmed_state_true"),
+    Mutant("compress across a checkpoint", "src/log/commit_log.c",
+           {"ls_input_history_clear(&log->history);": ""},
+           "!ledger->is_open || ledger->is_tampered_with || "
+           "sim_find_recording(world, ledger->id)->state.exists"),
+    Mutant("compress across a snapshot", "src/relay/session/upload.c",
+           {"ls_input_history_clear(&room->log.history);": ""},
+           "player->reason != LOCKSTEP_REASON_PROTOCOL_ERROR"),
 ]
 
 

@@ -134,6 +134,7 @@ static void launch_successor(sim_player *player) {
 
 static void shake_features(sim_world *world, ls_room_settings *room) {
     room->record = chance(world, 0.9);
+    room->compress_inputs = chance(world, 0.8);
     room->min_players = chance(world, 0.3) ? 1 + (uint32_t)below(world, room->players) : 0;
     room->start_timeout_ns = below(world, 5 * LS_SECOND);
     room->spectator_delay_ns = chance(world, 0.5) ? skewed(world, 10 * LS_SECOND) : 0;
