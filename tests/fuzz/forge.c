@@ -130,7 +130,7 @@ static const ls_receiver *receiver_of(const stage *scene, const stage_actor *act
     return connection && connection->state == LS_SERVING ? connection->link.receivers[stream] : NULL;
 }
 
-static void forge_stream(stage *scene, stage_actor *actor, ls_stream stream, ls_bytes bytes) {
+static void forge_stream(stage *scene, stage_actor *actor, ls_stream stream, bool shortens, ls_bytes bytes) {
     actor->is_cut = true;
     for (const ls_receiver *receiver = NULL;
          bytes.size > 0 && (receiver = receiver_of(scene, actor, stream));) {
@@ -140,8 +140,14 @@ static void forge_stream(stage *scene, stage_actor *actor, ls_stream stream, ls_
         chunk.offset = receiver->received;
         chunk.data = ls_pb_bytes(piece.data, piece.size);
         ls_pb_packet packet = LS_PB_INIT(PACKET);
-        packet.n_chunks = 1;
-        packet.chunks = (ls_pb_chunk *[]){&chunk};
+        ls_pb_chunk *chunks[] = {&chunk};
+        if (shortens && chunk.stream == LS_STREAM_GAME) {
+            packet.game_offset = chunk.offset;
+            packet.game_data = chunk.data;
+        } else {
+            packet.n_chunks = 1;
+            packet.chunks = chunks;
+        }
         uint8_t plain[LS_PACKET_MAX];
         forge_packet(scene, actor, (ls_bytes){plain, protobuf_c_message_pack(&packet.base, plain)});
     }
@@ -159,6 +165,6 @@ void stage_forge(stage *scene, stage_actor *actor, stage_action action, uint32_t
     } else if (action == FORGE_PACKET) {
         forge_packet(scene, actor, bytes);
     } else {
-        forge_stream(scene, actor, argument % LS_STREAM_COUNT, bytes);
+        forge_stream(scene, actor, argument % LS_STREAM_COUNT, argument / LS_STREAM_COUNT % 2, bytes);
     }
 }

@@ -9,6 +9,8 @@
 #include "relay/context.h"
 
 #define SEED_FILE_MAX 4096
+#define SHAPES 512
+#define COMPRESSED_FIELD 6 /* of a Frame */
 
 typedef struct step {
     stage_action action;
@@ -43,6 +45,12 @@ static const step ordered[] = {{DO_COMMAND, 0, LS_COMMAND_PAUSE, ""},
                                {DO_COMMAND, 0, LS_COMMAND_RESUME, ""},
                                {DO_COMMAND, 0, LS_COMMAND_END, ""},
                                {DO_WAIT, 0, 20, ""}};
+
+/* Inputs like the last, which are compressed. */
+static const step repeating[] = {{DO_SEND, 0, 0, "move 9 7"},  {DO_SEND, 1, 0, "fire"},
+                                 {DO_WAIT, 0, 8, ""},          {DO_SEND, 0, 0, "move 10 7"},
+                                 {DO_SEND, 0, 0, "move 11 7"}, {DO_SEND, 1, 0, "fire"},
+                                 {DO_SEND, 2, 0, "new"},       {DO_WAIT, 0, 8, ""}};
 
 /* So much that the log's start is on the disk only. */
 static const step bulky[] = {{DO_SEND, 0, 255, ""},
@@ -117,8 +125,8 @@ static void put_step(ls_buffer *out, step given, ls_bytes bytes) {
 }
 
 /* Only the first of each kind, in a room and in a queue. */
-static void write_forgery(stage_side to, step forgery, uint8_t kind, ls_bytes bytes) {
-    static bool seen[2][2][ACTION_COUNT][LS_STREAM_COUNT][UINT8_MAX + 1];
+static void write_forgery(stage_side to, step forgery, int kind, ls_bytes bytes) {
+    static bool seen[2][2][ACTION_COUNT][2 * LS_STREAM_COUNT][SHAPES];
     if (!seen[has_searched][to][forgery.action][forgery.argument][kind]) {
         seen[has_searched][to][forgery.action][forgery.argument][kind] = true;
         ls_buffer seed = {0};
@@ -129,30 +137,39 @@ static void write_forgery(stage_side to, step forgery, uint8_t kind, ls_bytes by
     }
 }
 
+static void forge_records_like(stage_side to, uint8_t index, uint8_t argument, ls_bytes rest) {
+    while (rest.size > 0) {
+        ls_record record;
+        bool is_empty = rest.size < 2 || rest.data[1] == 0;
+        bool is_request = rest.size > 3 && rest.data[0] >> 3 == LS_RECORD(REQUEST);
+        bool is_compressed =
+            rest.size > 3 && rest.data[0] >> 3 == LS_RECORD(FRAME) && rest.data[2] >> 3 == COMPRESSED_FIELD;
+        int kind = is_request ? 224 + rest.data[3] : rest.data[0] + is_empty + 2 * is_compressed;
+        write_forgery(to, (step){FORGE_STREAM, index, argument, ""}, kind, rest);
+        rest.size = ls_record_next(&rest, &record) ? rest.size : 0;
+    }
+}
+
 static void forge_packet_like(stage_side to, uint8_t index, const ls_pb_packet *packet) {
     uint8_t plain[LS_PACKET_MAX];
-    const bool lacks[] = {!packet->claim,      !packet->close,          !packet->clock,
-                          !packet->n_receipts, !packet->path_challenge, !packet->path_response};
+    const bool lacks[] = {!packet->claim,         !packet->close,          !packet->clock,
+                          !packet->n_receipts,    !packet->path_challenge, !packet->path_response,
+                          !packet->game_received, !packet->game_data.len};
     int shape = 0;
     for (size_t i = 0; i < LS_COUNT(lacks); i++) {
         shape = 2 * shape + lacks[i];
     }
     /* Each kind of search has a seed of its own, and so has its answer. */
     const ls_search *search = &scene.actors[index].client->search;
-    shape = search->is_asking ? 128 + 2 * (int)search->kind + (packet->close && packet->close->answer.len > 0)
-                              : shape;
-    write_forgery(to, (step){FORGE_PACKET, index, 0, ""}, (uint8_t)shape,
+    shape = search->is_asking
+                ? SHAPES / 2 + 2 * (int)search->kind + (packet->close && packet->close->answer.len > 0)
+                : shape;
+    write_forgery(to, (step){FORGE_PACKET, index, 0, ""}, shape,
                   (ls_bytes){plain, protobuf_c_message_pack(&packet->base, plain)});
+    forge_records_like(to, index, LS_STREAM_COUNT + LS_STREAM_GAME, ls_bytes_of(packet->game_data));
     for (size_t i = 0; i < packet->n_chunks; i++) {
-        step forgery = {FORGE_STREAM, index, (uint8_t)(packet->chunks[i]->stream % LS_STREAM_STRIDE), ""};
-        for (ls_bytes rest = ls_bytes_of(packet->chunks[i]->data); rest.size > 0;) {
-            ls_record record;
-            bool is_empty = rest.size < 2 || rest.data[1] == 0;
-            bool is_request = rest.size > 3 && rest.data[0] >> 3 == LS_RECORD(REQUEST);
-            write_forgery(to, forgery, (uint8_t)(is_request ? 224 + rest.data[3] : rest.data[0] + is_empty),
-                          rest);
-            rest.size = ls_record_next(&rest, &record) ? rest.size : 0;
-        }
+        const ls_pb_chunk *chunk = packet->chunks[i];
+        forge_records_like(to, index, (uint8_t)(chunk->stream % LS_STREAM_STRIDE), ls_bytes_of(chunk->data));
     }
 }
 
@@ -251,6 +268,7 @@ int main(void) {
     play(0, queueing, LS_COUNT(queueing));
     play(LS_DESYNC_RESYNC, mending, LS_COUNT(mending));
     play(LS_DESYNC_KICK | RULE_SPECTATOR_DELAY, mending, LS_COUNT(mending));
+    play(0, repeating, LS_COUNT(repeating));
     play(0, bulky, LS_COUNT(bulky));
     play(RULE_PATTERN | RULE_ROSTER | RULE_TOKENS_ONLY, ordered, LS_COUNT(ordered));
     play(RULE_PATTERN, steering, LS_COUNT(steering));

@@ -49,7 +49,9 @@ typedef enum stage_action {
     FORGE_HANDSHAKE, /* the payload of a HELLO or a WELCOME; an even argument wraps the HELLO */
     FORGE_ENVELOPE,  /* the contents of a HELLO's envelope, always for the server */
     FORGE_PACKET,    /* sealed under the connection's key */
-    FORGE_STREAM, /* the next bytes of the stream `argument`; cuts the actor, since the two ends now differ */
+    /* The next bytes of the stream `argument`, in a short form if that has LS_STREAM_COUNT added. Cuts the
+     * actor, since the two ends now differ. */
+    FORGE_STREAM,
     ACTION_COUNT
 } stage_action;
 

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# The first inputs of the targets that read text. Each function writes into the working directory.
+# The first inputs of the targets that read text, and of those that the vectors serve.
+# Each function writes into the working directory.
 
 MATCH_ID=00112233445566778899aabbccddeeff
 
@@ -86,4 +87,16 @@ seed_hooks() {
     printf '%s\n' "{$match,\"room\":\"checked\",\"verdict\":null}" >hooks/pending
     printf '%s\n' "{$match,\"room\":\"r\"}" "{$match,\"room\":\"r\",\"id\":\"$MATCH_ID-ended\"}" \
         "{$match,\"room\":\"r\",\"id\":\"a\",$verdict}" >hooks/all
+}
+
+# Each case of the vectors, with a frame's size in two bytes before it.
+seed_frames() {
+    python3 - "$1/tests/vectors/compression.json" <<'END'
+import json, pathlib, sys
+vectors = json.loads(pathlib.Path(sys.argv[1]).read_bytes())
+cases = [[frame["body"] for frame in case["frames"]] for case in vectors["sequences"]]
+for number, bodies in enumerate(cases + [case["bodies"] for case in vectors["invalid"]]):
+    pieces = "".join(f"{len(body) // 2:04x}{body}" for body in bodies)
+    pathlib.Path(f"frames/vector-{number}").write_bytes(bytes.fromhex(pieces))
+END
 }
