@@ -179,7 +179,7 @@ test("an input is repeated on a lossy path, goes once on a reliable one, and aga
         );
         return before;
     });
-    assert.deepEqual(copies, [8, 1]);
+    assert.deepEqual(copies, [3, 1]);
 });
 
 test("a path challenge is answered at once", () => {

@@ -195,7 +195,7 @@ test("a recording that fails is reported, and the match goes on", () => {
 
 test("a file that is no replay, or of a later version, is refused", () => {
     assert.throws(() => new Replay(bytesOf("<!doctype html> not found")), { code: "not_a_replay" });
-    assert.throws(() => new Replay(Uint8Array.of(...fileHeader().subarray(0, 11), 2)), { code: "replay_version" });
+    assert.throws(() => new Replay(Uint8Array.of(...fileHeader().subarray(0, 11), 3)), { code: "replay_version" });
     assert.throws(() => new Replay(new ArrayBuffer(20) as never), { code: "argument" });
 });
 

@@ -6,9 +6,10 @@ import { create, ScalarType } from "@bufbuild/protobuf";
 import type { DescField, DescMessage } from "@bufbuild/protobuf";
 
 import { join } from "../dist/base/bytes.js";
-import { CONTROL_WINDOW } from "../dist/base/constants.js";
+import { CONTROL_WINDOW, LOG_WINDOW } from "../dist/base/constants.js";
 import { LockstepError, Malformed } from "../dist/base/errors.js";
 import * as pb from "../dist/generated/lockstep_pb.js";
+import { Decompressor } from "../dist/log/compression.js";
 import { LogReceiver } from "../dist/log/log-receiver.js";
 import { readFrame } from "../dist/log/reading.js";
 import { Channel } from "../dist/wire/channel.js";
@@ -16,7 +17,10 @@ import { fromAdmission, fromTicket, fromToken, OPEN, parseRelayKey, ticketText }
 import type { Credential } from "../dist/wire/credential.js";
 import { answers, knock, routeOf } from "../dist/wire/datagram.js";
 import { Handshake, wrap } from "../dist/wire/handshake.js";
+import { Link } from "../dist/wire/link.js";
+import { Receiver } from "../dist/wire/receiver.js";
 import { decode, encode, encodeRecord, frameRecord, parseRecord } from "../dist/wire/records.js";
+import { Sender } from "../dist/wire/sender.js";
 import { start } from "./support/stage.js";
 import { cases, fromHex, toHex } from "./support/vectors.js";
 
@@ -137,7 +141,8 @@ test("packets are encrypted and decrypted", () => {
         number: number;
         packet: Json;
     }
-    for (const each of cases<"key" | "route" | "plaintext" | "datagram", Others>("packets", "packets")) {
+    const listed = (list: string) => cases<"key" | "route" | "plaintext" | "datagram", Others>("packets", list);
+    for (const each of ["packets", "short_forms"].flatMap(listed)) {
         const channel = channelOf(each.key, each.route, each.connection);
         const fields = fieldsOf(pb.PacketSchema, each.packet);
         channel.lastSent = each.number - 1;
@@ -147,6 +152,27 @@ test("packets are encrypted and decrypted", () => {
     }
     for (const { key, datagram, fault } of cases<"key" | "datagram" | "fault">("packets", "invalid")) {
         assert.equal(channelOf(key).decrypt(0, fromHex(datagram)), fault);
+    }
+});
+
+/** What a packet does to the game's stream, both ways, and to the estimator. */
+function effectOf(json: Json): unknown {
+    const packet = create(pb.PacketSchema, fieldsOf(pb.PacketSchema, json));
+    const offsets = packet.chunks.filter(({ stream }) => stream === 1).map(({ offset }) => offset);
+    const from = Math.min(...[...offsets, ...(packet.gameData.length ? [packet.gameOffset] : [])].map(Number));
+    const receiver = new Receiver(1, LOG_WINDOW, from === Infinity ? 0 : from);
+    const sender = new Sender(1);
+    const acks: unknown[] = [];
+    sender.acknowledge = ({ received, window, ranges }) => acks.push([received, window, ranges]);
+    const link = new Link(channelOf("00".repeat(32)), { senders: [sender], receivers: [receiver] }, 0, false);
+    link.estimator.sent(0, packet.latestPacket, 100);
+    link.accept(10, packet);
+    return { acks: new Set(acks), receiver, estimator: link.estimator };
+}
+
+test("short forms have the effect of long ones", () => {
+    for (const { name, packet, long } of cases<"name", Record<"packet" | "long", Json>>("packets", "short_forms")) {
+        assert.deepEqual(effectOf(packet), effectOf(long), name);
     }
 });
 
@@ -188,16 +214,22 @@ test("records", () => {
     }
 });
 
-test("frames", () => {
-    interface Others {
-        number: number;
-        inputs: Json[];
-        events: { type: number; seat?: number; value?: number; player?: { name: string } }[];
-    }
-    for (const { body, number, inputs, events } of cases<"body", Others>("frames", "frames")) {
-        const reader = logReceiverOf(
-            join([start({ seats: 128 }), frameRecord(pb.RecordKind.RECORD_FRAME, fromHex(body))]),
-        );
+interface FrameCase {
+    body: string;
+    number: number;
+    inputs: Json[];
+    events: { type: number; seat?: number; value?: number; player?: { name: string } }[];
+}
+
+function logOf(bodies: string[], compressed: boolean): Uint8Array {
+    const records = bodies.map((body) => frameRecord(pb.RecordKind.RECORD_FRAME, fromHex(body)));
+    return join([start({ seats: 128, compressed }), ...records]);
+}
+
+function assertFrames(frames: FrameCase[], compressed: boolean): void {
+    const bodies = frames.map(({ body }) => body);
+    const reader = logReceiverOf(logOf(bodies, compressed));
+    for (const { number, inputs, events } of frames) {
         reader.taken.frames = number;
         reader.arrived.frames = number + 1;
         const frame = reader.next(undefined);
@@ -214,8 +246,22 @@ test("frames", () => {
             events.map(({ type, seat = 0, value = 0, player }) => [type, seat, value, player?.name]),
         );
     }
+}
+
+test("frames", () => {
+    cases<never, FrameCase>("frames", "frames").forEach((each) => assertFrames([each], false));
     for (const { body, name } of cases<"body" | "name">("frames", "invalid")) {
-        assert.throws(() => readFrame(fromHex(body), 128), Malformed, name);
+        assert.throws(() => readFrame(fromHex(body), 128, new Decompressor()), Malformed, name);
+    }
+});
+
+test("compressed frames", () => {
+    cases<never, { frames: FrameCase[] }>("compression", "sequences").forEach(({ frames }) =>
+        assertFrames(frames, true),
+    );
+    for (const { name, bodies } of cases<"name", { bodies: string[] }>("compression", "invalid")) {
+        assert.equal(logReceiverOf(logOf(bodies.slice(0, -1), true)).framesReady, bodies.length - 1, name);
+        assert.throws(() => logReceiverOf(logOf(bodies, true)), Malformed, name);
     }
 });
 

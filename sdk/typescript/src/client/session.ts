@@ -1,6 +1,7 @@
 import { equal } from "../base/bytes.js";
 import {
     BACKLOG_MARGIN,
+    CLOCK_SPACING_MS,
     CONTROL_UNACKNOWLEDGED_MAX,
     CONTROL_WINDOW,
     ECHO_SIZE,
@@ -56,6 +57,8 @@ export class Session implements Streams {
     private statusSent: OwnStatus | undefined;
     private resultSent: Uint8Array | undefined;
     private pathResponse = 0n;
+    private readonly openedMs: number;
+    private clockDueMs: number;
     private readonly echoes: Uint8Array[] = [];
 
     /** `graceMs` is added to the silence time-out until the server has answered. */
@@ -73,6 +76,8 @@ export class Session implements Streams {
         const { log, outbox } = member;
         const pass = member.admission ? undefined : member.search?.pass;
         member.lead.forgetClock();
+        this.openedMs = member.nowMs;
+        this.clockDueMs = member.nowMs + CLOCK_SPACING_MS;
         log.receiver.rewind(Purpose.game, log.scanned);
         this.claim = {
             instance,
@@ -81,6 +86,7 @@ export class Session implements Streams {
             inputOffset: BigInt(outbox.settledOffset),
             inputSequence: BigInt(member.admission ? outbox.settled + 1 : 0),
             snapshots: member.usesSnapshots,
+            compact: true,
             ...(pass && { pass, guest: member.search?.alias ?? "" }),
         };
         this.inputs = new Sender(Purpose.game, outbox.log, outbox.settledOffset);
@@ -149,7 +155,8 @@ export class Session implements Streams {
             return undefined;
         }
         this.offerPending();
-        const datagram = this.link.dueMs <= nowMs ? this.link.transmit(nowMs, this.ownFields()) : undefined;
+        const datagram =
+            this.link.dueMs <= nowMs ? this.link.transmit(nowMs, this.withClock(this.ownFields())) : undefined;
         if (datagram && this.echoes.push(datagram.slice(-ECHO_SIZE)) > RECENT_ECHOES) {
             this.echoes.shift();
         }
@@ -221,6 +228,16 @@ export class Session implements Streams {
         const { pathResponse, claim } = this;
         this.pathResponse = 0n;
         return this.confirmed ? { pathResponse } : { pathResponse, claim };
+    }
+
+    /** Our clock lets the server tell a queue on its way out from one on its way in. */
+    private withClock(fields: PacketFields): PacketFields {
+        const { nowMs } = this.member;
+        if (nowMs < this.clockDueMs) {
+            return fields;
+        }
+        this.clockDueMs = nowMs + CLOCK_SPACING_MS;
+        return { ...fields, clock: { monotonicUs: BigInt(Math.floor((nowMs - this.openedMs) * 1000)) } };
     }
 
     /** Offers the link the records and inputs that the game has added since the last call. */

@@ -7,6 +7,7 @@ import { Purpose } from "../wire/packet-builder.js";
 import { Receiver } from "../wire/receiver.js";
 import { exactNumber, parseRecord } from "../wire/records.js";
 import type { StreamRecord } from "../wire/records.js";
+import { Decompressor } from "./compression.js";
 import type { Desync, End, Frame, Match } from "./match.js";
 import {
     INITIAL_PAUSE_AND_SPEED,
@@ -24,6 +25,7 @@ class Cursor {
     pauseAndSpeed = INITIAL_PAUSE_AND_SPEED;
     /** The count of inputs, by seat. */
     readonly sequences = new Float64Array(SEAT_SERVER + 1);
+    readonly decompressor = new Decompressor();
 
     sequence(seat: number | undefined): number {
         return seat === undefined ? 0 : (this.sequences[seat] ?? 0);
@@ -38,6 +40,7 @@ class Cursor {
         this.pauseAndSpeed = { speed: snapshot.speed, paused: snapshot.paused };
         this.sequences.set(snapshot.sequences.map(Number));
         this.sequences[SEAT_SERVER] = Number(snapshot.serverSequence);
+        this.decompressor.clear();
     }
 }
 
@@ -83,7 +86,7 @@ export class LogReceiver {
                 continue;
             }
             const number = taken.frames++;
-            const { events, inputs } = readFrame(record.body, match.seats);
+            const { events, inputs } = readFrame(record.body, match.seats, taken.decompressor);
             taken.pauseAndSpeed = pauseAndSpeedAfter(taken.pauseAndSpeed, events);
             return {
                 number,
@@ -139,7 +142,7 @@ export class LogReceiver {
         );
         const { seats } = (this.match ??= readStart(body));
         if (kind === RecordKind.RECORD_FRAME) {
-            const { events, inputs } = readFrame(body, seats);
+            const { events, inputs } = readFrame(body, seats, arrived.decompressor);
             inputs.forEach(({ seat }) => arrived.count(seat));
             arrived.pauseAndSpeed = pauseAndSpeedAfter(arrived.pauseAndSpeed, events);
             arrived.frames++;

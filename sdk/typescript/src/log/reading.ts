@@ -7,6 +7,7 @@ import { limits } from "../base/limits.js";
 import { isLabel, isText, nameOf } from "../base/text.js";
 import * as pb from "../generated/lockstep_pb.js";
 import { decode } from "../wire/records.js";
+import type { Decompressor } from "./compression.js";
 import { endCauses, frameEventTypes, outcomes } from "./match.js";
 import type { Desync, End, FrameEvent, Match, Player } from "./match.js";
 
@@ -70,11 +71,13 @@ function readEvent({ type: code, seat, value, player }: pb.Event, seats: number)
     return { type, code, seat, value, player: player && readPlayer(player, seats) };
 }
 
-export function readFrame(body: Uint8Array, seats: number): FrameContent {
+/** Moves the decompressor's history on, so it must be given every frame, in order. */
+export function readFrame(body: Uint8Array, seats: number, decompressor: Decompressor): FrameContent {
     if (body.length === 0) {
         return EMPTY_FRAME;
     }
     const frame = decode(pb.FrameSchema, body);
+    decompressor.decompress(frame);
     const count = frame.seats.length;
     demand(frame.sizes.length === count && frame.lags.length === count, "a frame's columns differ in length");
     let end = 0;
@@ -89,7 +92,9 @@ export function readFrame(body: Uint8Array, seats: number): FrameContent {
         return { seat, lag: frame.lags[i] ?? 0, data: frame.data.subarray(end - size, end) };
     });
     demand(end === frame.data.length, "a frame's sizes do not add up to its data");
-    return { events: frame.events.map((event) => readEvent(event, seats)), inputs };
+    const events = frame.events.map((event) => readEvent(event, seats));
+    decompressor.follow(frame);
+    return { events, inputs };
 }
 
 export function pauseAndSpeedAfter(pauseAndSpeed: PauseAndSpeed, events: readonly FrameEvent[]): PauseAndSpeed {

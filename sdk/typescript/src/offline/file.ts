@@ -11,7 +11,8 @@ import { recordsIn } from "../wire/records.js";
 import type { StreamRecord } from "../wire/records.js";
 
 const MAGIC = Uint8Array.of(0x89, 0x4c, 0x53, 0x52, 0x0d, 0x0a, 0x1a, 0x0a);
-const VERSION = 1;
+const PLAIN_VERSION = 1; // a local match compresses nothing, so older readers can take its file
+const COMPRESSED_VERSION = 2;
 const FILE_HEADER_SIZE = 12;
 const BLOCK_OVERHEAD = 8;
 const BLOCK_MAX = 16 * MIB;
@@ -20,7 +21,7 @@ const BLOCK_MAX = 16 * MIB;
 export class Cut extends Malformed {}
 
 export function fileHeader(): Uint8Array {
-    return join([MAGIC, bigEndian(VERSION, 4)]);
+    return join([MAGIC, bigEndian(PLAIN_VERSION, 4)]);
 }
 
 export function block(records: Uint8Array): Uint8Array {
@@ -31,7 +32,7 @@ export function block(records: Uint8Array): Uint8Array {
 export function checkHeader(file: Uint8Array): void {
     const isReplay = file.length >= FILE_HEADER_SIZE && equal(file.subarray(0, MAGIC.length), MAGIC);
     const version = isReplay ? readBigEndian(file, MAGIC.length, 4) : 0;
-    if (version !== VERSION) {
+    if (version !== PLAIN_VERSION && version !== COMPRESSED_VERSION) {
         throw new LockstepError(version === 0 ? "not_a_replay" : "replay_version");
     }
 }

@@ -3,6 +3,7 @@ import { demand, Malformed } from "../base/errors.js";
 import { limits } from "../base/limits.js";
 import { RecordKind } from "../generated/lockstep_pb.js";
 import { AttendanceSchema, HashesSchema, NoteKind, RecordingSchema } from "../generated/storage_pb.js";
+import { Decompressor } from "../log/compression.js";
 import type { Match } from "../log/match.js";
 import { isVoter, readDesync, readEnd, readFrame, readStart } from "../log/reading.js";
 import { decode } from "../wire/records.js";
@@ -32,6 +33,7 @@ export class ReplayScan {
     readonly reason: "match_ended" | "replay_cut" | "replay_damaged";
     readonly problem: string;
     readonly hashes = new Map<number, RecordedHash[]>();
+    private readonly decompressor = new Decompressor();
     private ended = false;
 
     constructor(file: Uint8Array) {
@@ -67,7 +69,7 @@ export class ReplayScan {
         } else if (kind === RecordKind.RECORD_START) {
             this.match = readStart(body);
         } else if (kind === RecordKind.RECORD_FRAME) {
-            readFrame(body, seats);
+            readFrame(body, seats, this.decompressor);
             this.frames++;
         } else if (kind === RecordKind.RECORD_DESYNC) {
             readDesync(body, seats, this.frames);

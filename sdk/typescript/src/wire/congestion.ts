@@ -1,16 +1,22 @@
 import {
     DEBT_MAX_MS,
+    JITTER_MAX_MS,
     LIFTED_SHARE,
+    LONGER_PATH_MS,
+    LONG_QUEUE_MS,
+    MIN_RTT_WINDOW_MS,
     QUEUE_DRAIN_MS,
     QUEUE_MS,
+    QUIET_MS,
     RECOVERY_MAX_MS,
     RECOVERY_MIN_MS,
     ROUTE_CHANGE_MS,
     SAFE_SHARE,
     SAMPLE_SPACING_MS,
+    SPACING_MAX_MS,
     STEP_DEBT_MS,
 } from "../base/constants.js";
-import { Budget, excess } from "../base/rates.js";
+import { Budget, excess, RecentMin } from "../base/rates.js";
 import type { Estimator } from "./estimator.js";
 
 /**
@@ -19,6 +25,9 @@ import type { Estimator } from "./estimator.js";
  * queue returns. Rates are in bytes a millisecond.
  */
 export class CongestionControl {
+    /** The least time between two rounds; 0 unless the queue is long. */
+    spacingMs = 0;
+    private readonly minRtt = new RecentMin(MIN_RTT_WINDOW_MS); // unlike the estimator's, it outlasts a change of path
     private olderRttMs = 0;
     private newerRttMs = 0;
     private rttDropMs = 0; // the mean fall between RTT samples: large under jitter, and near 0 while a queue grows
@@ -31,15 +40,22 @@ export class CongestionControl {
     private hasQueue = false;
     private sinceMs = 0; // when the queue began, last shrank by a quarter, or ended
     private peakMs = 0;
+    private observedMs = Infinity;
+    private cautiousUntilMs = 0; // after an outage both ends send all that waited, before a queue can show
 
     constructor(private readonly estimator: Estimator) {}
 
     /** Call with each new RTT sample. */
     observe(nowMs: number, roundTripMs: number): void {
+        if (nowMs - this.observedMs >= QUIET_MS) {
+            this.cautiousUntilMs = nowMs + QUIET_MS;
+        }
+        this.observedMs = nowMs;
         const rate = this.measureRate(nowMs);
-        const queueMs = this.measureQueue(roundTripMs);
-        const leastMs = Math.max(QUEUE_MS, this.estimator.minRttMs / 4);
-        if (rate > 0 && queueMs > leastMs + (this.hasQueue ? 3 : 6) * this.rttDropMs) {
+        const queueMs = this.measureQueue(nowMs, roundTripMs);
+        const leastMs = Math.max(QUEUE_MS, this.minRtt.value / 4);
+        const jitterMs = Math.min((this.hasQueue ? 3 : 6) * this.rttDropMs, JITTER_MAX_MS);
+        if (rate > 0 && queueMs > leastMs + jitterMs) {
             if (!this.hasQueue) {
                 this.beginQueue(nowMs, rate);
             }
@@ -59,7 +75,8 @@ export class CongestionControl {
 
     /** How many steps of redundancy to drop now. The count grows with the bytes sent beyond `allowedRate`. */
     stepsDown(nowMs: number): number {
-        return Math.floor(excess(this.budget.earnedAtMs, nowMs) / STEP_DEBT_MS);
+        const shedsAll = this.spacingMs > 0 || nowMs < this.cautiousUntilMs;
+        return Math.floor((shedsAll ? DEBT_MAX_MS : excess(this.budget.earnedAtMs, nowMs)) / STEP_DEBT_MS);
     }
 
     /** The delivery rate over the last one or two sample spacings; 0 during the first. */
@@ -73,13 +90,19 @@ export class CongestionControl {
         return from.size > 0 ? (size - from.size) / (nowMs - from.atMs) : 0;
     }
 
-    /** The queueing delay: how far the least of the last three RTT samples lies above the min RTT. */
-    private measureQueue(roundTripMs: number): number {
+    /**
+     * The queueing delay: how far the least of the last three RTT samples lies above the min RTT. Only the part on the
+     * way out counts, if the peer's clock tells it.
+     */
+    private measureQueue(nowMs: number, roundTripMs: number): number {
         const leastMs = Math.min(roundTripMs, this.olderRttMs, this.newerRttMs);
         this.rttDropMs = (15 * this.rttDropMs + excess(this.newerRttMs, roundTripMs)) / 16;
         this.olderRttMs = this.newerRttMs;
         this.newerRttMs = roundTripMs;
-        return excess(leastMs, this.estimator.minRttMs);
+        // An outage changes the client's port, and the queue after it must not pass for the new path's own delay.
+        this.minRtt.add(nowMs, roundTripMs);
+        const baseMs = Math.min(this.estimator.minRttMs, this.minRtt.value + LONGER_PATH_MS);
+        return Math.min(excess(leastMs, baseMs), this.estimator.queueOutMs);
     }
 
     /** A queue near the same rate as last time shows a real limit, so the next probe beyond it comes later. */
@@ -102,9 +125,11 @@ export class CongestionControl {
             this.peakMs = queueMs;
         }
         this.peakMs = Math.max(this.peakMs, queueMs);
+        this.spacingMs = Math.min(excess(queueMs, LONG_QUEUE_MS), SPACING_MAX_MS);
         this.allowedRate = (this.rate * SAFE_SHARE * QUEUE_DRAIN_MS) / (QUEUE_DRAIN_MS + queueMs);
         if (nowMs - this.sinceMs >= ROUTE_CHANGE_MS + queueMs) {
             this.recoveryMs = RECOVERY_MIN_MS;
+            this.minRtt.forget();
             this.estimator.forgetMinRtt();
         }
     }
@@ -113,6 +138,7 @@ export class CongestionControl {
     private raiseAllowedRate(nowMs: number): void {
         if (this.hasQueue) {
             this.hasQueue = false;
+            this.spacingMs = 0;
             this.sinceMs = nowMs;
         }
         const time = (nowMs - this.sinceMs) / this.recoveryMs;

@@ -4,7 +4,7 @@ import {
     ACK_DELAY_MAX_MS,
     ACK_DELAY_MIN_MS,
     BLACK_HOLE_LOSSES,
-    EXTRA_ROUNDS,
+    BULK_CHUNK_SIZE,
     EXTRA_SPACING_MS,
     IP_OVERHEAD,
     KEEP_ALIVE_MS,
@@ -14,14 +14,17 @@ import {
     REPEAT_ALLOWANCE_MAX,
     SEGMENT_MARGIN,
     SILENCE_MS,
+    SILENT_REPAIR_SIZE,
     SMALL_DATAGRAM,
+    STREAM_STRIDE,
     TIMEOUT_UNKNOWN_MS,
+    WINDOW_SPACING,
 } from "../base/constants.js";
 import { limits, UINT32_MAX } from "../base/limits.js";
 import { clamp, excess } from "../base/rates.js";
 import type { Packet } from "../generated/lockstep_pb.js";
 import type { Channel } from "./channel.js";
-import { PacketBuilder } from "./packet-builder.js";
+import { PacketBuilder, Purpose } from "./packet-builder.js";
 import type { PacketFields } from "./packet-builder.js";
 import { Estimator } from "./estimator.js";
 import { Pacer } from "./pacer.js";
@@ -29,7 +32,7 @@ import type { Receiver } from "./receiver.js";
 import { ONE_COPY, Redundancy } from "./redundancy.js";
 import type { Copies } from "./redundancy.js";
 import { Stall } from "./sender.js";
-import type { RepeatRule, Sender } from "./sender.js";
+import type { Ack, RepeatRule, Sender } from "./sender.js";
 
 /** The owner's streams as they are now, in order of priority. */
 export interface Streams {
@@ -72,10 +75,12 @@ export class Link {
     private extraDueMs = 0;
     private extrasLeft = 0;
     private unacknowledgedSize = 0; // new bytes received since the last round
-    private repeat: RepeatRule = { firstPacket: 0, rounds: 0 };
+    private repeat: RepeatRule = { firstPacket: 0, copies: 0 };
     private repeatAllowance = 0; // bytes of repeats for which this round may still send more datagrams
     private liveSize = 0; // live bytes in the last round that had any
     private roundHasLive = false;
+    private isCompact = false; // the peer reads a packet's short forms, since it has sent one
+    private gameAcks = 0; // sent for the game's stream; at 0 the next one has the window
 
     /** On a `reliable` path there are no repeats: bytes are resent only once they are known to be lost. */
     constructor(
@@ -129,28 +134,36 @@ export class Link {
         const endsSilence = nowMs - this.lastReceivedMs >= SILENCE_MS;
         this.lastReceivedMs = nowMs;
         estimator.lossIn.update(channel.latestReceived, channel.receivedCount);
-        const { latestPacket, packetsReceived, ackDelayUs } = packet;
+        const { latestPacket, packetsReceived, gameReceived, gameData, clock } = packet;
+        const isShort = latestPacket > 0 && packetsReceived === 0;
+        this.isCompact ||= isShort;
         this.ackedMs = latestPacket > estimator.lossOut.latest ? nowMs : this.ackedMs;
-        const roundTripMs = estimator.acknowledged(nowMs, latestPacket, packetsReceived, ackDelayUs / 1000);
+        const roundTripMs = estimator.acknowledged(nowMs, {
+            latest: latestPacket,
+            received: isShort ? latestPacket - packet.packetsMissing : packetsReceived,
+            delayMs: packet.ackDelayUs / 1000,
+            peerMs: clock ? Number(clock.monotonicUs) / 1000 : 0,
+        });
         if (roundTripMs > 0) {
             this.pacer.observe(nowMs, roundTripMs);
             this.redundancy.observe(nowMs, roundTripMs);
         }
-        for (const chunk of packet.chunks) {
-            const receiver = this.streams.receivers.find(({ stream }) => stream === chunk.stream);
-            if (receiver) {
-                this.unacknowledgedSize += receiver.add(Number(chunk.offset), chunk.data);
-                receiver.acksOwed = this.ackCopies;
-                this.wake(this.unacknowledgedSize >= PROMPT_ACK_SIZE ? nowMs : nowMs + this.maxAckDelayMs);
-            }
+        if (gameData.length > 0) {
+            this.acceptChunk(nowMs, Purpose.game, packet.gameOffset, gameData);
+        }
+        for (const { stream, offset, data } of packet.chunks) {
+            this.acceptChunk(nowMs, stream, offset, data);
         }
         // Allow for reordering: a packet that a later one overtook is lost only after a little more than one RTT.
         const sentBeforeMs = this.reliable
             ? Infinity
             : nowMs - estimator.roundTripMs - Math.max(2 * estimator.jitterMs, 1);
+        if (gameReceived) {
+            const ack = { stream: Purpose.game, received: gameReceived, window: 0, ranges: [] };
+            this.acceptAck(ack, latestPacket, sentBeforeMs);
+        }
         for (const ack of packet.receipts) {
-            const sender = this.streams.senders.find(({ stream }) => stream === ack.stream);
-            sender?.acknowledge(ack, latestPacket, sentBeforeMs);
+            this.acceptAck(ack, latestPacket, sentBeforeMs);
         }
         if (endsSilence) {
             this.revive(nowMs);
@@ -175,7 +188,7 @@ export class Link {
             this.startRound(nowMs);
             fields = { ...fields, ...this.acknowledgements(nowMs) };
         } else if (cause === "extra") {
-            this.allowRepeats(this.extraRule);
+            this.allowRepeats(this.repeat.copies);
             this.extrasLeft--;
             this.extraDueMs = nowMs + EXTRA_SPACING_MS;
         }
@@ -191,6 +204,24 @@ export class Link {
         const all = { ...fields, ...this.acknowledgements(nowMs) };
         this.smallMs = nowMs;
         return this.encrypt(new PacketBuilder(all, nowMs, this.channel.lastSent + 1, this.datagramMax), 0);
+    }
+
+    private acceptChunk(nowMs: number, stream: number, offset: bigint, data: Uint8Array): void {
+        const receiver = this.streams.receivers.find((each) => each.stream === stream);
+        if (!receiver) {
+            return;
+        }
+        this.unacknowledgedSize += receiver.add(Number(offset), data);
+        if (data.length === 0 || data.length >= BULK_CHUNK_SIZE) {
+            this.gameAcks = 0; // the peer is at the end of the window, or may soon be
+        }
+        receiver.acksOwed = this.ackCopies;
+        this.wake(this.unacknowledgedSize >= PROMPT_ACK_SIZE ? nowMs : nowMs + this.maxAckDelayMs);
+    }
+
+    private acceptAck(ack: Ack, latestPacket: number, sentBeforeMs: number): void {
+        const sender = this.streams.senders.find(({ stream }) => stream === ack.stream);
+        sender?.acknowledge(ack, latestPacket, sentBeforeMs);
     }
 
     private oweAllAcks(): void {
@@ -225,12 +256,19 @@ export class Link {
         return this.reliable ? 1 : ACK_COPIES;
     }
 
+    /** Without acks the path is down or stalled, and copies would only lengthen the queue that follows. */
     private copies(nowMs: number): Copies {
-        return this.reliable ? ONE_COPY : this.redundancy.copies(nowMs, this.liveSize);
+        return this.reliable || this.isUnackedForLong(nowMs) ? ONE_COPY : this.redundancy.copies(nowMs, this.liveSize);
     }
 
-    private get extraRule(): RepeatRule {
-        return { firstPacket: this.channel.lastSent + 1, rounds: EXTRA_ROUNDS };
+    private isUnackedForLong(nowMs: number): boolean {
+        return nowMs >= this.ackedMs + SILENCE_MS;
+    }
+
+    /** Behind a long queue, or what may be one, rounds are further apart: their headers are most of the traffic. */
+    private nextRoundMs(wantedMs: number): number {
+        const isStalled = this.isUnackedForLong(this.roundMs) && this.lastReceivedMs < this.roundMs;
+        return Math.max(wantedMs, this.roundMs + (isStalled ? KEEP_ALIVE_MS : this.redundancy.congestion.spacingMs));
     }
 
     private get isWindowOpen(): boolean {
@@ -246,19 +284,17 @@ export class Link {
         if (this.roundMs >= this.lastReceivedMs + QUIET_MS) {
             return plan;
         }
-        plan.round = Math.min(plan.round, this.roundDueMs);
-        if (anyRepeat({ firstPacket: Infinity, rounds: this.repeat.rounds })) {
-            plan.round = Math.min(plan.round, this.roundMs + this.maxAckDelayMs);
+        plan.round = Math.min(plan.round, this.nextRoundMs(this.roundDueMs));
+        if (anyRepeat({ firstPacket: Infinity, copies: this.repeat.copies })) {
+            plan.extra = this.extrasLeft > 0 ? this.extraDueMs : Infinity;
+            plan.round = Math.min(plan.round, this.nextRoundMs(this.roundMs + this.maxAckDelayMs));
         }
         if (this.repeatAllowance > 0 && anyRepeat(this.repeat)) {
             plan.overflow = this.roundMs;
         }
-        if (this.extrasLeft > 0 && anyRepeat(this.extraRule)) {
-            plan.extra = this.extraDueMs;
-        }
         for (const sender of senders) {
             if (sender.hasLive) {
-                plan.overflow = this.roundMs;
+                plan.overflow = this.roundDueMs === Infinity ? this.roundMs : plan.overflow;
             } else if (sender.lostCount > 0 || (sender.hasNew && this.isWindowOpen)) {
                 plan.backlog = this.pacer.paceOpenAtMs;
             }
@@ -269,18 +305,30 @@ export class Link {
     private acknowledgements(nowMs: number): PacketFields {
         const { latestReceived, latestReceivedMs, receivedCount } = this.channel;
         const receipts = [];
+        let gameReceived = 0n;
         for (const receiver of this.streams.receivers.filter(({ acksOwed }) => acksOwed > 0)) {
             receiver.acksOwed--;
-            receipts.push(receiver.ack());
+            const ack = receiver.ack();
+            if (ack.stream % STREAM_STRIDE === Purpose.game && this.gameAcks++ % WINDOW_SPACING !== 0) {
+                ack.window = 0;
+            }
+            const hasOnlyReceived = ack.received > 0 && ack.window === 0 && ack.ranges.length === 0;
+            if (this.isCompact && ack.stream === Purpose.game && hasOnlyReceived) {
+                gameReceived = ack.received;
+            } else {
+                receipts.push(ack);
+            }
         }
         const ackDelayUs = Math.min(Math.floor((nowMs - latestReceivedMs) * 1000), UINT32_MAX);
+        const packetsReceived = this.isCompact ? 0 : receivedCount;
+        const packetsMissing = this.isCompact ? latestReceived - receivedCount : 0;
         return latestReceived > 0
-            ? { latestPacket: latestReceived, packetsReceived: receivedCount, ackDelayUs, receipts }
+            ? { latestPacket: latestReceived, packetsReceived, packetsMissing, ackDelayUs, receipts, gameReceived }
             : {};
     }
 
-    private allowRepeats(rule: RepeatRule): void {
-        this.repeat = rule;
+    private allowRepeats(copies: number): void {
+        this.repeat = { firstPacket: this.channel.lastSent + 1, copies };
         this.repeatAllowance = Math.min(2 * this.liveSize, REPEAT_ALLOWANCE_MAX);
     }
 
@@ -290,13 +338,17 @@ export class Link {
             ? roundTripMs + 4 * jitterMs + this.maxAckDelayMs + ACK_DELAY_MIN_MS
             : TIMEOUT_UNKNOWN_MS;
         // While acks still advance, a packet numbered above the latest is in a queue and not lost, however old. Once
-        // they stop, every packet may time out.
-        const reached = this.reliable || nowMs - this.ackedMs < SILENCE_MS ? lossOut.latest : UINT32_MAX;
+        // they stop, each round carries the oldest few bytes. More would lengthen the queue after the outage. With
+        // fewer, a datagram from a new address would not pay for the server's challenge.
+        const isSilent = this.isUnackedForLong(nowMs) && !this.reliable;
         for (const sender of this.streams.senders) {
-            sender.expire(reached, nowMs - timeoutMs);
+            if (isSilent) {
+                sender.expire(UINT32_MAX, Infinity, SILENT_REPAIR_SIZE);
+            } else {
+                sender.expire(lossOut.latest, nowMs - timeoutMs);
+            }
         }
-        const { rounds } = this.copies(nowMs);
-        this.allowRepeats({ firstPacket: this.channel.lastSent + 1, rounds, counts: true });
+        this.allowRepeats(this.copies(nowMs).copies);
         this.roundMs = nowMs;
         this.roundDueMs = Infinity;
         this.roundHasLive = false;
@@ -336,7 +388,7 @@ export class Link {
     }
 
     private encrypt(builder: PacketBuilder, pacedSize: number): Uint8Array | undefined {
-        const datagram = this.channel.encrypt(builder.encode());
+        const datagram = this.channel.encrypt(builder.encode(this.isCompact));
         const { nowMs } = builder;
         const size = datagram?.length ?? 0;
         this.smallMs = size <= SMALL_DATAGRAM ? nowMs : this.smallMs;

@@ -66,13 +66,23 @@ export class PacketBuilder {
         return true;
     }
 
-    /** Concatenated protobuf messages decode as one, so the chunks are encoded apart from the other fields. */
-    encode(): Uint8Array {
-        const chunks = this.chunks.map(({ source, offset, size }) => ({
-            stream: source.stream,
-            offset: BigInt(offset),
-            data: source.log.view(offset, offset + size),
-        }));
-        return join([this.head, encode(PacketSchema, { chunks })]);
+    /**
+     * Concatenated protobuf messages decode as one, so the chunks are encoded apart from the other fields. With
+     * `isCompact`, a chunk of the game's stream takes the short form.
+     */
+    encode(isCompact: boolean): Uint8Array {
+        const chunks = [];
+        let short;
+        for (const { source, offset, size } of this.chunks) {
+            const data = source.log.view(offset, offset + size);
+            const chunk = { stream: source.stream, offset: BigInt(offset), data };
+            if (isCompact && !short && chunk.stream === Purpose.game && size > 0) {
+                short = chunk;
+            } else {
+                chunks.push(chunk);
+            }
+        }
+        const fields = short ? { chunks, gameOffset: short.offset, gameData: short.data } : { chunks };
+        return join([this.head, encode(PacketSchema, fields)]);
     }
 }

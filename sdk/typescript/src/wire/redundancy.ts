@@ -1,29 +1,38 @@
-import { CHEAP_REPEATS_SIZE, HEAVY_LOSS, TRIAL_MAX_MS, TRIAL_MIN_MS, TRIAL_PAUSE_MS } from "../base/constants.js";
+import {
+    CHEAP_REPEATS_SIZE,
+    COPIES_MAX,
+    EXTRAS_MAX,
+    HEAVY_LOSS,
+    LASTING_LOSS,
+    LATE_SHARE,
+    REPAIRED_SHARE,
+    TRIAL_MAX_MS,
+    TRIAL_MIN_MS,
+    TRIAL_PAUSE_MS,
+} from "../base/constants.js";
 import { clamp, excess } from "../base/rates.js";
 import { CongestionControl } from "./congestion.js";
-import type { Estimator } from "./estimator.js";
+import type { Estimator, LossModel } from "./estimator.js";
 import type { Pacer } from "./pacer.js";
 
 export interface Copies {
-    /** How many rounds carry a segment, unless it is acked first. */
-    readonly rounds: number;
-    /** How many additional copies go between two rounds. */
+    /** How often a segment is sent, unless it is acked first. */
+    readonly copies: number;
+    /** Datagrams between two rounds that only carry such copies. */
     readonly extras: number;
 }
 
-export const ONE_COPY: Copies = { rounds: 1, extras: 0 };
+export const ONE_COPY: Copies = { copies: 1, extras: 0 };
+const NO_LOSS: LossModel = { first: 0, next: 0 };
 
-// Redundancy by loss rate. Each step has enough copies that under 1% of segments lose every copy sent within a tick and
-// a half. Steps with a threshold of 0 are used only when backing off from congestion.
-const steps = [
-    { lossBelow: 0, ...ONE_COPY },
-    { lossBelow: 0.01, rounds: 2, extras: 0 },
-    { lossBelow: 0, rounds: 3, extras: 0 },
-    { lossBelow: 0.035, rounds: 8, extras: 0 },
-    { lossBelow: 0.13, rounds: 8, extras: 1 },
-    { lossBelow: 0.23, rounds: 8, extras: 2 },
-    { lossBelow: Infinity, rounds: 8, extras: 3 },
-];
+/** How many copies in a row make the chance of losing all of them `share` or less. */
+function copiesNeeded(loss: LossModel, share: number): number {
+    let copies = 1;
+    for (let chance = loss.first; chance > share && copies < COPIES_MAX; chance *= loss.next) {
+        copies++;
+    }
+    return copies;
+}
 
 /** Decides how often live bytes are repeated: more as loss rises, and less while the repeats cause a queue. */
 export class Redundancy {
@@ -40,26 +49,38 @@ export class Redundancy {
 
     /** The copies for a round that has `liveSize` new bytes. Repeats smaller than the headers always stay. */
     copies(nowMs: number, liveSize: number): Copies {
-        const loss = this.trial ? 0 : this.estimator.lossOut.expected;
-        const wanted = this.pacer.isAtCap(nowMs) ? 0 : steps.findIndex(({ lossBelow }) => loss < lossBelow);
-        const { rounds, extras } = steps[excess(wanted, this.congestion.stepsDown(nowMs))] ?? ONE_COPY;
-        const cheapRounds = 1 + Math.floor(CHEAP_REPEATS_SIZE / Math.max(liveSize, 1));
-        return { rounds: clamp(cheapRounds, rounds, steps[wanted]?.rounds ?? rounds), extras };
+        if (this.pacer.isAtCap(nowMs)) {
+            return ONE_COPY;
+        }
+        const loss = this.trial ? NO_LOSS : this.estimator.expectedLoss;
+        const copies = Math.max(copiesNeeded(loss, REPAIRED_SHARE), 2);
+        const extras = clamp(copiesNeeded(loss, LATE_SHARE) - 2, 0, EXTRAS_MAX);
+        const stepsDown = this.congestion.stepsDown(nowMs);
+        if (stepsDown <= extras) {
+            return { copies, extras: extras - stepsDown };
+        }
+        // Once the extra copies are gone, the steps go down to three copies at most, then to two and one.
+        const allowed = excess(Math.min(copies, 4), stepsDown - extras);
+        const cheapCopies = 1 + Math.floor(CHEAP_REPEATS_SIZE / Math.max(liveSize, 1));
+        return { copies: clamp(cheapCopies, allowed, copies), extras: 0 };
     }
 
     /** Call with each new RTT sample. */
     observe(nowMs: number, roundTripMs: number): void {
         this.congestion.observe(nowMs, roundTripMs);
-        this.runTrial(nowMs, this.estimator.lossOut.share);
+        this.runTrial(nowMs);
     }
 
     /**
      * A traffic policer drops packets without queueing them, so the RTT does not reveal it. Heavy loss therefore starts
      * a trial with few repeats: if the loss falls, our own repeats were causing it.
      */
-    private runTrial(nowMs: number, loss: number): void {
+    private runTrial(nowMs: number): void {
+        const { lossOut, runsOut } = this.estimator;
+        const loss = lossOut.share;
+        const isLasting = runsOut.lost > LASTING_LOSS * runsOut.sent;
         if (!this.trial) {
-            if (loss > HEAVY_LOSS && nowMs >= this.nextTrialMs) {
+            if (loss > HEAVY_LOSS && isLasting && nowMs >= this.nextTrialMs) {
                 this.trial = { untilMs: nowMs + TRIAL_MIN_MS, lengthMs: TRIAL_MIN_MS, lossBefore: loss };
             }
         } else if (nowMs >= this.trial.untilMs) {

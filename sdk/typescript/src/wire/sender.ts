@@ -11,6 +11,8 @@ import { UINT32_MAX } from "../base/limits.js";
 import type { Receipt } from "../generated/lockstep_pb.js";
 import type { PacketBuilder } from "./packet-builder.js";
 
+export type Ack = Pick<Receipt, "stream" | "received" | "window" | "ranges">;
+
 type SegmentState = "flying" | "paced" | "lost" | "arrived";
 
 interface Segment {
@@ -18,7 +20,7 @@ interface Segment {
     size: number;
     sentMs: number; // when its last copy was sent
     packet: number; // the packet that carried that copy
-    rounds: number;
+    copies: number;
     state: SegmentState;
 }
 
@@ -33,12 +35,10 @@ export class Stall {
 
 /** Selects the segments that get another redundant copy. */
 export interface RepeatRule {
-    /** The round's first packet; no segment goes twice in a round. */
+    /** Of the round or the extra copy, in which no segment goes twice. */
     readonly firstPacket: number;
-    /** Only segments that were sent in fewer rounds than this. */
-    readonly rounds: number;
-    /** Whether this copy counts as a round. */
-    readonly counts?: boolean;
+    /** Only segments that were sent fewer times than this. */
+    readonly copies: number;
 }
 
 function isOverdue(run: Segment, latestPacket: number, sentBeforeMs: number): boolean {
@@ -47,7 +47,7 @@ function isOverdue(run: Segment, latestPacket: number, sentBeforeMs: number): bo
 }
 
 function deservesRepeat(run: Segment, rule: RepeatRule): boolean {
-    return run.state === "flying" && run.rounds < rule.rounds && run.packet < rule.firstPacket;
+    return run.state === "flying" && run.copies < rule.copies && run.packet < rule.firstPacket;
 }
 
 /**
@@ -98,7 +98,7 @@ export class Sender {
      * Applies an ack. A segment that the ack does not cover is marked lost if its last copy was in or before
      * `latestPacket` and left before `sentBeforeMs`. Throws Malformed.
      */
-    acknowledge(ack: Receipt, latestPacket: number, sentBeforeMs: number): void {
+    acknowledge(ack: Ack, latestPacket: number, sentBeforeMs: number): void {
         const { ranges } = ack;
         let heldStart = 0;
         let heldEnd = Number(ack.received);
@@ -161,7 +161,7 @@ export class Sender {
             if (!this.carry(builder, run, paced)) {
                 break;
             }
-            run.rounds = 1;
+            run.copies = 1;
             size += run.size;
         }
         return size;
@@ -171,7 +171,7 @@ export class Sender {
         const wanted = this.hasNew ? Math.min(this.end, this.limit) - this.sent : 0;
         const size = Math.min(wanted, builder.datagramMax - SEGMENT_MARGIN, builder.space(this, this.sent));
         if (size > 0) {
-            const run: Segment = { offset: this.sent, size, sentMs: 0, packet: 0, rounds: 1, state: "flying" };
+            const run: Segment = { offset: this.sent, size, sentMs: 0, packet: 0, copies: 1, state: "flying" };
             this.segments.push(run);
             this.carry(builder, run, paced);
             this.sent += size;
@@ -186,7 +186,7 @@ export class Sender {
             if (!this.carry(builder, run, false)) {
                 break;
             }
-            run.rounds += rule.counts ? 1 : 0;
+            run.copies++;
             size += run.size;
         }
         return size;
