@@ -1,6 +1,8 @@
 using System;
+using System.Linq;
 using System.Threading;
 using Lockstep.Det;
+using Lockstep.Wire;
 using static Lockstep.Tests.Check;
 
 namespace Lockstep.Tests
@@ -31,6 +33,22 @@ namespace Lockstep.Tests
             var game = new Game(local.Client, () => local.Pump(local.Client.DeadlineNs));
             game.Play(Window);
             Equal(0, Allocated(() => game.Play(5000)));
+        }
+
+        public static void NorDoCompressedFrames()
+        {
+            Proto[] frames = Json.Cases("compression", "sequences").SelectMany(vector => vector["frames"].Items)
+                .Select(frame => new Proto(Whole(frame["body"].Bytes))).Where(frame => !frame.Has(5)).ToArray();
+            var reader = new LogReader { Match = new Match { Seats = Limits.SeatsMax } };
+            Action read = () =>
+            {
+                foreach (Proto frame in frames)
+                {
+                    reader.ReadFrame(frame);
+                }
+            };
+            read();
+            Equal(0, Allocated(read));
         }
 
         public static void NorDoPredictionAndItsRollbacks(Rig rig)

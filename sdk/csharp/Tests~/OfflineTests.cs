@@ -159,7 +159,7 @@ namespace Lockstep.Tests
             Refuses(Status.Argument, () => new LocalMatch(new LocalOptions { TickRate = -1 }));
             Refuses(Status.NotAReplay, () => Replay.Open(new MemoryStream(Bytes("just some other file"))));
             Refuses(Status.NotAReplay, () => Replay.Open(new MemoryStream()));
-            Refuses(Status.ReplayVersion, () => Replay.Open(new MemoryStream(Unhex("894c53520d0a1a0a00000002"))));
+            Refuses(Status.ReplayVersion, () => Replay.Open(new MemoryStream(Unhex("894c53520d0a1a0a00000003"))));
         }
 
         public static void AFileCutOrChangedAnywhereGivesOnlyTrueFrames(Rig rig)

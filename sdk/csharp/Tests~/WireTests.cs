@@ -106,6 +106,26 @@ namespace Lockstep.Tests
             }
         }
 
+        public static void ShortFormsStandForTheLongOnes()
+        {
+            foreach (Json vector in Json.Cases("packets", "short_forms"))
+            {
+                var packet = new Packet();
+                byte[] datagram = vector["datagram"].Bytes;
+                Equal(Verdict.Accepted, ChannelFor(vector).Decrypt(0, datagram, datagram.Length, packet));
+                CheckLongForms(vector["long"], packet);
+                Json fields = vector["packet"];
+                Equal(fields["latest_packet"].Number > 0 && fields["packets_received"].Number == 0, packet.IsShort);
+
+                var written = new Deque<byte>();
+                packet.IsShort = true;
+                packet.Write(written);
+                That(written.Count <= vector["plaintext"].Bytes.Length, vector["name"].Text + " stays short");
+                packet.Read(new Proto(written.All));
+                CheckLongForms(vector["long"], packet);
+            }
+        }
+
         public static void BadPacketsAreDroppedAtTheirStep()
         {
             foreach (Json vector in Json.Cases("packets", "invalid"))
@@ -144,13 +164,7 @@ namespace Lockstep.Tests
             foreach (Json vector in Json.Cases("frames", "frames"))
             {
                 Frame frame = ReadFrame(vector);
-                Same(vector["inputs"].Items.Select(input =>
-                    $"{input["seat"].Number} {input["client_frame"].Number} {input["data"].Text}"),
-                    frame.Inputs.Select(input => $"{input.Seat} {input.ClientFrame} {Hex(input.Data)}"));
-                Same(vector["events"].Items.Select(each =>
-                        $"{each["type"].Number} {each["seat"].Number} {each["value"].Number} " +
-                        each["player"]["name"].Text),
-                    frame.Events.Select(each => $"{(int)each.Type} {each.Seat} {each.Value} {each.Player?.Name}"));
+                CheckFrame(vector, frame);
                 if (vector["canonical"].Truth && frame.Events.All(each => each.Player == null))
                 {
                     var written = new Deque<byte>();
@@ -160,6 +174,26 @@ namespace Lockstep.Tests
             }
             Json.Cases("frames", "invalid").ForEach(vector =>
                 Throws<InvalidDataException>(() => ReadFrame(vector), vector["name"].Text));
+        }
+
+        public static void CompressedFramesAreReadOrRefused()
+        {
+            foreach (Json vector in Json.Cases("compression", "sequences"))
+            {
+                LogReader reader = ReaderAt(0);
+                foreach (Json frame in vector["frames"].Items)
+                {
+                    reader.Frames = (uint)frame["number"].Number;
+                    CheckFrame(frame, ReadBody(reader, frame["body"]));
+                }
+            }
+            foreach (Json vector in Json.Cases("compression", "invalid"))
+            {
+                LogReader reader = ReaderAt(0);
+                List<Json> bodies = vector["bodies"].Items;
+                bodies.GetRange(0, bodies.Count - 1).ForEach(body => ReadBody(reader, body));
+                Throws<InvalidDataException>(() => ReadBody(reader, bodies.Last()), vector["name"].Text);
+            }
         }
 
         public static void LogsAreCountedOrRefused()
@@ -195,6 +229,32 @@ namespace Lockstep.Tests
             }
             That(receiver.TryPeek(0, out Record whole) && Hex(whole.Whole) == Hex(record));
             That(!receiver.Add((ulong)record.Length, Part(record, 0, 1)), "a byte past the window is dropped");
+        }
+
+        public static void ALinkSparesTheWindowAndTakesUpShortForms()
+        {
+            var link = new Link(new Channel(0, 0, new byte[32], new byte[32]), 0, false);
+            for (uint i = 0; i < link.Senders.Length; i++)
+            {
+                link.Senders[i] = new Sender(i, new ByteLog(), 0);
+            }
+            Receiver log = link.Receivers[Link.Game] = new Receiver(Link.Game, 0, LogWindow);
+            // The ack is 'W' with the window, 'l' in the long form without it, or 's' in the short form.
+            Func<int, bool, char> answer = (size, isShort) =>
+            {
+                ArraySegment<byte> data = Whole(new byte[size]);
+                var packet = new Packet { IsShort = isShort };
+                packet.Chunks.Add(new Chunk { Stream = Link.Game, Offset = log.Received, Data = data });
+                link.Accept(0, packet);
+                var builder = new PacketBuilder();
+                link.TransmitAcks(0, builder, new byte[Limits.DatagramMax]);
+                var fields = new Proto(builder.Encode());
+                return fields.UInt64(12) > 0 ? 's' : fields.Message(4).UInt32(3) > 0 ? 'W' : 'l';
+            };
+            Equal("WlllssssWs", string.Concat(Enumerable.Range(0, 10).Select(i => answer(1, i == 4))));
+            Equal('W', answer(0, false), "the answer to a probe");
+            Equal('s', answer(BulkChunkSize - 1, false));
+            Equal('W', answer(BulkChunkSize, false));
         }
 
         public static void NamesAndNumbersAreThoseOfTheCLibrary()
@@ -233,15 +293,42 @@ namespace Lockstep.Tests
                 InputSequence = claim["input_sequence"].Number,
                 LogChecksum = (uint)claim["log_checksum"].Number,
                 Snapshots = claim["snapshots"].Truth,
+                Compact = claim["compact"].Truth,
             };
-            var written = new Deque<byte>();
-            packet.Write(written);
             // The fields that only a server writes come last in the encoding.
             bool isServers = packet.Clock.HasValue || packet.PathChallenge != 0;
+            var written = new Deque<byte>();
+            packet.Clock = null;
+            packet.Write(written);
             That(packet.Close != null ||
                 Hex(written.All) == (isServers ? plaintext.Remove(2 * written.Count) : plaintext));
             Equal(wanted["chunks"].Items.Count + wanted["receipts"].Items.Count,
                 packet.Chunks.Count + packet.Acks.Count);
+        }
+
+        private static void CheckLongForms(Json wanted, Packet packet)
+        {
+            Same("latest_packet ack_delay_us packets_received".Split(' ').Select(name => (uint)wanted[name].Number),
+                new[] { packet.LatestPacket, packet.AckDelayUs, packet.PacketsReceived });
+            Equal(wanted["clock"]["monotonic_us"].Number, packet.Clock?.MonotonicUs ?? 0);
+            Same(wanted["receipts"].Items.OrderBy(ack => ack["stream"].Number)
+                    .Select(ack => $"{ack["stream"].Number} {ack["received"].Number} {ack["window"].Number}"),
+                packet.Acks.All.OrderBy(ack => ack.Stream).Select(ack => $"{ack.Stream} {ack.Received} {ack.Window}"));
+            Same(wanted["chunks"].Items.OrderBy(chunk => chunk["offset"].Number)
+                    .Select(chunk => $"{chunk["stream"].Number} {chunk["offset"].Number} {chunk["data"].Text}"),
+                packet.Chunks.All.OrderBy(chunk => chunk.Offset)
+                    .Select(chunk => $"{chunk.Stream} {chunk.Offset} {Hex(chunk.Data)}"));
+        }
+
+        private static void CheckFrame(Json wanted, Frame frame)
+        {
+            Same(wanted["inputs"].Items.Select(input =>
+                $"{input["seat"].Number} {input["client_frame"].Number} {input["data"].Text}"),
+                frame.Inputs.Select(input => $"{input.Seat} {input.ClientFrame} {Hex(input.Data)}"));
+            Same(wanted["events"].Items.Select(each =>
+                    $"{each["type"].Number} {each["seat"].Number} {each["value"].Number} " +
+                    each["player"]["name"].Text),
+                frame.Events.Select(each => $"{(int)each.Type} {each.Seat} {each.Value} {each.Player?.Name}"));
         }
 
         private static Channel ChannelFor(Json vector) => new Channel(0, 0, vector["key"].Bytes, vector["key"].Bytes);
@@ -249,9 +336,12 @@ namespace Lockstep.Tests
         private static Verdict Decrypt(Channel channel, Json vector) =>
             channel.Decrypt(0, vector["datagram"].Bytes, vector["datagram"].Bytes.Length, new Packet());
 
-        private static Frame ReadFrame(Json vector) =>
-            new LogReader { Match = new Match { Seats = 128 }, Frames = (uint)vector["number"].Number }
-                .ReadFrame(new Proto(Whole(vector["body"].Bytes)));
+        private static LogReader ReaderAt(ulong number) =>
+            new LogReader { Match = new Match { Seats = 128 }, Frames = (uint)number };
+
+        private static Frame ReadBody(LogReader reader, Json body) => reader.ReadFrame(new Proto(Whole(body.Bytes)));
+
+        private static Frame ReadFrame(Json vector) => ReadBody(ReaderAt(vector["number"].Number), vector["body"]);
 
         private static LogReceiver Scan(byte[] log)
         {

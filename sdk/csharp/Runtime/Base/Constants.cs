@@ -17,16 +17,21 @@ namespace Lockstep
         public const ulong BacklogQueueNs = 25000000;
         public const int BallotKeepS = 20;
         public const int BlackHoleLosses = 3;
+        public const int BulkChunkSize = 512;
         public const int CapBurst = 38400;
         public const ulong CatchUpNs = 200000000;
         public const int CheapRepeatsSize = 48;
         public const int ChoiceMax = 256;
         public const int ClockBufferMaxMs = 10000;
+        public const ulong ClockSpacingNs = 250000000;
         public const int ClockSpeedMax = 1000000;
         public const ulong CloseSpacingNs = 100000000;
+        public const int CompressedDataMax = 16384;
+        public const int CompressedInputsMax = 1024;
         public const int ControlUnacknowledgedMax = 65536;
         public const int ControlWindow = 20480;
         public const int CookieSize = 16;
+        public const int CopiesMax = 20;
         public const int CorrectionDivisor = 20;
         public const int DataOverhead = 30;
         public const int DatagramMax = 1200;
@@ -42,6 +47,7 @@ namespace Lockstep
         public const int EnvelopeKind = 3;
         public const int EstimatorPackets = 512;
         public const ulong ExtraSpacingNs = 8000000;
+        public const int ExtrasMax = 3;
         public const ulong FarewellNs = 1000000000;
         public const ulong FlushSpacingNs = 1000000000;
         public const int FrameBudgetInputsMax = 256;
@@ -60,9 +66,12 @@ namespace Lockstep
         public const int InputMax = 16384;
         public const ulong InputSpacingNs = 4000000;
         public const int IpOverhead = 48;
+        public const ulong JitterMaxNs = 150000000;
         public const ulong KeepAliveNs = 100000000;
         public const int KeySize = 32;
         public const int KnockSize = 66;
+        public const float LastingLoss = 0.35f;
+        public const float LateShare = 0.002f;
         public const ulong LeadErrorMaxNs = 100000000;
         public const int LeadFrames = 256;
         public const float LeadLossy = 0.03f;
@@ -83,6 +92,8 @@ namespace Lockstep
         public const double Ln2 = 0.6931;
         public const int LobbyMetadataMax = 512;
         public const int LogWindow = 4194304;
+        public const ulong LongQueueNs = 150000000;
+        public const ulong LongerPathNs = 150000000;
         public const float LossNegligible = 1e-06f;
         public const float LossPriorOut = 0.02f;
         public const float LossPriorWeight = 16.0f;
@@ -97,6 +108,7 @@ namespace Lockstep
         public const ulong NegligibleNs = 2000000;
         public const ulong NewPathNs = 2000000000;
         public const ulong OffsetSpanNs = 4000000000;
+        public const ulong OutageNs = 500000000;
         public const float OutagePackets = 24.0f;
         public const float OutageWeight = 2.0f;
         public const int PaceBurst = 9600;
@@ -105,6 +117,7 @@ namespace Lockstep
         public const int PacketChunksMax = 16;
         public const int PaddingSize = 256;
         public const int PassMax = 160;
+        public const ulong PathOutageNs = 1000000000;
         public const int PredictionWindowMax = 120;
         public const int PredictionWindowMin = 2;
         public const ulong PredictionWindowNs = 400000000;
@@ -119,8 +132,10 @@ namespace Lockstep
         public const int RecentEchoes = 32;
         public const ulong RecoveryMaxNs = 128000000000;
         public const ulong RecoveryMinNs = 2000000000;
+        public const int ReferenceMax = 256;
         public const int RefusalSize = 20;
         public const ulong ReliableRetryNs = 1000000000;
+        public const float RepairedShare = 0.0001f;
         public const int RepeatAllowanceMax = 4352;
         public const int ReplayWindow = 1024;
         public const int ResultMax = 1024;
@@ -130,6 +145,8 @@ namespace Lockstep
         public const ulong RouteChangeNs = 4000000000;
         public const ulong RttMinNs = 20000000;
         public const ulong RttUnknownNs = 200000000;
+        public const float RunsPriorLost = 4.0f;
+        public const float RunsWindow = 1024.0f;
         public const float SafeShare = 0.8f;
         public const ulong SampleSpacingNs = 300000000;
         public const ulong SearchBackoffNs = 250000000;
@@ -142,15 +159,19 @@ namespace Lockstep
         public const ulong SendMarginNs = 1000000;
         public const int SideUnacknowledgedMax = 8192;
         public const ulong SilenceNs = 500000000;
+        public const int SilentRepairSize = 64;
         public const int SinkDivisor = 25;
         public const int SmallDatagram = 300;
         public const int SnapshotFramingMax = 262144;
         public const int SnapshotMax = 33554432;
+        public const ulong SpacingMaxNs = 100000000;
         public const int SpeedMax = 8000;
         public const int SpeedMin = 250;
         public const int SpeedNormal = 1000;
         public const ulong StallNs = 250000000;
+        public const int StepBits = 3;
         public const ulong StepDebtNs = 15000000;
+        public const int StepMax = 4;
         public const int StreamInitialWindow = 20480;
         public const ulong StreamOffsetMax = 9007199254740992;
         public const int StreamRangesMax = 32;
@@ -170,5 +191,6 @@ namespace Lockstep
         public const int WindowInitial = 19200;
         public const int WindowMax = 1048576;
         public const int WindowMin = 7200;
+        public const int WindowSpacing = 8;
     }
 }

@@ -30,7 +30,7 @@ namespace Lockstep
             }
             lead.ForgetClock();
             log.Receiver.Rewind(log.Scanned);
-            session.Open(new Link(channel, NowNs, path == PathKind.Reliable), outbox, log.Receiver);
+            session.Open(NowNs, new Link(channel, NowNs, path == PathKind.Reliable), outbox, log.Receiver);
             session.GraceNs = 2 * handshakeRttNs;
             session.Claim = new Claim
             {
@@ -40,6 +40,7 @@ namespace Lockstep
                 InputOffset = outbox.SettledOffset,
                 InputSequence = IsJoined ? outbox.Settled + 1 : 0,
                 Snapshots = usesSnapshots,
+                Compact = true,
                 Guest = IsJoined ? null : alias,
                 Pass = IsJoined ? null : pass,
             };
@@ -172,6 +173,7 @@ namespace Lockstep
                 return 0;
             }
             session.StartPacket(builder);
+            session.AddClockIfDue(NowNs, builder.Packet);
             int size = session.Link.Transmit(NowNs, builder, outgoing);
             if (size > 0)
             {

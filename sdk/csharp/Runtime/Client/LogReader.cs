@@ -17,6 +17,7 @@ namespace Lockstep
         private readonly Deque<FrameInput> inputs = new Deque<FrameInput>(64);
         private readonly Deque<FrameEvent> events = new Deque<FrameEvent>();
         private readonly Frame frame = new Frame();
+        private readonly Decompressor decompressor = new Decompressor();
 
         public readonly ulong[] Sequences = new ulong[Seat.Server + 1];
         public Match Match;
@@ -88,7 +89,7 @@ namespace Lockstep
         /// <summary>A seat that can report a hash or a result.</summary>
         public bool IsVoter(uint seat) => seat < Match.Seats || seat == Seat.Referee;
 
-        /// <summary>The frame points into the record, and is valid until the next call.</summary>
+        /// <summary>The frame points into the record or the reader, and is valid until the next call.</summary>
         public Frame ReadFrame(Proto fields)
         {
             events.Clear();
@@ -97,8 +98,16 @@ namespace Lockstep
                 Proto.Require(events.Count < FrameEventsMax, "a frame has too many events");
                 events.Add(ReadEvent(new Proto(body)));
             }
-            ReadInputs(fields);
+            ArraySegment<byte> compressed = fields.Bytes(6);
+            ReadColumns(fields);
+            if (compressed.Count > 0)
+            {
+                Proto.Require(inputs.Count == 0, "a frame has both columns and compressed inputs");
+                decompressor.Decompress(compressed, Frames, inputs);
+            }
+            CheckInputs();
             Proto.Require(Frames < uint.MaxValue, "there are too many frames");
+            decompressor.Follow(Frames, inputs, compressed.Count > 0);
             for (int i = 0; i < inputs.Count; i++)
             {
                 ref FrameInput input = ref inputs.At(i);
@@ -167,6 +176,7 @@ namespace Lockstep
             Speed = received.Speed;
             Paused = received.Paused;
             received.Sequences.CopyTo(Sequences, 0);
+            decompressor.Clear();
         }
 
         private FrameEvent ReadEvent(Proto fields)
@@ -184,7 +194,18 @@ namespace Lockstep
             return new FrameEvent { Type = type, Seat = (int)seat, Value = value, Player = player };
         }
 
-        private void ReadInputs(Proto fields)
+        private void CheckInputs()
+        {
+            for (int i = 0, lowestSeat = 0; i < inputs.Count; i++)
+            {
+                int seat = inputs.At(i).Seat;
+                Proto.Require((seat < Match.Seats || seat == Seat.Server) && seat >= lowestSeat,
+                    "a frame has an input that is out of order or from no seat");
+                lowestSeat = seat;
+            }
+        }
+
+        private void ReadColumns(Proto fields)
         {
             const string Uneven = "a frame's columns differ in length";
             const string Unbalanced = "a frame's sizes do not add up to its data";
@@ -192,21 +213,18 @@ namespace Lockstep
             ProtoCursor sizes = fields.Each(2);
             ProtoCursor lags = fields.Each(3);
             ulong size = 0, lag = 0;
-            int lowestSeat = 0;
             inputs.Clear();
             foreach (byte seat in fields.Bytes(1))
             {
                 Proto.Require(sizes.NextNumber(WireType.Varint, out size) && lags.NextNumber(WireType.Varint, out lag),
                     Uneven);
-                Proto.Require((seat < Match.Seats || seat == Seat.Server) && seat >= lowestSeat &&
-                    size <= Limits.InputMax && inputs.Count < InputsMax,
-                    "a frame has an input that is too large, out of order or from no seat");
+                Proto.Require(size <= Limits.InputMax && inputs.Count < InputsMax,
+                    "a frame has too many inputs, or one that is too large");
                 Proto.Require((int)size <= data.Count, Unbalanced);
                 uint behind = (uint)Proto.Unzigzag((uint)lag);
                 inputs.Add(
                     new FrameInput { Seat = seat, Data = data.Slice(0, (int)size), ClientFrame = Frames - behind });
                 data = data.Slice((int)size);
-                lowestSeat = seat;
             }
             Proto.Require(!sizes.NextNumber(WireType.Varint, out size) && !lags.NextNumber(WireType.Varint, out lag),
                 Uneven);

@@ -11,6 +11,8 @@ namespace Lockstep
         private static readonly Estimator Unmeasured = new Estimator();
 
         private readonly byte[] echoes = new byte[RecentEchoes * EchoSize];
+        private ulong openedNs;
+        private ulong clockDueNs;
 
         public readonly ByteLog ControlOut = new ByteLog();
         public readonly ByteLog SideOut = new ByteLog();
@@ -36,8 +38,10 @@ namespace Lockstep
         /// <summary>Only for reading. Without a connection, as in a local match, its figures are 0.</summary>
         public Estimator Estimator => Link?.Estimator ?? Unmeasured;
 
-        public void Open(Link link, Outbox outbox, Receiver log)
+        public void Open(ulong nowNs, Link link, Outbox outbox, Receiver log)
         {
+            openedNs = nowNs;
+            clockDueNs = nowNs + ClockSpacingNs;
             Link = link;
             link.Senders[Link.Control] = new Sender(Link.Control, ControlOut, 0);
             link.Senders[Link.Game] = new Sender(Link.Game, outbox.Log, outbox.SettledOffset);
@@ -72,6 +76,16 @@ namespace Lockstep
             builder.Packet.Claim = Confirmed ? default(Claim?) : Claim;
             builder.Packet.PathResponse = PathResponse;
             PathResponse = 0;
+        }
+
+        /// <summary>The clock lets the server tell a queue on its way out from one on its way in.</summary>
+        public void AddClockIfDue(ulong nowNs, Packet packet)
+        {
+            if (nowNs >= clockDueNs)
+            {
+                packet.Clock = new ClockSample { MonotonicUs = (nowNs - openedNs) / Us };
+                clockDueNs = nowNs + ClockSpacingNs;
+            }
         }
 
         public void NoteSent(byte[] datagram, int size) =>

@@ -15,6 +15,7 @@ namespace Lockstep
     {
         public const int MagicSize = 8;
         public const int BlockMax = 16 * MiB;
+        public const int CompressedVersion = 2; // the latest. A local match compresses nothing, and writes version 1.
         public static readonly byte[] Header = { 0x89, 0x4c, 0x53, 0x52, 0x0d, 0x0a, 0x1a, 0x0a, 0, 0, 0, 1 };
 
         public static bool IsFileProblem(Exception problem) => problem is IOException ||
@@ -58,7 +59,8 @@ namespace Lockstep
             byte[] header = Copy(block.All);
             LockstepException.Require(isWhole && SameBytes(header, 0, ReplayFile.Header, 0, ReplayFile.MagicSize) &&
                 GetBigEndian(header, ReplayFile.MagicSize) != 0, Status.NotAReplay);
-            LockstepException.Require(SameBytes(header, 0, ReplayFile.Header, 0, header.Length), Status.ReplayVersion);
+            LockstepException.Require(GetBigEndian(header, ReplayFile.MagicSize) <= ReplayFile.CompressedVersion,
+                Status.ReplayVersion);
         }
 
         /// <summary>The record is valid until the next call.</summary>

@@ -13,6 +13,7 @@ namespace Lockstep.Wire
         private readonly Estimator estimator;
         private ulong lastRttNs;
         private ulong earlierRttNs;
+        private RecentMin minRtt; // unlike the estimator's, it outlasts a change of path
         // The mean fall from one RTT sample to the next: large under jitter, and near 0 while a queue grows.
         private ulong rttDropNs;
         private Sample olderSample;
@@ -24,6 +25,11 @@ namespace Lockstep.Wire
         private bool hasQueue;
         private ulong sinceNs; // when the queue began, last shrank by a quarter, or ended
         private ulong peakNs;
+        private ulong observedNs;
+        private ulong cautiousUntilNs; // after an outage both ends send all that waited, before a queue can show
+
+        /// <summary>The least time between two rounds; 0 unless the queue is long.</summary>
+        public ulong SpacingNs;
 
         public CongestionControl(Estimator estimator)
         {
@@ -33,7 +39,11 @@ namespace Lockstep.Wire
         /// <summary>
         /// How many steps of redundancy to drop now. The count grows with the bytes sent beyond `allowedRate`.
         /// </summary>
-        public int StepsDown(ulong nowNs) => (int)(Excess(budget.EarnedAtNs, nowNs) / StepDebtNs);
+        public int StepsDown(ulong nowNs)
+        {
+            bool shedsAll = SpacingNs > 0 || nowNs < cautiousUntilNs;
+            return (int)((shedsAll ? DebtMaxNs : Excess(budget.EarnedAtNs, nowNs)) / StepDebtNs);
+        }
 
         public void Spend(ulong nowNs, int size)
         {
@@ -46,12 +56,16 @@ namespace Lockstep.Wire
 
         public void Observe(ulong nowNs, ulong roundTripNs)
         {
+            if (observedNs > 0 && nowNs - observedNs >= PathOutageNs)
+            {
+                cautiousUntilNs = nowNs + PathOutageNs;
+            }
+            observedNs = nowNs;
             ulong seenRate = MeasureRate(nowNs);
-            ulong queueNs = Excess(Min(roundTripNs, Min(lastRttNs, earlierRttNs)), estimator.MinRttNs);
-            rttDropNs = (15 * rttDropNs + Excess(lastRttNs, roundTripNs)) / 16;
-            earlierRttNs = lastRttNs;
-            lastRttNs = roundTripNs;
-            if (seenRate > 0 && queueNs > Max(QueueNs, estimator.MinRttNs / 4) + (hasQueue ? 3UL : 6UL) * rttDropNs)
+            ulong queueNs = MeasureQueue(nowNs, roundTripNs);
+            ulong leastNs = Max(QueueNs, (ulong)minRtt.Value / 4);
+            ulong jitterNs = Min((hasQueue ? 3UL : 6UL) * rttDropNs, JitterMaxNs);
+            if (seenRate > 0 && queueNs > leastNs + jitterNs)
             {
                 if (!hasQueue)
                 {
@@ -76,6 +90,20 @@ namespace Lockstep.Wire
             }
             ulong size = estimator.DeliveredSize - olderSample.Size;
             return olderSample.Size > 0 ? size * Second / (nowNs - olderSample.AtNs) : 0;
+        }
+
+        // The queueing delay: how far the least of the last three RTT samples lies above the min RTT. Only the part on
+        // the way out counts, if the peer's clock tells it.
+        private ulong MeasureQueue(ulong nowNs, ulong roundTripNs)
+        {
+            ulong leastNs = Min(roundTripNs, Min(lastRttNs, earlierRttNs));
+            rttDropNs = (15 * rttDropNs + Excess(lastRttNs, roundTripNs)) / 16;
+            earlierRttNs = lastRttNs;
+            lastRttNs = roundTripNs;
+            // An outage changes the client's port, and the queue after it must not pass for the new path's own delay.
+            minRtt.Add(nowNs, MinRttWindowNs, (long)roundTripNs);
+            ulong baseNs = Min(estimator.MinRttNs, (ulong)minRtt.Value + LongerPathNs);
+            return Min(Excess(leastNs, baseNs), estimator.QueueOutNs);
         }
 
         private void SetAllowedRate(float share) => allowedRate = (ulong)(rate * share) + 1;
@@ -106,10 +134,12 @@ namespace Lockstep.Wire
                 peakNs = queueNs;
             }
             peakNs = Max(peakNs, queueNs);
+            SpacingNs = Min(Excess(queueNs, LongQueueNs), SpacingMaxNs);
             SetAllowedRate(SafeShare * QueueDrainNs / (QueueDrainNs + queueNs));
             if (nowNs - sinceNs >= RouteChangeNs + queueNs)
             {
                 recoveryNs = RecoveryMinNs;
+                minRtt = default(RecentMin);
                 estimator.ForgetMinRtt();
             }
         }
@@ -119,6 +149,7 @@ namespace Lockstep.Wire
         {
             sinceNs = hasQueue ? nowNs : sinceNs;
             hasQueue = false;
+            SpacingNs = 0;
             float time = (float)(nowNs - sinceNs) / recoveryNs;
             float share = SafeShare + (1 - SafeShare) * time * time;
             if (share >= LiftedShare)

@@ -29,6 +29,8 @@ namespace Lockstep.Wire
         private readonly Pacer pacer;
         private readonly Redundancy redundancy;
         private bool isReliable;
+        private bool isCompact; // the peer has sent a packet's short forms, so it reads them
+        private uint gameAcks;  // sent for the game's stream; at 0 the next one has the window
         // How long an ack or a repeat waits for a packet that leaves anyway.
         private ulong maxAckDelayNs = AckDelayIdleNs;
         private ulong roundNs;
@@ -70,8 +72,6 @@ namespace Lockstep.Wire
             Backlog,
         }
 
-        private RepeatRule ExtraRule => new RepeatRule { FirstPacket = Channel.LastSent + 1, Rounds = ExtraRounds };
-
         public void SetPeriod(ulong periodNs) =>
             maxAckDelayNs = periodNs > 0 ? Clamp(periodNs * 3 / 2, AckDelayMinNs, AckDelayMaxNs) : AckDelayIdleNs;
 
@@ -99,7 +99,7 @@ namespace Lockstep.Wire
             Wake(nowNs);
             for (int i = 0; i < Streams && !isReliable; i++)
             {
-                Senders[i].Expire(uint.MaxValue, Never);
+                Senders[i].Expire(uint.MaxValue, Never, SegmentMax);
             }
         }
 
@@ -119,6 +119,7 @@ namespace Lockstep.Wire
         public void Accept(ulong nowNs, Packet packet)
         {
             bool endsSilence = nowNs - LastReceivedNs >= SilenceNs;
+            isCompact |= packet.IsShort;
             LastReceivedNs = nowNs;
             Estimator.LossIn.Update(Channel.LatestReceived, Channel.ReceivedCount);
             AckedNs = packet.LatestPacket > Estimator.LossOut.Latest ? nowNs : AckedNs;
@@ -180,7 +181,7 @@ namespace Lockstep.Wire
             }
             else if (why == Purpose.ExtraCopy)
             {
-                AllowRepeats(ExtraRule);
+                AllowRepeats(repeat.Copies);
                 extrasLeft--;
                 extraDueNs = nowNs + ExtraSpacingNs;
             }
@@ -188,6 +189,7 @@ namespace Lockstep.Wire
             {
                 DetectBlackHole(ref sender.Stall);
             }
+            builder.Packet.IsShort = isCompact;
             builder.Measure(nowNs, Channel.LastSent + 1, datagramMax);
             int pacedSize = why == Purpose.Backlog ? FillBacklog(builder) : FillRound(builder);
             return Encrypt(nowNs, builder, pacedSize, datagram);
@@ -197,6 +199,7 @@ namespace Lockstep.Wire
         public int TransmitAcks(ulong nowNs, PacketBuilder builder, byte[] datagram)
         {
             AddAcks(nowNs, builder.Packet);
+            builder.Packet.IsShort = isCompact;
             return Encrypt(nowNs, builder, 0, datagram);
         }
 
@@ -214,6 +217,10 @@ namespace Lockstep.Wire
                 unacknowledgedSize += chunk.Offset + (ulong)chunk.Data.Count - Max(chunk.Offset, received);
             }
             hasReceived[index] = true;
+            if (chunk.Data.Count == 0 || chunk.Data.Count >= BulkChunkSize)
+            {
+                gameAcks = 0; // the peer is at the end of the window, or may soon be
+            }
             OweAck(index);
             Wake(unacknowledgedSize >= PromptAckSize ? nowNs : nowNs + maxAckDelayNs);
         }
@@ -253,8 +260,9 @@ namespace Lockstep.Wire
             stall = default(Stall);
         }
 
-        private bool AnyRepeat(RepeatRule rule)
+        private bool AnyRepeat(uint firstPacket)
         {
+            var rule = new RepeatRule { FirstPacket = firstPacket, Copies = repeat.Copies };
             foreach (Sender sender in Senders)
             {
                 if (sender.HasRepeat(rule))
@@ -275,20 +283,36 @@ namespace Lockstep.Wire
             return (ulong)inFlight < pacer.Window;
         }
 
+        private bool IsUnackedForLong(ulong nowNs) => nowNs >= AckedNs + SilenceNs;
+
+        // Without acks the path is down or stalled, and copies would only lengthen the queue that follows.
+        private bool MayRepeat(ulong nowNs) => !isReliable && !IsUnackedForLong(nowNs);
+
+        // Behind a long queue, or what may be one, rounds are further apart, because their headers are most of the
+        // traffic.
+        private ulong NextRoundNs(ulong wantedNs)
+        {
+            bool isStalled = IsUnackedForLong(roundNs) && LastReceivedNs < roundNs;
+            return Max(wantedNs, roundNs + (isStalled ? KeepAliveNs : redundancy.Congestion.SpacingNs));
+        }
+
         private void Plan()
         {
             ulong round = roundNs + Max(KeepAliveNs, maxAckDelayNs), overflow = Never, extra = Never, backlog = Never;
             if (roundNs < LastReceivedNs + QuietNs)
             {
-                bool owesRepeat = AnyRepeat(new RepeatRule { FirstPacket = uint.MaxValue, Rounds = repeat.Rounds });
-                round = Min(Min(round, roundDueNs), owesRepeat ? roundNs + maxAckDelayNs : Never);
-                overflow = repeatAllowance > 0 && AnyRepeat(repeat) ? roundNs : Never;
-                extra = extrasLeft > 0 && AnyRepeat(ExtraRule) ? extraDueNs : Never;
+                round = Min(round, NextRoundNs(roundDueNs));
+                if (AnyRepeat(uint.MaxValue))
+                {
+                    extra = extrasLeft > 0 ? extraDueNs : Never;
+                    round = Min(round, NextRoundNs(roundNs + maxAckDelayNs));
+                }
+                overflow = repeatAllowance > 0 && AnyRepeat(repeat.FirstPacket) ? roundNs : Never;
                 foreach (Sender sender in Senders)
                 {
                     if (sender.HasLive)
                     {
-                        overflow = roundNs;
+                        overflow = roundDueNs == Never ? roundNs : overflow;
                     }
                     else if (sender.LostCount > 0 || (sender.HasNew && IsWindowOpen()))
                     {
@@ -316,14 +340,14 @@ namespace Lockstep.Wire
                 if (acksOwed[i] > 0)
                 {
                     acksOwed[i]--;
-                    Receivers[i].Describe(packet);
+                    Receivers[i].Describe(packet, i != Game || gameAcks++ % WindowSpacing == 0);
                 }
             }
         }
 
-        private void AllowRepeats(RepeatRule rule)
+        private void AllowRepeats(int copies)
         {
-            repeat = rule;
+            repeat = new RepeatRule { FirstPacket = Channel.LastSent + 1, Copies = copies };
             repeatAllowance = System.Math.Min(2 * liveSize, RepeatAllowanceMax);
         }
 
@@ -333,14 +357,21 @@ namespace Lockstep.Wire
                 ? Estimator.RoundTripNs + 4 * Estimator.JitterNs + maxAckDelayNs + AckDelayMinNs
                 : TimeoutUnknownNs;
             // While acks still advance, a packet numbered above the latest is in a queue and not lost, however old.
-            // Once they stop, every packet may time out.
-            uint reached = isReliable || nowNs - AckedNs < SilenceNs ? Estimator.LossOut.Latest : uint.MaxValue;
+            // Once they stop, each round carries the oldest few bytes. More would lengthen the queue after the outage.
+            // With fewer, a datagram from a new address would not pay for the server's challenge.
+            bool isSilent = IsUnackedForLong(nowNs) && !isReliable;
             foreach (Sender sender in Senders)
             {
-                sender.Expire(reached, Excess(nowNs, timeoutNs));
+                if (isSilent)
+                {
+                    sender.Expire(uint.MaxValue, Never, SilentRepairSize);
+                }
+                else
+                {
+                    sender.Expire(Estimator.LossOut.Latest, Excess(nowNs, timeoutNs), SegmentMax);
+                }
             }
-            int rounds = isReliable ? 1 : redundancy.Rounds(nowNs, liveSize);
-            AllowRepeats(new RepeatRule { FirstPacket = Channel.LastSent + 1, Rounds = rounds, Counts = true });
+            AllowRepeats(MayRepeat(nowNs) ? redundancy.Copies(nowNs, liveSize) : 1);
             roundNs = nowNs;
             roundDueNs = Never;
             roundHasLive = false;
@@ -359,7 +390,7 @@ namespace Lockstep.Wire
                 {
                     liveSize = (roundHasLive ? liveSize : 0) + sender.AddNew(builder);
                     roundHasLive = true;
-                    extrasLeft = isReliable ? 0 : redundancy.Extras(builder.NowNs);
+                    extrasLeft = MayRepeat(builder.NowNs) ? redundancy.Extras(builder.NowNs) : 0;
                     extraDueNs = builder.NowNs + ExtraSpacingNs;
                 }
                 sender.AddProbe(builder);

@@ -7,6 +7,8 @@ namespace Lockstep.Wire
         public uint Stream;
         public ulong Offset;
         public ArraySegment<byte> Data;
+
+        public bool HasShortForm => Stream == Link.Game && Data.Count > 0;
     }
 
     internal struct Ack
@@ -16,6 +18,8 @@ namespace Lockstep.Wire
         public uint Window;
         public int FirstRange; // in the packet's Ranges
         public int RangeCount;
+
+        public bool HasShortForm => Stream == Link.Game && Received > 0 && Window == 0 && RangeCount == 0;
     }
 
     internal struct ClockSample
@@ -37,6 +41,7 @@ namespace Lockstep.Wire
         public ulong InputSequence;
         public uint LogChecksum;
         public bool Snapshots;
+        public bool Compact;
         public string Guest; // this and the pass only from a search, until the client has a ticket
         public byte[] Pass;
     }
@@ -59,7 +64,10 @@ namespace Lockstep.Wire
         };
     }
 
-    /// <summary>The plaintext of a DATA. It reads what a server may say, and writes what a client may.</summary>
+    /// <summary>
+    /// The plaintext of a DATA. It reads what a server may say, and writes what a client may. The short forms exist
+    /// only in the encoding: here they are among the acks and the chunks.
+    /// </summary>
     internal sealed class Packet
     {
         public readonly Deque<Ack> Acks = new Deque<Ack>();
@@ -74,6 +82,9 @@ namespace Lockstep.Wire
         public Claim? Claim;
         public Close Close;
 
+        /// <summary>After Read(), the count of packets came in its short form. Write() then uses all three.</summary>
+        public bool IsShort;
+
         public void Clear()
         {
             Acks.Clear();
@@ -84,6 +95,7 @@ namespace Lockstep.Wire
             Clock = null;
             Claim = null;
             Close = null;
+            IsShort = false;
         }
 
         public void Read(Proto fields)
@@ -92,6 +104,7 @@ namespace Lockstep.Wire
             LatestPacket = fields.UInt32(1);
             AckDelayUs = fields.UInt32(2);
             PacketsReceived = fields.UInt32(3);
+            ReadShortForms(fields);
             for (ProtoCursor each = fields.Each(4); each.NextBytes(out ArraySegment<byte> body);)
             {
                 ReadAck(new Proto(body));
@@ -123,15 +136,36 @@ namespace Lockstep.Wire
         {
             output.Clear();
             ProtoWriter fields = new ProtoWriter(output).Number(1, LatestPacket).Number(2, AckDelayUs)
-                .Number(3, PacketsReceived);
+                .Number(3, IsShort ? 0 : PacketsReceived);
+            ulong gameReceived = 0;
             for (int i = 0; i < Acks.Count; i++)
             {
-                WriteAck(fields.Begin(4), Acks.At(i));
+                Ack ack = Acks.At(i);
+                if (IsShort && gameReceived == 0 && ack.HasShortForm)
+                {
+                    gameReceived = ack.Received;
+                }
+                else
+                {
+                    WriteAck(fields.Begin(4), ack);
+                }
             }
+            var game = default(Chunk);
             for (int i = 0; i < Chunks.Count; i++)
             {
                 Chunk chunk = Chunks.At(i);
-                fields.Begin(5).Number(1, chunk.Stream).Number(2, chunk.Offset).Bytes(3, chunk.Data).End();
+                if (IsShort && game.Data.Count == 0 && chunk.HasShortForm)
+                {
+                    game = chunk;
+                }
+                else
+                {
+                    fields.Begin(5).Number(1, chunk.Stream).Number(2, chunk.Offset).Bytes(3, chunk.Data).End();
+                }
+            }
+            if (Clock.HasValue)
+            {
+                fields.Begin(6).Number(1, Clock.Value.MonotonicUs).End();
             }
             fields.Fixed64(8, PathResponse);
             if (Claim.HasValue)
@@ -139,11 +173,30 @@ namespace Lockstep.Wire
                 Claim claim = Claim.Value;
                 fields.Begin(9).Fixed64(1, claim.Instance).Number(2, claim.LogOffset).Number(3, claim.InputOffset)
                     .Number(4, claim.InputSequence).Fixed32(5, claim.LogChecksum).Bool(6, claim.Snapshots)
-                    .Text(7, claim.Guest).Bytes(8, claim.Pass).End();
+                    .Text(7, claim.Guest).Bytes(8, claim.Pass).Bool(9, claim.Compact).End();
             }
             if (Close != null)
             {
                 fields.Begin(10).Number(1, (uint)Close.Reason).End();
+            }
+            fields.Number(12, gameReceived).Number(13, game.Offset).Bytes(14, game.Data)
+                .Number(15, IsShort ? LatestPacket - PacketsReceived : 0);
+        }
+
+        private void ReadShortForms(Proto fields)
+        {
+            var ack = new Ack { Stream = Link.Game, Received = fields.UInt64(12) };
+            var chunk = new Chunk { Stream = Link.Game, Offset = fields.UInt64(13), Data = fields.Bytes(14) };
+            uint missing = fields.UInt32(15);
+            IsShort = LatestPacket > 0 && PacketsReceived == 0;
+            PacketsReceived = IsShort ? LatestPacket - missing : PacketsReceived;
+            if (ack.HasShortForm)
+            {
+                Acks.Add(ack);
+            }
+            if (chunk.HasShortForm)
+            {
+                Chunks.Add(chunk);
             }
         }
 

@@ -62,13 +62,13 @@ namespace Lockstep.Wire
             return true;
         }
 
-        public void Describe(Packet packet)
+        public void Describe(Packet packet, bool withWindow = true)
         {
             packet.Acks.Add(new Ack
             {
                 Stream = Stream,
                 Received = Received,
-                Window = (uint)Excess(Consumed + (ulong)Window, Received),
+                Window = withWindow ? (uint)Excess(Consumed + (ulong)Window, Received) : 0,
                 FirstRange = packet.Ranges.Count,
                 RangeCount = 2 * runs.Count,
             });

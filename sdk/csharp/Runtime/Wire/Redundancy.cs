@@ -8,11 +8,6 @@ namespace Lockstep.Wire
     /// </summary>
     internal sealed class Redundancy
     {
-        // Indexed by step of redundancy. Steps with a threshold of 0 are used only when backing off from congestion.
-        private static readonly float[] LossBelow = { 0, 0.01f, 0, 0.035f, 0.13f, 0.23f, 2 };
-        private static readonly int[] RoundsAt = { 1, 2, 3, 8, 8, 8, 8 };
-        private static readonly int[] ExtrasAt = { 0, 0, 0, 0, 1, 2, 3 };
-
         private readonly Estimator estimator;
         private readonly Pacer pacer;
         private ulong trialUntilNs; // the end of the trial with few repeats; 0 outside a trial
@@ -29,15 +24,29 @@ namespace Lockstep.Wire
             Congestion = new CongestionControl(estimator);
         }
 
-        /// <summary>How many rounds carry a segment, unless it is acked first.</summary>
-        public int Rounds(ulong nowNs, int liveSize)
+        private LossModel ExpectedLoss => trialUntilNs > 0 ? default(LossModel) : estimator.ExpectedLoss;
+
+        private int WantedCopies => Math.Max(ExpectedLoss.CopiesNeeded(RepairedShare), 2);
+
+        private int WantedExtras => Math.Min(Math.Max(ExpectedLoss.CopiesNeeded(LateShare) - 2, 0), ExtrasMax);
+
+        /// <summary>How often a segment is sent, unless it is acked first.</summary>
+        public int Copies(ulong nowNs, int liveSize)
         {
-            int cheapRounds = 1 + CheapRepeatsSize / Math.Max(liveSize, 1);
-            return Math.Min(Math.Max(cheapRounds, RoundsAt[AllowedStep(nowNs)]), RoundsAt[WantedStep(nowNs)]);
+            int wanted = pacer.IsAtCap(nowNs) ? 1 : WantedCopies;
+            int stepsDown = Congestion.StepsDown(nowNs) - WantedExtras;
+            if (stepsDown <= 0)
+            {
+                return wanted;
+            }
+            // Once the extra copies are gone, the steps go down to three copies at most, then to two and one.
+            int cheapCopies = 1 + CheapRepeatsSize / Math.Max(liveSize, 1);
+            return Math.Min(Math.Max(cheapCopies, Math.Min(wanted, 4) - stepsDown), wanted);
         }
 
-        /// <summary>How many additional copies go between two rounds.</summary>
-        public int Extras(ulong nowNs) => ExtrasAt[AllowedStep(nowNs)];
+        /// <summary>How many datagrams between two rounds carry only such copies.</summary>
+        public int Extras(ulong nowNs) =>
+            pacer.IsAtCap(nowNs) ? 0 : Math.Max(WantedExtras - Congestion.StepsDown(nowNs), 0);
 
         public void Observe(ulong nowNs, ulong roundTripNs)
         {
@@ -45,24 +54,12 @@ namespace Lockstep.Wire
             RunTrial(nowNs, estimator.LossOut.Share);
         }
 
-        private int AllowedStep(ulong nowNs) => Math.Max(WantedStep(nowNs) - Congestion.StepsDown(nowNs), 0);
-
-        private int WantedStep(ulong nowNs)
-        {
-            float loss = trialUntilNs > 0 ? 0 : estimator.LossOut.Expected;
-            int step = 0;
-            while (!pacer.IsAtCap(nowNs) && step < LossBelow.Length - 1 && loss >= LossBelow[step])
-            {
-                step++;
-            }
-            return step;
-        }
-
         // A traffic policer drops packets without queueing them, so the RTT does not reveal it. Heavy loss therefore
         // starts a trial with few repeats: if the loss falls, our own repeats were causing it.
         private void RunTrial(ulong nowNs, float loss)
         {
-            if (trialUntilNs == 0 && loss > HeavyLoss && nowNs >= nextTrialNs)
+            bool isLasting = estimator.RunsOut.Lost > LastingLoss * estimator.RunsOut.Sent;
+            if (trialUntilNs == 0 && loss > HeavyLoss && isLasting && nowNs >= nextTrialNs)
             {
                 lossBeforeTrial = loss;
                 trialLengthNs = TrialMinNs;

@@ -7,9 +7,8 @@ namespace Lockstep.Wire
     /// <summary>Selects the segments that get another redundant copy.</summary>
     internal struct RepeatRule
     {
-        public uint FirstPacket; // the round's first packet; no segment goes twice in a round
-        public int Rounds;       // only segments that were sent in fewer rounds than this
-        public bool Counts;      // whether this copy counts as a round
+        public uint FirstPacket; // of the round or the extra copy, in which no segment goes twice
+        public int Copies;       // only segments that were sent fewer times than this
     }
 
     /// <summary>What has happened since the oldest unacked segment became the oldest.</summary>
@@ -115,12 +114,12 @@ namespace Lockstep.Wire
         }
 
         /// <summary>
-        /// The retransmission time-out: marks segments lost by the same rule, without an ack. Looks only at the oldest
-        /// datagram's worth.
+        /// The retransmission time-out: marks segments lost by the same rule, without an ack. Looks only at the
+        /// segments that start within the oldest `sizeMax` unacked bytes.
         /// </summary>
-        public void Expire(uint latestPacket, ulong sentBeforeNs)
+        public void Expire(uint latestPacket, ulong sentBeforeNs, int sizeMax)
         {
-            for (int i = 0, size = 0; i < segments.Count && size < SegmentMax; i++)
+            for (int i = 0, size = 0; i < segments.Count && size < sizeMax; i++)
             {
                 ref Segment run = ref segments.At(i);
                 size += run.State == State.Arrived ? 0 : run.Size;
@@ -169,7 +168,7 @@ namespace Lockstep.Wire
                 {
                     break;
                 }
-                run.Rounds = 1;
+                run.Copies = 1;
                 size += run.Size;
             }
             return size;
@@ -181,7 +180,7 @@ namespace Lockstep.Wire
             int size = Math.Min(wanted, builder.Space(Stream, Sent));
             if (size > 0)
             {
-                var run = new Segment { Offset = Sent, Size = size, Rounds = 1 };
+                var run = new Segment { Offset = Sent, Size = size, Copies = 1 };
                 Carry(builder, ref run);
                 segments.Add(run);
                 Sent += (ulong)size;
@@ -203,7 +202,7 @@ namespace Lockstep.Wire
                 {
                     break;
                 }
-                run.Rounds += rule.Counts ? 1 : 0;
+                run.Copies++;
                 size += run.Size;
             }
             return size;
@@ -276,7 +275,7 @@ namespace Lockstep.Wire
             public ulong SentNs; // when its last copy was sent
             public uint Packet;  // the packet that carried that copy
             public int Size;
-            public int Rounds;
+            public int Copies;
             public State State;
 
             public bool IsOverdue(uint latestPacket, ulong sentBeforeNs) =>
@@ -284,7 +283,7 @@ namespace Lockstep.Wire
                 SentNs < sentBeforeNs;
 
             public bool DeservesRepeat(RepeatRule rule) =>
-                State == State.Flying && Rounds < rule.Rounds && Packet < rule.FirstPacket;
+                State == State.Flying && Copies < rule.Copies && Packet < rule.FirstPacket;
         }
     }
 }
