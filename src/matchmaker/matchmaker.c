@@ -155,6 +155,7 @@ lockstep_reason ls_matchmaker_find(ls_matchmaker *matchmaker, uint64_t now_ns, l
     lockstep_reason refusal = game ? LOCKSTEP_REASON_NONE : choose(games, now_ns, random, query, &game);
     if (!refusal) {
         *offer = (ls_offer){.kind = query->kind,
+                            .lobby_only = query->lobby_only,
                             .opens = ls_game_is_planned(game) && query->kind != LOCKSTEP_SEARCH_CODE};
         memcpy(offer->room, game->listing.room, sizeof offer->room);
         memcpy(offer->code, game->listing.code, sizeof offer->code);

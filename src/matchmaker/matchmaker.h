@@ -60,6 +60,7 @@ typedef struct ls_query {
 typedef struct ls_offer {
     lockstep_search_kind kind; /* of the search */
     bool opens;                /* the room may not exist yet */
+    bool lobby_only;           /* as in the query */
     ls_name room;
     ls_code code;
     ls_attributes attributes;

@@ -12,7 +12,7 @@
 #define JITTER_MAX_NS (150 * LS_MS)  /* a queue that drains also makes the RTT fall */
 #define LONG_QUEUE_NS (150 * LS_MS)
 #define SPACING_MAX_NS (100 * LS_MS)
-#define OUTAGE_NS LS_SECOND
+#define PATH_OUTAGE_NS LS_SECOND
 #define SAFE_SHARE 0.8F
 #define LIFTED_SHARE 8.0F
 
@@ -95,8 +95,8 @@ static void raise_allowed_rate(ls_congestion *self, uint64_t now_ns) {
 
 void ls_congestion_observe(ls_congestion *self, ls_estimator *estimator, uint64_t now_ns,
                            uint64_t round_trip_ns) {
-    if (self->observed_ns > 0 && now_ns - self->observed_ns >= OUTAGE_NS) {
-        self->cautious_until_ns = now_ns + OUTAGE_NS;
+    if (self->observed_ns > 0 && now_ns - self->observed_ns >= PATH_OUTAGE_NS) {
+        self->cautious_until_ns = now_ns + PATH_OUTAGE_NS;
     }
     self->observed_ns = now_ns;
     uint64_t rate = measure_rate(self, estimator, now_ns);

@@ -40,6 +40,10 @@ static void add_round_trip(ls_estimator *estimator, uint64_t now_ns, uint64_t sa
     ls_recent_min_add(&estimator->min_rtt, now_ns, LS_MIN_RTT_WINDOW_NS, (int64_t)sample_ns);
 }
 
+static float larger(float a, float b) {
+    return a > b ? a : b;
+}
+
 /* A report says how many packets were lost since the last report, but not which. They made one run, and more
  * if further runs began between the packets that arrived. A straggler takes back a loss but not its run, so
  * reordering does not pass for long runs. */
@@ -51,8 +55,8 @@ static void count_runs(ls_loss_runs *sums, const ls_loss *before, const ls_loss 
     }
     float kept = RUNS_WINDOW / (RUNS_WINDOW + sent);
     sums->sent = kept * sums->sent + sent;
-    sums->lost = kept * sums->lost + lost;
-    float further = (sent - lost - 1) / 2 * sums->runs / (sums->sent - sums->lost);
+    sums->lost = larger(kept * sums->lost + lost, 0); /* an outage that was skipped may have stragglers */
+    float further = (sent - lost - 1) / 2 * sums->runs / larger(sums->sent - sums->lost, 1);
     sums->runs = kept * sums->runs + (lost > 0 ? 1 + further : 0);
     if (sums->runs < LOSS_NEGLIGIBLE) {
         sums->lost = sums->runs = 0;
@@ -100,10 +104,6 @@ void ls_estimator_forget_min_rtt(ls_estimator *estimator) {
 
 uint64_t ls_estimator_min_rtt_ns(const ls_estimator *estimator) {
     return (uint64_t)ls_recent_min_get(&estimator->min_rtt);
-}
-
-static float larger(float a, float b) {
-    return a > b ? a : b;
 }
 
 ls_loss_model ls_estimator_expected_loss(const ls_estimator *estimator) {

@@ -230,8 +230,7 @@ static void plan(const ls_link *link, uint64_t due_ns[PURPOSE_COUNT]) {
             continue;
         }
         if (ls_sender_has_live(sender)) {
-            due_ns[OVERFLOW_OF_ROUND] =
-                link->round_due_ns == LS_NEVER ? link->round_ns : due_ns[OVERFLOW_OF_ROUND];
+            due_ns[OVERFLOW_OF_ROUND] = ls_min(due_ns[OVERFLOW_OF_ROUND], next_round_ns(link, 0));
         } else if (sender->lost_count > 0 || (ls_sender_has_new(sender) && window_open(link))) {
             due_ns[BACKLOG] =
                 ls_max(ls_pacer_pace_open_at(&link->pacer, &link->estimator), link->backlog_turn_ns);
@@ -437,9 +436,11 @@ size_t ls_link_transmit(ls_link *link, uint64_t now_ns, ls_packet_builder *build
     }
     if (why == ROUND) {
         start_round(link, now_ns);
-        add_acks(link, now_ns, builder);
     } else if (why == EXTRA_COPY) {
         start_extra_copy(link, now_ns);
+    }
+    if (why == ROUND || builder->packet.clock) { /* a clock measures the queue only beside a report */
+        add_acks(link, now_ns, builder);
     }
     for (size_t i = 0; i < LS_STREAM_COUNT; i++) {
         detect_black_hole(link, &link->senders[i].stall);

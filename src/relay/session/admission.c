@@ -193,6 +193,11 @@ static ls_refusal check_cursors(const admission *entry) {
     if (claim->instance == 0 || claim->input_offset > LS_STREAM_OFFSET_MAX) {
         return ls_refuse_with(LOCKSTEP_REASON_PROTOCOL_ERROR, "the claim is malformed");
     }
+    /* The match may have started since the search. */
+    if (entry->visitor.lobby_only && entry->room->phase != LS_LOBBY &&
+        !(entry->member && entry->member->participant->instance_hash == ls_instance_hash(claim->instance))) {
+        return LS_REFUSE(MATCH_STARTED);
+    }
     if (entry->room->match->is_compressed && !claim->compact) {
         return ls_refuse_with(LOCKSTEP_REASON_PROTOCOL_VERSION,
                               "this client cannot read the match's compressed inputs: update it, or turn off "

@@ -112,6 +112,7 @@ ls_refusal ls_entrance_pass(const ls_connection *connection, const ls_pb_claim *
     if (refusal.reason || *room) {
         visitor->came_by_code = !refusal.reason && offer.kind == LOCKSTEP_SEARCH_CODE;
         visitor->is_stranger = !refusal.reason && offer.kind == LOCKSTEP_SEARCH_QUICK;
+        visitor->lobby_only = !refusal.reason && offer.lobby_only;
         return refusal;
     }
     const ls_room *ended = ls_directory_latest(shard, request->claims.room);

@@ -8,6 +8,7 @@ typedef struct ls_visitor {
     uint64_t person;
     bool came_by_code;
     bool is_stranger; /* it came by quick match */
+    bool lobby_only;  /* it holds inputs that it has numbered from 1 */
 } ls_visitor;
 
 /* `*room` is the room of the request's name, or NULL. Without a refusal it is the room to enter. */

@@ -1,4 +1,4 @@
-/*   pass = kind:1 opens:1 expiry:8 code attributes tag:16 */
+/*   pass = kind:1 flags:1 expiry:8 code attributes tag:16 */
 #include "relay/session/passes.h"
 
 #include <sodium.h>
@@ -38,7 +38,7 @@ size_t ls_pass_write(const ls_shard *shard, const ls_join_request *request, uint
     size_t size = ATTRIBUTES_AT + strlen(offer->attributes);
     uint8_t tag[LS_KEY_SIZE];
     pass[0] = (uint8_t)offer->kind;
-    pass[1] = offer->opens;
+    pass[1] = (uint8_t)(offer->opens | offer->lobby_only << 1);
     ls_put_be(pass + 2, shard->now.unix_ns / LS_SECOND + LS_PASS_LIFE_S, 8);
     memcpy(pass + CODE_AT, offer->code, LS_CODE_LENGTH);
     memcpy(pass + ATTRIBUTES_AT, offer->attributes, size - ATTRIBUTES_AT);
@@ -55,7 +55,9 @@ ls_refusal ls_pass_read(const ls_shard *shard, const ls_join_request *request, u
     if (size < ATTRIBUTES_AT || pass.size > LS_PASS_MAX || crypto_verify_16(tag, pass.data + size) != 0) {
         return ls_refuse_with(LOCKSTEP_REASON_UNKNOWN_ROOM, "a queue's rooms are joined through the queue");
     }
-    *offer = (ls_offer){.kind = (lockstep_search_kind)pass.data[0], .opens = pass.data[1]};
+    *offer = (ls_offer){.kind = (lockstep_search_kind)pass.data[0],
+                        .opens = pass.data[1] & 1,
+                        .lobby_only = pass.data[1] & 2};
     memcpy(offer->code, pass.data + CODE_AT, LS_CODE_LENGTH);
     memcpy(offer->attributes, pass.data + ATTRIBUTES_AT, size - ATTRIBUTES_AT);
     return shard->now.unix_ns / LS_SECOND < ls_get_be(pass.data + 2, 8)

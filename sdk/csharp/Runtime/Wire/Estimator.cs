@@ -52,8 +52,8 @@ namespace Lockstep.Wire
             }
             float kept = RunsWindow / (RunsWindow + sent);
             Sent = kept * Sent + sent;
-            Lost = kept * Lost + lost;
-            float further = (sent - lost - 1) / 2 * Runs / (Sent - Lost);
+            Lost = Math.Max(kept * Lost + lost, 0); // an outage that was skipped may have stragglers
+            float further = (sent - lost - 1) / 2 * Runs / Math.Max(Sent - Lost, 1);
             Runs = kept * Runs + (lost > 0 ? 1 + further : 0);
             if (Runs < LossNegligible) // a subnormal float is slow
             {

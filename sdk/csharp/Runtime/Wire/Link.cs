@@ -177,13 +177,16 @@ namespace Lockstep.Wire
             if (why == Purpose.Round)
             {
                 StartRound(nowNs);
-                AddAcks(nowNs, builder.Packet);
             }
             else if (why == Purpose.ExtraCopy)
             {
                 AllowRepeats(repeat.Copies);
                 extrasLeft--;
                 extraDueNs = nowNs + ExtraSpacingNs;
+            }
+            if (why == Purpose.Round || builder.Packet.Clock != null) // a clock measures the queue only beside a report
+            {
+                AddAcks(nowNs, builder.Packet);
             }
             foreach (Sender sender in Senders)
             {
@@ -312,7 +315,7 @@ namespace Lockstep.Wire
                 {
                     if (sender.HasLive)
                     {
-                        overflow = roundDueNs == Never ? roundNs : overflow;
+                        overflow = Min(overflow, NextRoundNs(0));
                     }
                     else if (sender.LostCount > 0 || (sender.HasNew && IsWindowOpen()))
                     {

@@ -3,7 +3,7 @@ import {
     JITTER_ROUND_MS,
     NEGLIGIBLE_MS,
     ROUND_ARRIVALS_MIN,
-    SILENCE_MS,
+    OUTAGE_MS,
     SPEED_NORMAL,
 } from "../base/constants.js";
 import { clamp, excess } from "../base/rates.js";
@@ -67,7 +67,7 @@ export class Jitter {
         // Use the values from the last render, when the frames were still missing. Otherwise a slow render would be
         // mistaken for a slow link.
         const overdueMs = excess(round.lateParts, PARTS_OF_A_FRAME) / pace;
-        const isOutage = this.silenceMs > PARTS_OF_A_FRAME / pace + Math.max(SILENCE_MS, this.maxMs);
+        const isOutage = this.silenceMs > PARTS_OF_A_FRAME / pace + Math.max(OUTAGE_MS, this.maxMs);
 
         this.bufferMs = Math.max(this.bufferMs - elapsedMs * SINK_RATE, this.neededMs);
         this.silenceMs = arrived > 0 ? 0 : this.silenceMs + elapsedMs;

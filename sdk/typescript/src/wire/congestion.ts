@@ -7,7 +7,7 @@ import {
     MIN_RTT_WINDOW_MS,
     QUEUE_DRAIN_MS,
     QUEUE_MS,
-    QUIET_MS,
+    PATH_OUTAGE_MS,
     RECOVERY_MAX_MS,
     RECOVERY_MIN_MS,
     ROUTE_CHANGE_MS,
@@ -47,8 +47,8 @@ export class CongestionControl {
 
     /** Call with each new RTT sample. */
     observe(nowMs: number, roundTripMs: number): void {
-        if (nowMs - this.observedMs >= QUIET_MS) {
-            this.cautiousUntilMs = nowMs + QUIET_MS;
+        if (nowMs - this.observedMs >= PATH_OUTAGE_MS) {
+            this.cautiousUntilMs = nowMs + PATH_OUTAGE_MS;
         }
         this.observedMs = nowMs;
         const rate = this.measureRate(nowMs);

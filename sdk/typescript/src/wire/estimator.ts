@@ -83,8 +83,8 @@ class LossRuns {
         }
         const kept = RUNS_WINDOW / (RUNS_WINDOW + sent);
         this.sent = kept * this.sent + sent;
-        this.lost = kept * this.lost + lost;
-        const further = (((received - 1) / 2) * this.runs) / (this.sent - this.lost);
+        this.lost = Math.max(kept * this.lost + lost, 0); // an outage that was skipped may have stragglers
+        const further = (((received - 1) / 2) * this.runs) / Math.max(this.sent - this.lost, 1);
         this.runs = kept * this.runs + (lost > 0 ? 1 + further : 0);
         if (this.runs < LOSS_NEGLIGIBLE) {
             this.lost = this.runs = 0;

@@ -186,11 +186,14 @@ export class Link {
         }
         if (cause === "round") {
             this.startRound(nowMs);
-            fields = { ...fields, ...this.acknowledgements(nowMs) };
         } else if (cause === "extra") {
             this.allowRepeats(this.repeat.copies);
             this.extrasLeft--;
             this.extraDueMs = nowMs + EXTRA_SPACING_MS;
+        }
+        // A clock measures the queue only beside a report.
+        if (cause === "round" || fields.clock) {
+            fields = { ...fields, ...this.acknowledgements(nowMs) };
         }
         for (const sender of this.streams.senders) {
             this.detectBlackHole(sender);
@@ -294,7 +297,7 @@ export class Link {
         }
         for (const sender of senders) {
             if (sender.hasLive) {
-                plan.overflow = this.roundDueMs === Infinity ? this.roundMs : plan.overflow;
+                plan.overflow = Math.min(plan.overflow, this.nextRoundMs(this.roundMs));
             } else if (sender.lostCount > 0 || (sender.hasNew && this.isWindowOpen)) {
                 plan.backlog = this.pacer.paceOpenAtMs;
             }
