@@ -8,7 +8,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#define SLOTS (1000 / RIVAL_TICK_RATE)
+#define SLOT_MS 2 /* as in lockstepd */
+#define SLOTS (1000 / RIVAL_TICK_RATE / SLOT_MS)
 #define BUFFER_SIZE (4 << 20)
 
 void rival_frame_add(rival_frame *frame, uint32_t seat, const uint8_t input[BENCH_INPUT_SIZE]) {
@@ -65,7 +66,8 @@ void rival_serve(rival_server *server, uint16_t port) {
     fflush(stdout);
     uint64_t start_ns = lockstep_now_ns();
     for (uint64_t slot = 0; !bench_interrupted; slot++) {
-        uint64_t due_ns = start_ns + slot / SLOTS * BENCH_SECOND / RIVAL_TICK_RATE + slot % SLOTS * BENCH_MS;
+        uint64_t due_ns =
+            start_ns + slot / SLOTS * BENCH_SECOND / RIVAL_TICK_RATE + slot % SLOTS * SLOT_MS * BENCH_MS;
         struct timespec due = {(time_t)(due_ns / BENCH_SECOND), (long)(due_ns % BENCH_SECOND)};
         clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
         if (server->receive) {

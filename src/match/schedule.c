@@ -2,13 +2,14 @@
 
 /* 2^32 over the golden ratio: each multiple falls into the widest gap that the earlier ones left. */
 #define GOLDEN_STEP UINT32_C(2654435769)
+#define SLOT_NS (2 * LS_MS)
 #define CYCLE_NS (1000 * LS_SECOND) /* holds a whole number of frames at every speed */
 
 void ls_schedule_anchor(ls_schedule *schedule, uint64_t now_ns, uint32_t tick_rate, uint32_t speed) {
     schedule->rate = (uint64_t)tick_rate * speed;
-    /* Whole milliseconds, so that rooms of one rate share wake-ups. */
-    uint64_t slots = ls_schedule_period_ns(schedule) / LS_MS;
-    uint64_t phase_ns = ((uint32_t)(schedule->ordinal * GOLDEN_STEP) * slots >> 32) * LS_MS;
+    /* Rooms of one rate share wake-ups, since each costs a write on another thread. */
+    uint64_t slots = ls_schedule_period_ns(schedule) / SLOT_NS;
+    uint64_t phase_ns = ((uint32_t)(schedule->ordinal * GOLDEN_STEP) * slots >> 32) * SLOT_NS;
     uint64_t since_ns = (now_ns + CYCLE_NS - phase_ns) % CYCLE_NS;
     schedule->anchor_ns = now_ns - since_ns;
     schedule->ticks = since_ns * schedule->rate / CYCLE_NS + 1;

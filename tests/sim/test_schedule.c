@@ -25,11 +25,11 @@ static void no_rate_drifts(void **state) {
 }
 
 static void assert_spread(sim_player *const *players, size_t count) {
-    size_t in_each_ms[34] = {0};
+    size_t in_each_slot[17] = {0};
     for (size_t i = 0; i < count; i++) {
         uint64_t tick_ns = sim_frame_time(players[i], sim_frames(players[i]) - 1) + LS_US;
-        size_t *sharing = &in_each_ms[tick_ns * 30 % LS_SECOND / 30 / LS_MS];
-        assert_in_range(++*sharing, 1, 5);
+        size_t *sharing = &in_each_slot[tick_ns * 30 % LS_SECOND / 30 / (2 * LS_MS)];
+        assert_in_range(++*sharing, 1, 8); /* 100 rooms in 16 slots */
     }
 }
 
