@@ -6,7 +6,7 @@ RUN apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
         gcc libc6-dev cmake ninja-build pkg-config protobuf-c-compiler \
         libprotobuf-c-dev libsodium-dev libuv1-dev libyaml-dev libjansson-dev \
-        libmicrohttpd-dev libcurl4-openssl-dev libgnutls28-dev libwslay-dev libseccomp-dev
+        libmicrohttpd-dev libcurl4-openssl-dev libgnutls28-dev libwslay-dev libseccomp-dev libhiredis-dev
 COPY . /source
 # A published port does not reach the container's own loopback, so the image's configs open the admin port. No
 # variable does that, because it would win over a config of the user's.
@@ -20,7 +20,7 @@ FROM ${BASE_IMAGE}
 RUN apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
         libprotobuf-c1 libsodium23 libuv1 libyaml-0-2 libjansson4 \
-        libmicrohttpd12 libcurl4 ca-certificates libgnutls30 libwslay1 libseccomp2 \
+        libmicrohttpd12 libcurl4 ca-certificates libgnutls30 libwslay1 libseccomp2 libhiredis0.14 \
     && apt-get clean \
     && rm -rf /var/lib/apt/lists/* \
     && install -d -o 10001 -g 10001 -m 0700 /var/lib/lockstepd

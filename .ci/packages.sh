@@ -3,10 +3,10 @@
 
 SERVER_PACKAGES=(gcc libc6-dev cmake ninja-build pkg-config protobuf-c-compiler libprotobuf-c-dev libsodium-dev
     libuv1-dev libyaml-dev libjansson-dev libmicrohttpd-dev libcurl4-openssl-dev libwslay-dev libgnutls28-dev
-    libseccomp-dev)
+    libseccomp-dev libhiredis-dev)
 BUILD_PACKAGES=("${SERVER_PACKAGES[@]}" make) # which the guide's own CMake lines use
 TEST_PACKAGES=("${BUILD_PACKAGES[@]}" freedoom g++ groff-base iproute2 libcmocka-dev libenet-dev libfixmath-dev
-    protobuf-compiler python3 python3-dissononce python3-jsonschema python3-jwt
+    liblua5.1-0-dev protobuf-compiler python3 python3-dissononce python3-jsonschema python3-jwt
     python3-mpmath python3-protobuf python3-pyte python3-websockets python3-yaml openssl e2fsprogs mount)
 LINT_PACKAGES=("${TEST_PACKAGES[@]}" clang-format clang-tidy flake8 gcc-mingw-w64-x86-64-win32 mypy shellcheck
     systemd)

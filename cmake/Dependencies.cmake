@@ -12,7 +12,7 @@ if(LOCKSTEP_SERVER)
   pkg_check_modules(GNUTLS REQUIRED IMPORTED_TARGET gnutls>=3.6.5)
   pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.71)
   pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl>=7.68)
-  pkg_check_modules(GNUTLS REQUIRED IMPORTED_TARGET gnutls>=3.6.5)
+  pkg_check_modules(HIREDIS REQUIRED IMPORTED_TARGET hiredis>=0.14)
   pkg_check_modules(SECCOMP REQUIRED IMPORTED_TARGET libseccomp>=2.5)
 endif()
 

@@ -4,7 +4,7 @@ foreach(folder base det crypto transport match log client)
 endforeach()
 
 if(LOCKSTEP_SERVER)
-  foreach(folder summary matchmaker relay config storage daemon services lockstepd ctl)
+  foreach(folder summary matchmaker relay config storage cluster daemon services lockstepd ctl)
     add_subdirectory(${folder})
   endforeach()
 endif()

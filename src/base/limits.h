@@ -97,6 +97,14 @@
 #define LS_WAL_OVERDUE_NS (10 * LS_SECOND) /* one file that refuses writes for this long is left behind */
 #define LS_WAL_STUCK_NS (3 * LS_SECOND)    /* a disk that hangs or fails for this long cannot record */
 
+/* ---- A cluster ---- */
+#define LS_RELAY_ADDRESS_MAX 200             /* bytes of an advertised address, or URL */
+#define LS_RELAYS_MAX 4                      /* other relays that a client is told of */
+#define LS_COPY_MAX (64 * LS_MIB)            /* a match with a larger replay is no longer copied */
+#define LS_DELIVERY_WAIT_NS (10 * LS_MINUTE) /* for which Redis keeps an ended match whose webhook fails */
+#define LS_COPY_PIECE_SIZE                                                                                   \
+    (256 * LS_KIB) /* of a replay: in one exchange, and in memory for a store that is behind */
+
 /* ---- Client ---- */
 #define LS_SILENCE_NS (500 * LS_MS)    /* silence for this long starts a resume */
 #define LS_NEW_PATH_NS (2 * LS_SECOND) /* without an ack (plus two RTTs) before trying a new port */

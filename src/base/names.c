@@ -90,6 +90,8 @@ static const wording reasons[] = {
     [LOCKSTEP_REASON_LOBBY_LOCKED] = {"lobby_locked", "the host has locked the game"},
     [LOCKSTEP_REASON_IDLE] = {"idle", "the player kept the others waiting, and lost the seat"},
     [LOCKSTEP_REASON_REQUEUED] = {"requeued", "the player was sent to a fuller lobby"},
+    [LOCKSTEP_REASON_MOVED] = {"moved", "another relay of the cluster has the match"},
+    [LOCKSTEP_REASON_CLUSTER_UNAVAILABLE] = {"cluster_unavailable", "the relay's Redis is down or full"},
 };
 
 static const wording local_reasons[] = {

@@ -130,6 +130,7 @@ void lockstep_client_destroy(lockstep_client *client) {
     ls_session_free(&client->session);
     ls_roster_free(&client->roster);
     ls_feed_free(&client->feed);
+    ls_buffer_free(&client->relays.others);
     ls_outbox_free(&client->outbox);
     ls_buffer_free(&client->latest.value);
     ls_arena_free(&client->record_arena);

@@ -6,6 +6,7 @@
 #include "client/feed.h"
 #include "client/lead.h"
 #include "client/outbox.h"
+#include "client/relays.h"
 #include "client/roster.h"
 #include "client/search.h"
 #include "client/server_clock.h"
@@ -132,6 +133,7 @@ struct lockstep_client {
     ls_session session;
     uint32_t sessions;
     ls_attempt attempt;
+    ls_relays relays;
 
     ls_identity identity;
     uint64_t connect_timeout_ns;

@@ -39,6 +39,7 @@ static void set_time(lockstep_client *client, uint64_t now_ns) {
         uint64_t excused_ns = gap_ns - LS_SILENCE_NS;
         client->give_up_ns += client->give_up_ns == LS_NEVER ? 0 : excused_ns;
         client->new_path_ns += excused_ns;
+        client->relays.since_ns += excused_ns;
     }
     ls_outbox_date(&client->outbox, client->now_ns);
 }
@@ -75,18 +76,25 @@ static uint64_t resume_due(const lockstep_client *client) {
     return session->link.heard_ns + LS_SILENCE_NS + (session->confirmed ? 0 : session->grace_ns);
 }
 
+static uint64_t turn_due(const lockstep_client *client) {
+    bool may_turn = client->phase == LS_ACTIVE && !client->search.is_asking;
+    return may_turn ? ls_relays_due(&client->relays, client->path_is_reliable) : LS_NEVER;
+}
+
 /* ---- Receiving ---- */
 
 static bool receive_data(lockstep_client *client, ls_bytes datagram) {
     if (client->search.is_asking) {
+        client->relays.since_ns = client->now_ns;
         return ls_search_receive(client, datagram);
     }
     if (!ls_session_receive(client, datagram)) {
         return false;
     }
-    if (client->identity.searches) {
-        return true; /* that packet has sent the client back to the queue */
+    if (!client->session.open) {
+        return true; /* that packet has sent the client back to the queue, or to another relay */
     }
+    client->path_generation += ls_relays_note_packet(&client->relays, client->now_ns);
     ls_attempt_abandon(&client->attempt);
     client->last_received_ns = client->now_ns;
     if (client->reconnecting && client->phase == LS_ACTIVE) {
@@ -112,6 +120,7 @@ static void receive_cookie(lockstep_client *client, ls_bytes datagram) {
         return;
     }
     reach_step(client, STEP_HELLO);
+    ls_relays_note_answer(&client->relays, client->now_ns);
     ls_search_meet_relay(&client->search,
                          (ls_bytes){datagram.data + LS_COOKIE_DATAGRAM_MIN,
                                     datagram.size >= LS_COOKIE_DATAGRAM_SIZE ? LS_KEY_SIZE : 0});
@@ -223,6 +232,10 @@ static void run_timers(lockstep_client *client) {
     if (now_ns >= resume_due(client)) {
         start_resume(client);
     }
+    if (now_ns >= turn_due(client) && ls_relays_turn(&client->relays, now_ns)) {
+        start_resume(client);
+        client->new_path_ns = now_ns;
+    }
     if (now_ns >= client->new_path_ns) {
         client->path_generation++;
         trust_path(client);
@@ -288,7 +301,7 @@ uint64_t lockstep_client_deadline_ns(const lockstep_client *client) {
         return ls_min(due_ns, client->close_due_ns);
     }
     return ls_min(ls_min(due_ns, ls_min(resume_due(client), silence_due(client))),
-                  ls_min(ls_attempt_due(&client->attempt), ls_session_due(client)));
+                  ls_min(ls_min(ls_attempt_due(&client->attempt), turn_due(client)), ls_session_due(client)));
 }
 
 void lockstep_client_set_path(lockstep_client *client, uint64_t now_ns, lockstep_path_kind path) {
@@ -305,4 +318,8 @@ void lockstep_client_set_path(lockstep_client *client, uint64_t now_ns, lockstep
 
 uint32_t lockstep_client_path_generation(const lockstep_client *client) {
     return client->path_generation;
+}
+
+const lockstep_relay *lockstep_client_relay(const lockstep_client *client) {
+    return client->relays.current.address[0] ? &client->relays.view : NULL;
 }

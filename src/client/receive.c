@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#define REDIRECT_PAUSE_NS (100 * LS_MS)
 #define DENIALS_MAX 64 /* bounds the memory if a game makes requests and never polls */
 
 /* ---- Control records ---- */
@@ -80,6 +81,8 @@ lockstep_reason ls_client_read_control_record(lockstep_client *client, const ls_
         return ls_roster_update(&client->roster, &client->record_arena, record->body);
     case LS_RECORD(LOBBY):
         return ls_client_read_lobby(client, record->body);
+    case LS_RECORD(RELAYS):
+        return ls_relays_read(&client->relays, &client->record_arena, record->body);
     case LS_RECORD(DENIAL):
         return read_denial(client, record->body);
     case LS_RECORD(SNAPSHOT_ASK):
@@ -107,8 +110,32 @@ static lockstep_reason read_control(lockstep_client *client) {
 
 /* ---- Packets ---- */
 
+/* Returns whether the client goes on, with a new handshake. A member waits out a relay whose store is down,
+ * since its match may be running elsewhere. */
+static bool try_again(lockstep_client *client, const ls_pb_close *message) {
+    ls_relays *relays = &client->relays;
+    ls_known_relay relay;
+    bool is_moved =
+        (uint32_t)message->reason == LOCKSTEP_REASON_MOVED && ls_known_relay_read(&relay, message->relay);
+    bool waits = (uint32_t)message->reason == LOCKSTEP_REASON_CLUSTER_UNAVAILABLE && client->joined;
+    if (!is_moved && !waits) {
+        return false;
+    }
+    if (client->phase != LS_ACTIVE) {
+        ls_client_close(client, client->reason, NULL);
+        return true;
+    }
+    ls_session_free(&client->session);
+    ls_attempt_knock(&client->attempt, client->now_ns, &client->identity, &client->random);
+    /* Relays may disagree for a moment, and send a client back and forth. */
+    client->attempt.due_ns +=
+        waits ? LS_SILENCE_NS : ls_min(relays->redirects / 2 * REDIRECT_PAUSE_NS, LS_SILENCE_NS);
+    client->path_generation += is_moved && ls_relays_follow(relays, client->now_ns, &relay);
+    return true;
+}
+
 static void take_close(lockstep_client *client, const ls_pb_close *message) {
-    if (ls_search_again(client, (lockstep_reason)message->reason)) {
+    if (try_again(client, message) || ls_search_again(client, (lockstep_reason)message->reason)) {
         return;
     }
     if (message->inputs_known) {

@@ -28,6 +28,7 @@ void ls_session_open(lockstep_client *client, const ls_channel *channel, uint64_
         ls_feed_init(&client->feed);
     }
     ls_lead_forget_clock(&client->lead);
+    ls_relays_note_session(&client->relays, client->now_ns, handshake_rtt_ns);
     session->open = true;
     session->number = ++client->sessions;
     session->channel = *channel;
@@ -39,7 +40,7 @@ void ls_session_open(lockstep_client *client, const ls_channel *channel, uint64_
     session->claim.log_offset = client->feed.scanned;
     session->claim.log_checksum = client->feed.checksum;
     session->claim.snapshots = client->uses_snapshots;
-    session->claim.compact = true;
+    session->claim.compact = session->claim.follows = true;
     session->claim.input_offset = outbox->settled_offset;
     session->claim.input_sequence = client->joined ? outbox->settled + 1 : 0;
     if (client->search.answer && !client->joined) {

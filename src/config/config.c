@@ -176,6 +176,29 @@ static void check_tls(const ls_tls_files *files, const char *name, const ls_node
     }
 }
 
+static void check_cluster(const ls_config *config, const ls_node *root, ls_report *report) {
+    const ls_cluster_settings *cluster = &config->cluster;
+    const ls_node *section = ls_node_find_key(root, "cluster");
+    size_t line = section ? section->line : 0;
+    if (!ls_config_has_cluster(config)) {
+        return;
+    }
+    if (!cluster->advertise.host[0]) {
+        ls_report_add(report, line, "cluster.advertise",
+                      "missing; other relays send players here, so give the HOST:PORT at which players reach "
+                      "this relay");
+    }
+    if (config->websocket.listen.host[0] && !cluster->websocket_url[0]) {
+        ls_report_add(
+            report, line, "cluster.websocket_url",
+            "missing; other relays send browsers here, so give the URL at which they reach websocket.listen");
+    }
+    if (cluster->ca_file[0] && !cluster->redis.has_tls) {
+        ls_report_add(report, line, "cluster.ca_file",
+                      "a redis:// URL has no TLS; write rediss://, or remove this");
+    }
+}
+
 /* Where settings come from. Each source has its own report, because a line number refers to one source
  * only. */
 typedef enum source {
@@ -205,6 +228,7 @@ static void read_root(const char *folder, const ls_node *root, ls_config *config
     ls_environment_read(&(ls_reader){folder, &reports[FROM_VARIABLES]}, config);
     check_tls(&config->admin_tls, "admin", root, file.report);
     check_tls(&config->websocket.tls, "websocket", root, file.report);
+    check_cluster(config, root, file.report);
     const char *rooms = ls_environment_get(LS_ROOMS_VARIABLE);
     if (rooms) {
         read_rooms_variable(&(ls_reader){folder, &reports[FROM_ROOMS_VARIABLE]}, rooms, &config->relay);

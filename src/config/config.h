@@ -14,6 +14,8 @@
 #define LS_ORIGINS_MAX 32
 #define LS_ORIGIN_SIZE 280
 #define LS_READABLE_MAX 8
+#define LS_REDIS_PORT 6379
+#define LS_REDIS_CREDENTIAL_SIZE 256
 
 typedef enum ls_log_level {
     LS_LOG_ERROR,
@@ -87,13 +89,30 @@ typedef struct ls_websocket_settings {
     uint64_t timeout_ns;
 } ls_websocket_settings;
 
+typedef struct ls_redis_url {
+    ls_host_port address;
+    bool has_tls;
+    char user[LS_REDIS_CREDENTIAL_SIZE];
+    char password[LS_REDIS_CREDENTIAL_SIZE];
+    uint64_t database;
+} ls_redis_url;
+
+typedef struct ls_cluster_settings {
+    ls_redis_url redis;         /* an empty host: no cluster */
+    char ca_file[LS_PATH_SIZE]; /* empty: the system's trust store */
+    ls_name prefix;
+    ls_host_port advertise;
+    char websocket_url[LS_RELAY_ADDRESS_MAX + 1];
+} ls_cluster_settings;
+
 /* Paths are absolute. */
 typedef struct ls_config {
     ls_addresses listen;
     char state_dir[LS_PATH_SIZE];
     uint32_t workers;
-    uint64_t socket_buffer_size;        /* asked of the kernel, for each direction */
-    ls_secret_files token_secret_files; /* none: STATE_DIR/token.secret */
+    uint64_t socket_buffer_size;           /* asked of the kernel, for each direction */
+    ls_secret_files token_secret_files;    /* none: STATE_DIR/token.secret */
+    char ticket_secret_file[LS_PATH_SIZE]; /* empty: STATE_DIR/ticket.secret */
     uint64_t drain_timeout_ns;
     ls_host_port admin_listen;            /* an empty host: off */
     char admin_secret_file[LS_PATH_SIZE]; /* empty: STATE_DIR/admin.secret */
@@ -104,9 +123,14 @@ typedef struct ls_config {
     ls_verifier_limits verifiers;
     ls_webhook_settings webhook;
     ls_websocket_settings websocket;
+    ls_cluster_settings cluster;
     ls_retention retention;
     ls_relay_settings relay;
 } ls_config;
+
+static inline bool ls_config_has_cluster(const ls_config *config) {
+    return config->cluster.redis.address.host[0] != '\0';
+}
 
 /* What went wrong, ready to print: one mistake a line, no final newline, no control characters. */
 typedef struct ls_config_error {
@@ -122,7 +146,8 @@ bool ls_config_load(const char *path, ls_config *config, ls_config_error *error)
 
 void ls_config_free(ls_config *config);
 
-/* Every setting as YAML that loads to the same settings; equivalent files print the same bytes. */
+/* Every setting as YAML that loads to the same settings, but for the credentials of Redis; equivalent files
+ * print the same bytes. */
 void ls_config_print(const ls_config *config, FILE *out);
 
 /* Checks a reload. False if the configs differ in keys that need a restart, which `error` then names. */

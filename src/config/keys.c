@@ -41,6 +41,8 @@ const ls_key ls_keys[] = {
      .initial = "4MiB", .needs_restart = true},
     {"server.token_secret_files", &ls_type_secret_path, LIST(ls_config, token_secret_files, ls_secret_files),
      .may_be_empty = true},
+    {"server.ticket_secret_file", &ls_type_secret_path, CONFIG(ticket_secret_file), .may_be_empty = true,
+     .needs_restart = true},
     {"server.token_audience", &ls_type_label, CONFIG(relay.token_audience), .may_be_empty = true},
     {"server.max_rooms", &ls_type_whole, CONFIG(relay.max_rooms), RANGE(1, 1000000)},
     {"server.max_members", &ls_type_whole, CONFIG(relay.max_members), RANGE(1, 1000000)},
@@ -75,6 +77,14 @@ const ls_key ls_keys[] = {
     {"websocket.behind_proxy", &ls_type_flag, CONFIG(websocket.behind_proxy)},
     {"websocket.timeout", &ls_type_duration, CONFIG(websocket.timeout_ns), RANGE(100 * LS_MS, 10 * LS_MINUTE),
      .initial = "10s"},
+
+    {"cluster.redis", &ls_type_redis_url, CONFIG(cluster.redis), .may_be_empty = true, .needs_restart = true},
+    {"cluster.ca_file", &ls_type_path, CONFIG(cluster.ca_file), .may_be_empty = true, .needs_restart = true},
+    {"cluster.prefix", &ls_type_label, CONFIG(cluster.prefix), .initial = "lockstep:", .needs_restart = true},
+    {"cluster.advertise", &ls_type_public_address, CONFIG(cluster.advertise), .default_port = 7777,
+     .may_be_empty = true, .needs_restart = true},
+    {"cluster.websocket_url", &ls_type_websocket_url, CONFIG(cluster.websocket_url), .may_be_empty = true,
+     .needs_restart = true},
 
     {"log.level", &ls_type_choice, CONFIG(log_level), .choices = log_levels, .initial = "info"},
     {"log.format", &ls_type_choice, CONFIG(log_format), .choices = log_formats, .initial = "text",

@@ -93,5 +93,12 @@ bool ls_config_can_follow(const ls_config *running, const ls_config *next, ls_co
         ls_append(error->text, sizeof error->text, "%sadmin: turning TLS on or off needs a restart",
                   error->text[0] ? "\n" : "");
     }
+    const ls_redis_url *redis = &running->cluster.redis;
+    if (strcmp(redis->user, next->cluster.redis.user) != 0 ||
+        strcmp(redis->password, next->cluster.redis.password) != 0) {
+        ls_append(error->text, sizeof error->text,
+                  "%scluster.redis: changing its user or password needs a restart",
+                  error->text[0] ? "\n" : "");
+    }
     return !error->text[0];
 }

@@ -42,7 +42,11 @@ static bool read_item(const ls_reader *reader, const ls_key *key, size_t line, c
     if (problem) {
         char expected[LS_EXPECTED_SIZE];
         key->type->describe(key, expected);
-        ls_read_refuse(reader, line, key->path, value, problem, expected);
+        if (key->type->is_secret && value->kind == LS_NODE_TEXT) {
+            ls_report_add(reader->report, line, key->path, "the value %s; expected %s", problem, expected);
+        } else {
+            ls_read_refuse(reader, line, key->path, value, problem, expected);
+        }
     }
     return !problem;
 }

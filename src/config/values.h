@@ -31,6 +31,9 @@ typedef struct ls_value_type {
 
     /* A map or a list stands for its JSON, and `parse` gets that text. */
     bool takes_json;
+
+    /* An error does not quote the text. */
+    bool is_secret;
 } ls_value_type;
 
 /* values_number.c: these fill an unsigned integer or an enum of 32 or 64 bits. */
@@ -52,10 +55,15 @@ extern const ls_value_type ls_type_command;     /* ls_arguments */
 
 /* values_web.c: char arrays */
 extern const ls_value_type ls_type_url;
+extern const ls_value_type ls_type_websocket_url;
 extern const ls_value_type ls_type_origin;
 
 /* values_address.c */
 extern const ls_value_type ls_type_address; /* ls_host_port */
+
+/* values_cluster.c */
+extern const ls_value_type ls_type_redis_url;      /* ls_redis_url */
+extern const ls_value_type ls_type_public_address; /* ls_host_port */
 
 /* Prints text in YAML's double quotes. */
 void ls_value_print_text(const char *text, FILE *out);

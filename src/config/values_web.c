@@ -8,14 +8,22 @@
 
 /* ---- URLs ---- */
 
+static bool has_scheme(const char *text, const char *scheme) {
+    size_t size = strlen(scheme);
+    return strncasecmp(text, scheme, size) == 0 &&
+           (strncasecmp(text + size, "://", 3) == 0 || strncasecmp(text + size, "s://", 4) == 0);
+}
+
 static const char *parse_url(const ls_value_input *input, void *field) {
+    bool is_websocket = input->key->type == &ls_type_websocket_url;
     const char *text = input->text;
     size_t size = strlen(text);
     if (size >= input->key->size) {
         return "is too long";
     }
-    if (size > 0 && strncasecmp(text, "http://", 7) != 0 && strncasecmp(text, "https://", 8) != 0) {
-        return "does not start with http:// or https://";
+    if (size > 0 && !has_scheme(text, is_websocket ? "ws" : "http")) {
+        return is_websocket ? "does not start with ws:// or wss://"
+                            : "does not start with http:// or https://";
     }
     if (size > 0 && strcspn(strchr(text, '/') + 2, "/?#:") == 0) {
         return "has no host";
@@ -30,11 +38,14 @@ static const char *parse_url(const ls_value_input *input, void *field) {
 }
 
 static void describe_url(const ls_key *key, char out[LS_EXPECTED_SIZE]) {
-    (void)key;
-    snprintf(out, LS_EXPECTED_SIZE, "a URL such as https://backend.example/lockstep");
+    snprintf(out, LS_EXPECTED_SIZE, "a URL such as %s",
+             key->type == &ls_type_websocket_url ? "wss://relay-1.example"
+                                                 : "https://backend.example/lockstep");
 }
 
 const ls_value_type ls_type_url = {
+    .parse = parse_url, .print = ls_value_print_field, .describe = describe_url};
+const ls_value_type ls_type_websocket_url = {
     .parse = parse_url, .print = ls_value_print_field, .describe = describe_url};
 
 /* ---- Origins ---- */

@@ -1,8 +1,8 @@
 add_library(ls_daemon STATIC
-  daemon.c disk_log.c disk_monitor.c heartbeat.c listen.c load.c log.c log_format.c
+  cluster_link.c daemon.c disk_log.c disk_monitor.c heartbeat.c listen.c load.c log.c log_format.c
   notices.c packet_queue.c report.c requests.c restore.c serve.c setup.c store.c tcp_listener.c udp.c worker.c
   workers.c)
-target_link_libraries(ls_daemon PUBLIC ls_relay ls_storage PRIVATE PkgConfig::JANSSON)
+target_link_libraries(ls_daemon PUBLIC ls_cluster ls_relay ls_storage PRIVATE PkgConfig::JANSSON)
 
 add_library(ls_fetch STATIC fetch.c)
 target_link_libraries(ls_fetch PUBLIC ls_base PkgConfig::UV PRIVATE PkgConfig::CURL)

@@ -125,7 +125,8 @@ typedef struct ls_service {
     bool (*check)(const ls_config *config, ls_config_error *error);
     void (*reloaded)(void *self);
 
-    /* A copy of a shard's notice about a whole match (started, desync, settled, failed), with no `path`. */
+    /* A copy of a shard's notice about a whole match (started, desync, settled, failed, moved, fenced), with
+     * no `path`. */
     void (*notice)(void *self, const ls_notice *notice);
 
     /* Every worker has just answered, and the status is fresh. Called at least once a second, and soon after

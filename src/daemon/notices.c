@@ -62,7 +62,8 @@ static notice_message *copy_notice(const ls_notice *notice) {
 
 void ls_daemon_pass_notice(ls_daemon *daemon, const ls_notice *notice) {
     if (notice->type != LS_NOTICE_MATCH_STARTED && notice->type != LS_NOTICE_DESYNC &&
-        notice->type != LS_NOTICE_MATCH_SETTLED && notice->type != LS_NOTICE_MATCH_FAILED) {
+        notice->type != LS_NOTICE_MATCH_SETTLED && notice->type != LS_NOTICE_MATCH_FAILED &&
+        notice->type != LS_NOTICE_MATCH_MOVED && notice->type != LS_NOTICE_MATCH_FENCED) {
         return;
     }
     notice_message *copy = copy_notice(notice);

@@ -160,6 +160,7 @@ static bool run_loop(process *self, ls_config_error *error) {
     bool started = succeeded(has_monitor ? watch_signals(self) : UV_ENOMEM, error) &&
                    recover_wal(daemon, error) && succeeded(ls_workers_open(daemon), error) &&
                    ls_workers_listen(daemon, error) && open_services(daemon, error) &&
+                   (!daemon->workers->cluster || ls_cluster_link_check(daemon->workers->cluster, error)) &&
                    succeeded(ls_workers_start(daemon), error);
     if (started) {
         run_until_stopped(daemon);

@@ -3,6 +3,7 @@
 #ifndef LS_DAEMON_WORKER_H
 #define LS_DAEMON_WORKER_H
 
+#include "daemon/cluster_link.h"
 #include "daemon/load.h"
 #include "daemon/report.h"
 #include "daemon/store.h"
@@ -12,6 +13,7 @@ typedef struct ls_worker {
     ls_shard *shard;
     ls_sockets sockets;
     ls_store *store;
+    ls_cluster_link *cluster; /* NULL outside one */
     ls_packet_queue *inbound;
     ls_report report;
     ls_instant now;
@@ -48,7 +50,7 @@ void ls_worker_ask_to_stop(ls_worker *worker);
  */
 bool ls_worker_join(ls_worker *worker);
 
-/* Leaves the inbound queue open. False if the disk did not finish its jobs in time. */
+/* Leaves the inbound queue open. False if the disk or Redis did not finish its jobs in time. */
 bool ls_worker_close(ls_worker *worker, uint64_t timeout_ns);
 
 /* For the main thread, until it asks the worker to stop. */

@@ -28,6 +28,10 @@ int ls_workers_open(ls_daemon *daemon) {
             ls_shard_set_partition(worker->shard,
                                    (ls_partition){i, count, &daemon->occupancy, daemon->matchmaker});
         }
+        if (!error && ls_config_has_cluster(&daemon->setup->config)) {
+            worker->cluster = ls_cluster_link_open(worker, &daemon->setup->config.cluster);
+            error = worker->cluster ? 0 : UV_ENOMEM;
+        }
     }
     return error;
 }

@@ -246,6 +246,7 @@ bool ls_checkpoint_write(const ls_match *match, const ls_commit_log *log, ls_ins
     out.message = (ls_pb_checkpoint)LS_PB_INIT(CHECKPOINT);
     out.message.unix_ms = now.unix_ns / LS_MS;
     out.message.start = ls_pb_bytes(match->start.data, file->has_start ? 0 : match->start.size);
+    out.message.epoch = log->copy.epoch;
     set_scalars(&out.message, match);
     add_seek_points(&out, log, file->seek_points);
     add_seats(&out, match);

@@ -36,6 +36,7 @@ void ls_commit_log_free(ls_commit_log *log) {
     ls_buffer_free(&log->block);
     ls_buffer_free(&log->delay.steps);
     ls_input_history_free(&log->history);
+    ls_copy_give_up(&log->copy);
 }
 
 /* ---- Writing ---- */
@@ -69,11 +70,31 @@ static ls_wal_entry entry_for(const ls_commit_log *log, ls_wal_target target, ui
 }
 
 void ls_commit_log_remove_state(ls_commit_log *log, ls_wal *wal, uint64_t now_ns) {
+    ls_copy_give_up(&log->copy);
     if (log->has_state_file) {
         ls_wal_entry removal = entry_for(log, LS_TARGET_STATE, 0, &(ls_buffer){0}, true);
         ls_wal_remove(wal, now_ns, &removal);
         log->has_state_file = false;
         log->lsn = ls_wal_end(wal);
+    }
+}
+
+bool ls_commit_log_write_replay(ls_commit_log *log, ls_wal *wal, uint64_t now_ns, ls_bytes replay) {
+    for (size_t at = 0; at < log->replay_size; at += LS_COPY_PIECE_SIZE) {
+        ls_wal_entry entry = entry_for(log, LS_TARGET_REPLAY, at, &(ls_buffer){0}, at == 0);
+        entry.data = (ls_bytes){replay.data + at, (size_t)ls_min(log->replay_size - at, LS_COPY_PIECE_SIZE)};
+        if (!ls_wal_append(wal, now_ns, &entry, 1)) {
+            return false;
+        }
+    }
+    log->file_lsn = log->copy.start_lsn = ls_wal_request(wal, ls_wal_end(wal), LS_JOB_APPLY).lsn;
+    return true;
+}
+
+void ls_commit_log_remove_replay(const ls_commit_log *log, ls_wal *wal, uint64_t now_ns) {
+    ls_wal_entry removal = entry_for(log, LS_TARGET_REPLAY, 0, &(ls_buffer){0}, true);
+    if (log->replay_size > 0) {
+        ls_wal_append(wal, now_ns, &removal, 1);
     }
 }
 
@@ -115,6 +136,9 @@ static bool write_transaction(ls_commit_log *log, const ls_match *match, ls_wal 
     }
     if (!ls_wal_append(wal, now.ns, entries, count)) {
         return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        ls_copy_follow(&log->copy, &entries[i], log->lsn);
     }
     ls_seek_point *last = point_at(log, point_count(log) - 1);
     log->lsn = ls_wal_end(wal);

@@ -6,6 +6,7 @@
 #define LS_LOG_COMMIT_LOG_H
 
 #include "base/instant.h"
+#include "log/copy.h"
 #include "log/delay.h"
 #include "log/frame_index.h"
 #include "log/wal.h"
@@ -59,6 +60,8 @@ typedef struct ls_commit_log {
     ls_state_progress state_file;
     uint64_t restored_offset; /* the end of the log that an earlier process left */
     char name[LS_STEM_SIZE];  /* of the match's files; it sorts by the match's age */
+    uint64_t file_lsn;        /* the replay of an inherited match can be read back once this is applied */
+    ls_copy copy;
     ls_frame_index frame_index;
 } ls_commit_log;
 
@@ -98,6 +101,10 @@ bool ls_commit_log_advance(ls_commit_log *log, const ls_wal *wal, uint64_t now_n
 
 /* After this the match cannot be restored. */
 void ls_commit_log_remove_state(ls_commit_log *log, ls_wal *wal, uint64_t now_ns);
+
+/* For a match that has come from another relay, or gone to one. The first gives false if out of memory. */
+bool ls_commit_log_write_replay(ls_commit_log *log, ls_wal *wal, uint64_t now_ns, ls_bytes replay);
+void ls_commit_log_remove_replay(const ls_commit_log *log, ls_wal *wal, uint64_t now_ns);
 
 /* What a spectator may see. */
 static inline ls_log_position ls_commit_log_delayed(const ls_commit_log *log) {

@@ -412,6 +412,7 @@ ls_restore_result ls_recover(ls_recovery *recovery, ls_commit_log *log) {
     if (result) {
         return result;
     }
+    log->copy.epoch = ls_max(log->copy.epoch, checkpoint->epoch);
     ls_frame_index_add(&log->frame_index, recovery->match->frames, log->tail.end);
     ls_decompressor decompressor = {0};
     result = apply_later_frames(recovery, log, &decompressor);
@@ -420,6 +421,7 @@ ls_restore_result ls_recover(ls_recovery *recovery, ls_commit_log *log) {
     snprintf(log->name, sizeof log->name, "%s", recovery->saved->name);
     log->is_recorded = log->has_state_file = log->has_stale_bytes = true;
     log->state_file.has_end = recovery->match->phase == LS_ENDED;
+    log->copy.replay_start = log->replay_size;
     log->restored_offset = log->submitted_offset = log->tail.end;
     log->committed = (ls_log_position){log->tail.end, recovery->match->frames};
     ls_delay_add(&log->delay, recovery->now.ns, log->committed, 0);

@@ -20,7 +20,7 @@ static const uint64_t intervals_ns[LS_WAL_STAGES] = {
     [LS_JOB_SYNC] = LS_WAL_SYNC_NS, [LS_JOB_APPLY] = LS_WAL_APPLY_NS};
 
 void ls_wal_init(ls_wal *wal) {
-    *wal = (ls_wal){.writing_since_ns = LS_NEVER, .queued_since_ns = LS_NEVER};
+    *wal = (ls_wal){.gate = LS_NEVER, .writing_since_ns = LS_NEVER, .queued_since_ns = LS_NEVER};
     for (size_t i = 0; i < LS_WAL_STAGES; i++) {
         wal->stages[i].trying_since_ns = LS_NEVER;
     }

@@ -41,6 +41,8 @@ typedef struct ls_wal {
     ls_buffer segments;         /* uint64_t: the first LSN of each that is not retired */
     uint64_t segment_closes_ns; /* from then on, an append starts a new segment */
     ls_wal_stage stages[LS_WAL_STAGES];
+    uint64_t gate; /* no barrier beyond this LSN is passed; a cluster holds it back until its store has the
+                      bytes */
     bool is_behind;
     bool is_write_last;        /* the write under way took all that there was */
     uint64_t writing_since_ns; /* when the oldest uncommitted byte in that write was appended, or LS_NEVER */
@@ -66,7 +68,7 @@ static inline uint64_t ls_wal_end(const ls_wal *wal) {
 }
 
 static inline bool ls_wal_has_passed(const ls_wal *wal, ls_barrier barrier) {
-    return wal->stages[barrier.stage].passed >= barrier.lsn;
+    return wal->stages[barrier.stage].passed >= barrier.lsn && wal->gate >= barrier.lsn;
 }
 
 /* Hurries the stages up to the barrier, which would otherwise keep to their intervals. Returns it. */

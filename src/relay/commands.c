@@ -5,6 +5,8 @@
 #include "base/crc32.h"
 #include "match/requests.h"
 #include "relay/answer.h"
+#include "relay/cluster/quorum.h"
+#include "relay/cluster/succession.h"
 #include "relay/session/cursor.h"
 #include "relay/session/directory.h"
 #include "relay/session/numbers.h"
@@ -172,7 +174,21 @@ static ls_answer put_input(ls_room *room, const ls_command *command) {
 
 /* ---- Finding the match ---- */
 
+static ls_answer move(ls_room *room, const char *relay) {
+    const ls_cluster *cluster = room->shard->cluster;
+    if (cluster && relay && strcmp(relay, cluster->self.relay.address) == 0) {
+        return done_if(room, false);
+    }
+    const char *problem = ls_succession_give(room, relay);
+    ls_answer answer = problem ? ls_answer_failure(LS_COMMAND_WRONG_PHASE, "%s", problem) : (ls_answer){0};
+    memcpy(answer.match_id, room->match->origin.id, sizeof answer.match_id);
+    return answer;
+}
+
 static ls_answer carry_out(ls_room *room, const ls_command *command) {
+    if (ls_quorum_holds(room)) {
+        return ls_answer_failure(LS_COMMAND_TRY_LATER, "the match is changing hands, or may have");
+    }
     switch (command->type) {
     case LS_COMMAND_START:
         return start(room);
@@ -186,6 +202,8 @@ static ls_answer carry_out(ls_room *room, const ls_command *command) {
         return kick(room, command);
     case LS_COMMAND_END:
         return end(room);
+    case LS_COMMAND_MOVE:
+        return move(room, command->relay);
     case LS_COMMAND_INPUT:
         return put_input(room, command);
     default:
@@ -219,13 +237,20 @@ void ls_shard_reconfigure(ls_shard *shard, const ls_relay_settings *settings, co
 void ls_shard_drain(ls_shard *shard, ls_instant now) {
     ls_shard_set_time(shard, now);
     shard->is_draining = true;
+    if (shard->cluster) {
+        shard->cluster->survey_ns = 0; /* so that no more matches are sent here */
+        shard->cluster->has_news = true;
+    }
     /* Backwards, since a lobby that closes leaves the directory. */
     for (size_t left = shard->rooms.count; left > 0; left--) {
         ls_room *room = ls_directory_at(shard, left - 1);
         const ls_match *match = room->match;
         bool is_chosen = match->origin.roster || (match->settings.access == LS_ACCESS_TOKEN &&
                                                   match->player_count > 0 && !ls_match_has_queue(match));
-        if (room->phase == LS_LOBBY && !is_chosen) {
+        bool may_move = room->log.copy.state.size > 0 && ls_cluster_choose(shard, match->origin.room, NULL);
+        if (room->ownership.state == LS_HEIR) {
+            ls_succession_lose(room);
+        } else if (room->phase == LS_LOBBY && !is_chosen && !may_move && room->ownership.state != LS_TAKING) {
             ls_phases_close(room, LOCKSTEP_REASON_DRAINING);
         }
     }

@@ -15,7 +15,7 @@ typedef enum ls_command_status {
     LS_COMMAND_INVALID,
     LS_COMMAND_DRAINING,
     LS_COMMAND_SERVER_FULL,
-    LS_COMMAND_TRY_LATER, /* the queue of the server's inputs is full */
+    LS_COMMAND_TRY_LATER, /* the queue of the server's inputs is full, or the match is changing hands */
     LS_COMMAND_OUT_OF_MEMORY,
     LS_COMMAND_STATUS_COUNT
 } ls_command_status;
@@ -58,7 +58,8 @@ typedef enum ls_command_type {
     LS_COMMAND_SPEED, /* any that the protocol allows, and members cannot change one outside the room's range
                        */
     LS_COMMAND_KICK,
-    LS_COMMAND_END, /* a match with LOCKSTEP_END_OPERATOR, a lobby with LOCKSTEP_REASON_LOBBY_CLOSED */
+    LS_COMMAND_END,  /* a match with LOCKSTEP_END_OPERATOR, a lobby with LOCKSTEP_REASON_LOBBY_CLOSED */
+    LS_COMMAND_MOVE, /* starts to hand the match to another relay of the cluster */
     LS_COMMAND_INPUT
 } ls_command_type;
 
@@ -72,7 +73,8 @@ typedef struct ls_command {
     const char *player;      /* whom to kick; NULL for whoever has `seat` */
     const ls_role *role;     /* of `player`; NULL for any, if the name is only one person's */
     uint32_t seat;
-    ls_bytes input; /* for seat 255; up to LOCKSTEP_INPUT_MAX */
+    const char *relay; /* the address to move to; NULL for any */
+    ls_bytes input;    /* for seat 255; up to LOCKSTEP_INPUT_MAX */
     /* NULL, or a label. An input with one of the match's last LS_INPUT_KEYS_MAX keys is a repeat, even after
      * the end; if its bytes differ it is invalid. */
     const char *key;
@@ -87,7 +89,8 @@ ls_answer ls_shard_command(ls_shard *shard, ls_instant now, const ls_command *co
 void ls_shard_reconfigure(ls_shard *shard, const ls_relay_settings *settings, const ls_secrets *secrets);
 
 /* From now on nothing opens a lobby. Those whose players a backend chose (by tokens, or through
- * ls_shard_create_room) may still start; the others close with LOCKSTEP_REASON_DRAINING. */
+ * ls_shard_create_room) may still start; the others close with LOCKSTEP_REASON_DRAINING. In a cluster,
+ * lobbies and matches move to other relays instead, if they can. */
 void ls_shard_drain(ls_shard *shard, ls_instant now);
 
 /* Whether it drains, every match is settled, and no connected member is still owed frames. */

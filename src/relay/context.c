@@ -3,8 +3,11 @@
 #include <sodium.h>
 #include <string.h>
 
+#include "relay/cluster/node.h"
+
 uint64_t ls_shard_deadline(const ls_shard *shard) {
     uint64_t due_ns = ls_wal_deadline(&shard->wal, shard->settings->write_deadline_ns);
+    due_ns = shard->cluster ? ls_min(due_ns, ls_cluster_deadline(shard)) : due_ns;
     for (size_t kind = 0; kind < LS_TIMER_KINDS && !shard->is_stopping; kind++) {
         due_ns = ls_min(due_ns, ls_timers_next(&shard->timers[kind]));
     }

@@ -8,12 +8,13 @@
 #include "base/map.h"
 #include "base/timers.h"
 #include "match/frame.h"
-#include "relay/shard.h"
+#include "relay/cluster.h"
 
 #define LS_ADDRESS_BUDGETS 1024
 #define LS_GUESS_BUDGETS 4096
 #define LS_SHORT_KEY_SIZE 16
 
+typedef struct ls_cluster ls_cluster;
 typedef struct ls_connection ls_connection;
 typedef struct ls_member ls_member;
 typedef struct ls_room ls_room;
@@ -42,6 +43,8 @@ struct ls_shard {
     ls_wal wal;
     uint64_t flush_lsn;
     ls_list waiting_rooms; /* those with a commit or a notice behind a barrier */
+
+    ls_cluster *cluster; /* NULL outside one */
 
     /* net/ */
     uint8_t cookie_key[LS_SHORT_KEY_SIZE];
@@ -87,6 +90,7 @@ struct ls_shard {
     size_t spent_records; /* in their file; 0 if the next write must be of the whole file */
     uint64_t spent_size;
     bool has_unsaved_spent;
+    ls_list unshared_spent; /* those that the cluster's store may lack */
 
     /* Scratch, so that the steady state allocates nothing. */
     ls_arena packet_arena;

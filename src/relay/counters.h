@@ -8,7 +8,7 @@
 #include "transport/datagram.h"
 
 #define LS_END_CAUSE_COUNT (LOCKSTEP_END_OPERATOR + 1)
-#define LS_WIRE_REASON_COUNT (LOCKSTEP_REASON_REQUEUED + 1)
+#define LS_WIRE_REASON_COUNT (LOCKSTEP_REASON_CLUSTER_UNAVAILABLE + 1)
 #define LS_SEARCH_KIND_COUNT (LOCKSTEP_SEARCH_LIST + 1)
 
 typedef struct ls_relay_counters {
@@ -26,6 +26,10 @@ typedef struct ls_relay_counters {
     uint64_t unrecorded; /* matches whose recording was given up */
     uint64_t searches[LS_SEARCH_KIND_COUNT];
     uint64_t requeued; /* players who were sent to a fuller lobby */
+    uint64_t moved;    /* matches that were handed to another relay */
+    uint64_t taken;    /* matches that came from one, by a move or a takeover */
+    uint64_t fenced;   /* matches that another relay turned out to have taken over */
+    uint64_t store_failures;
 
     ls_histogram input_lateness; /* frames from an input's client_frame to the frame that holds it */
     ls_histogram tick_lateness;  /* nanoseconds */
@@ -41,9 +45,11 @@ typedef struct ls_relay_counters {
     uint64_t places;     /* members of ended matches too: what max_members limits */
     uint64_t waiting;    /* players in the lobbies that strangers may join */
     uint64_t connections;
-    uint64_t backlog_size;  /* bytes of the write-ahead log that are not yet in their files */
-    uint64_t exposed_size;  /* bytes that members may have seen, and that the kernel does not have yet */
-    uint64_t stuck_workers; /* 1 if the write-ahead log gets nowhere */
+    uint64_t backlog_size;   /* bytes of the write-ahead log that are not yet in their files */
+    uint64_t exposed_size;   /* bytes that members may have seen, and that the kernel does not have yet */
+    uint64_t stuck_workers;  /* 1 if the write-ahead log gets nowhere */
+    uint64_t copy_lag_size;  /* bytes of matches that the cluster's store lacks */
+    uint64_t behind_workers; /* 1 if frames do not wait for that store */
 } ls_relay_counters;
 
 extern const ls_bounds ls_input_lateness_bounds;

@@ -1,4 +1,8 @@
 /* Brings back what an earlier process left: spent rooms, and a room for each saved match. */
+#include "relay/restore.h"
+
+#include <string.h>
+
 #include "relay/session/directory.h"
 #include "relay/session/phases.h"
 #include "relay/session/seating.h"
@@ -35,11 +39,18 @@ static ls_restore_result check_origin(const ls_shard *shard, const ls_match_orig
     return ls_directory_by_id_or_closed(shard, origin->id) ? LS_RESTORE_DAMAGED : LS_RESTORED;
 }
 
-ls_restore_result ls_shard_restore(ls_shard *shard, ls_instant now, const ls_saved_match *saved) {
-    ls_shard_set_time(shard, now);
+/* A copy must be the match that it is stored as, since its name becomes that of files. */
+static ls_restore_result check_copy(const ls_room *room, const ls_saved_match *saved, const uint8_t *id) {
+    bool is_as_named = memcmp(room->match->origin.id, id, LOCKSTEP_MATCH_ID_SIZE) == 0 &&
+                       strcmp(room->log.name, saved->name) == 0;
+    return is_as_named ? LS_RESTORED : LS_RESTORE_DAMAGED;
+}
+
+ls_restore_result ls_restore(ls_shard *shard, const ls_saved_match *saved, const uint8_t *inherited_id,
+                             ls_room **restored) {
     ls_recovery recovery = {.saved = saved,
                             .arena = &shard->record_arena,
-                            .now = now,
+                            .now = shard->now,
                             .write_deadline_ns = shard->settings->write_deadline_ns};
     ls_restore_result result = ls_recover_origin(&recovery);
     result = result ? result : check_origin(shard, &recovery.match->origin);
@@ -55,10 +66,24 @@ ls_restore_result ls_shard_restore(ls_shard *shard, ls_instant now, const ls_sav
     if (!room) {
         return LS_RESTORE_NO_MEMORY;
     }
-    result = ls_recover(&recovery, &room->log);
+    room->ownership.state = inherited_id ? LS_HEIR : shard->cluster ? LS_UNVERIFIED : LS_OWNED;
+    room->ownership.was_copied = shard->cluster != NULL;
+    result = inherited_id ? check_copy(room, saved, inherited_id) : LS_RESTORED;
+    result = result ? result : ls_recover(&recovery, &room->log);
+    room->log.has_state_file &= !inherited_id;
+    if (!result && inherited_id && room->match->phase != LS_ENDED &&
+        ls_directory_by_name(shard, room->match->origin.room)) {
+        result = LS_RESTORE_ELSEWHERE; /* a store that was wiped can let one name have two matches */
+    }
     result = result || revive(room, saved->shutdown) ? result : LS_RESTORE_NO_MEMORY;
     if (result) {
         ls_phases_discard(room);
     }
+    *restored = result ? NULL : room;
     return result;
+}
+
+ls_restore_result ls_shard_restore(ls_shard *shard, ls_instant now, const ls_saved_match *saved) {
+    ls_shard_set_time(shard, now);
+    return ls_restore(shard, saved, NULL, &(ls_room *){NULL});
 }

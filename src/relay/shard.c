@@ -4,6 +4,9 @@
 #include <string.h>
 
 #include "crypto/relay_key.h"
+#include "relay/cluster/copies.h"
+#include "relay/cluster/exchange.h"
+#include "relay/cluster/succession.h"
 #include "relay/net/handshake.h"
 #include "relay/prefetch.h"
 #include "relay/session/admission.h"
@@ -33,7 +36,8 @@ ls_shard *ls_shard_create(const ls_relay_settings *settings, const ls_secrets *s
     ls_relay_key_derive((ls_bytes){secrets->ticket.text, secrets->ticket.size}, &shard->relay_key);
     ls_wal_init(&shard->wal);
     ls_list *lists[] = {&shard->waiting_rooms, &shard->unclaimed, &shard->closing,
-                        &shard->held_closes,   &shard->ended,     &shard->spent_order};
+                        &shard->held_closes,   &shard->ended,     &shard->spent_order,
+                        &shard->unshared_spent};
     for (size_t i = 0; i < LS_COUNT(lists); i++) {
         ls_list_init(lists[i]);
     }
@@ -57,6 +61,7 @@ void ls_shard_destroy(ls_shard *shard) {
     for (ls_connection *connection = NULL; (connection = ls_map_any(&shard->connections, &cursor));) {
         ls_connection_destroy(connection);
     }
+    ls_exchange_free(shard);
     ls_matchmaker_destroy(shard->own_matchmaker);
     ls_spent_free(shard);
     ls_wal_free(&shard->wal);
@@ -102,6 +107,8 @@ ls_relay_counters ls_shard_counters(const ls_shard *shard) {
     counters.backlog_size = ls_wal_backlog(&shard->wal);
     counters.exposed_size = ls_wal_exposure(&shard->wal);
     counters.stuck_workers = ls_wal_is_stuck(&shard->wal, shard->now.ns);
+    counters.copy_lag_size = shard->cluster ? ls_copies_lag(shard) : 0;
+    counters.behind_workers = ls_cluster_is_behind(shard);
     return counters;
 }
 
@@ -186,6 +193,7 @@ static void run_wal(ls_shard *shard) {
     ls_wal *wal = &shard->wal;
     uint64_t deadline_ns = shard->settings->write_deadline_ns;
     uint64_t committed = wal->stages[LS_JOB_WRITE].passed;
+    uint64_t gate = wal->gate;
     ls_job job;
     ls_wal_watch(wal, shard->now.ns, deadline_ns);
     while (ls_wal_next_job(wal, shard->now.ns, &job)) {
@@ -193,7 +201,8 @@ static void run_wal(ls_shard *shard) {
             ls_wal_complete(wal, shard->now.ns, deadline_ns, job.type, false);
         }
     }
-    if (wal->stages[LS_JOB_WRITE].passed != committed) {
+    ls_exchange_run(shard);
+    if (wal->stages[LS_JOB_WRITE].passed != committed || wal->gate != gate) {
         release_barriers(shard);
     }
 }
@@ -206,6 +215,10 @@ void ls_shard_complete(ls_shard *shard, ls_instant now, const ls_job *job, bool 
         return;
     }
     ls_room *room = ls_directory_by_id(shard, job->match_id);
+    if (room && job->tag == 0) {
+        ls_copies_take_read(room, job, succeeded);
+        return;
+    }
     ls_member *member = room ? ls_cursor_complete(room, job, succeeded) : NULL;
     if (member) {
         ls_fanout_serve(member);
@@ -216,6 +229,8 @@ void ls_shard_acknowledge(ls_shard *shard, const uint8_t match_id[LOCKSTEP_MATCH
     ls_room *room = ls_directory_by_id_or_closed(shard, match_id);
     if (room) {
         room->awaits_acknowledgement = false;
+        ls_copy_give_up(&room->log.copy); /* no other relay has to announce its end any more */
+        ls_cluster_touch(room, false);
         ls_room_wake(room);
     }
 }
@@ -226,6 +241,24 @@ void ls_shard_flush(ls_shard *shard) {
 
 bool ls_shard_is_flushed(const ls_shard *shard) {
     return ls_wal_has_passed(&shard->wal, (ls_barrier){shard->flush_lsn, LS_JOB_RETIRE});
+}
+
+/* ---- A cluster ---- */
+
+void ls_shard_exchanged(ls_shard *shard, ls_instant now, const ls_bytes *reply) {
+    ls_shard_set_time(shard, now);
+    ls_exchange_finish(shard, reply);
+    release_barriers(shard);
+}
+
+void ls_shard_probed(ls_shard *shard, ls_instant now, const char *address) {
+    ls_shard_set_time(shard, now);
+    ls_succession_probed(shard, address);
+}
+
+ls_whereabouts ls_shard_locate(ls_shard *shard, ls_instant now, ls_inquiry *inquiry) {
+    ls_shard_set_time(shard, now);
+    return ls_inquire(shard, inquiry);
 }
 
 /* ---- Time ---- */

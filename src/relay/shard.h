@@ -39,7 +39,10 @@ typedef enum ls_notice_type {
     LS_NOTICE_RECONNECTED,
     LS_NOTICE_LEFT,
     LS_NOTICE_MATCH_RESTORED,
-    LS_NOTICE_UNRECORDED, /* `detail` says why */
+    LS_NOTICE_UNRECORDED,   /* `detail` says why */
+    LS_NOTICE_MATCH_MOVED,  /* to the relay in `detail` */
+    LS_NOTICE_MATCH_TAKEN,  /* from the relay in `detail`, which may be empty */
+    LS_NOTICE_MATCH_FENCED, /* another relay has taken it over */
 
     /* The rest may become webhooks. Each comes only once what it tells of would outlast a power cut. */
     LS_NOTICE_MATCH_STARTED,

@@ -31,6 +31,8 @@ typedef Lockstep__Wire__Message ls_pb_message;
 typedef Lockstep__Wire__Packet ls_pb_packet;
 typedef Lockstep__Wire__Player ls_pb_player;
 typedef Lockstep__Wire__Receipt ls_pb_ack;
+typedef Lockstep__Wire__Relay ls_pb_relay;
+typedef Lockstep__Wire__Relays ls_pb_relays;
 typedef Lockstep__Wire__Report ls_pb_report;
 typedef Lockstep__Wire__Request ls_pb_request;
 typedef Lockstep__Wire__Result ls_pb_result;

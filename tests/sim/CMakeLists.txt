@@ -1,8 +1,12 @@
+pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.1) # the version that Redis has
+
 add_library(sim STATIC
-  contract.c contract_operator.c contract_privacy.c contract_replay.c contract_votes.c disk.c file_system.c
+  cluster.c store.c contract.c contract_cluster.c
+  contract_operator.c contract_privacy.c contract_replay.c contract_votes.c disk.c file_system.c
   game.c joining.c operator.c pipe.c player.c recorded_play.c recordings.c searching.c ticks.c world.c)
 target_include_directories(sim PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(sim PUBLIC ls_relay ls_predict ls_storage PkgConfig::CMOCKA PRIVATE bench_inputs)
+target_link_libraries(sim PUBLIC ls_relay ls_predict ls_storage PkgConfig::CMOCKA PkgConfig::LUA PRIVATE bench_inputs)
+target_compile_definitions(sim PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 foreach(name compression delivery delay disk recovery restart schedule)
   lockstep_test(sim_${name} SOURCES test_${name}.c USES sim)
@@ -14,7 +18,7 @@ target_link_options(sim_allocator INTERFACE LINKER:--wrap=malloc LINKER:--wrap=c
 
 lockstep_test(sim_memory SOURCES test_memory.c USES sim_allocator)
 
-lockstep_test(sim_random SOURCES test_random.c cipher.c scenario.c scenario_meddler.c scenario_operator.c
+lockstep_test(sim_random SOURCES test_random.c cipher.c scenario.c scenario_cluster.c scenario_meddler.c scenario_operator.c
   scenario_queue.c USES sim_allocator)
 target_link_options(test_sim_random PRIVATE LINKER:--wrap=ls_noise_encrypt LINKER:--wrap=ls_noise_decrypt)
 target_link_libraries(test_sim_delay PRIVATE m)

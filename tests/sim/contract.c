@@ -72,7 +72,7 @@ static sim_history *find_history(sim_world *world, const lockstep_match *match, 
     memcpy(history->id, match->id, sizeof history->id);
     history->speed = LOCKSTEP_SPEED_NORMAL;
     history->connected = match->player_count;
-    history->recording = settings->record ? sim_recording_of(world, match->id) : NULL;
+    history->recording = settings->record && !world->cluster ? sim_recording_of(world, match->id) : NULL;
     size_t expected = ledger->roster.size ? LS_ITEM_COUNT(&ledger->roster, ls_reservation) : match->seats;
     size_t fewest = settings->min_players ? ls_min(settings->min_players, expected) : expected;
     bool has_queue = settings->queue[0]; /* whose hosts start early */

@@ -10,6 +10,7 @@
 typedef struct promise {
     ls_answer answer;
     ls_command_type type;
+    const ls_shard *relay;
     sim_ledger *ledger;
     uint32_t pace_commands; /* a later pause or resume outdates it */
 } promise;
@@ -137,7 +138,7 @@ void sim_check_command(sim_world *world, const ls_command *command, const ls_ans
         ledger->pace_commands++;
         ledger->is_pause_kept = false;
     }
-    promise made = {*answer, command->type, ledger, ledger->pace_commands};
+    promise made = {*answer, command->type, world->relay, ledger, ledger->pace_commands};
     SIM_CHECK(world, ls_buffer_append(&world->promises, &made, sizeof made));
     sim_collect_answers(world);
 }
@@ -147,9 +148,12 @@ void sim_collect_answers(sim_world *world) {
     size_t left = 0;
     for (size_t i = 0; i < LS_ITEM_COUNT(&world->promises, promise); i++) {
         sim_ledger *ledger = promises[i].ledger;
-        if (!ls_shard_is_durable(world->relay, &promises[i].answer)) {
+        if (!ls_shard_is_durable(promises[i].relay, &promises[i].answer)) {
             promises[left++] = promises[i];
             continue;
+        }
+        if (world->cluster && sim_lineage_of(world, ledger->id)->is_exposed) {
+            continue; /* only one disk has it */
         }
         ledger->inputs_kept = ls_max(ledger->inputs_kept, promises[i].answer.sequence);
         ledger->is_end_kept |= promises[i].type == LS_COMMAND_END;
@@ -157,6 +161,15 @@ void sim_collect_answers(sim_world *world) {
             promises[i].type == LS_COMMAND_PAUSE && promises[i].pace_commands == ledger->pace_commands;
     }
     world->promises.size = left * sizeof(promise);
+}
+
+void sim_forget_promises(sim_world *world, const ls_shard *relay, const sim_ledger *ledger) {
+    for (size_t i = LS_ITEM_COUNT(&world->promises, promise); i-- > 0;) {
+        const promise *each = &LS_ITEMS(&world->promises, promise)[i];
+        if (each->relay == relay || each->ledger == ledger) {
+            ls_buffer_remove(&world->promises, i, sizeof(promise));
+        }
+    }
 }
 
 void sim_forget_answers(sim_world *world) {

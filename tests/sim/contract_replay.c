@@ -91,6 +91,9 @@ void sim_check_replay(const sim_world *world, const sim_history *history) {
         SIM_CHECK(world, !recording || recording->replay.bytes.size + recording->state.bytes.size == 0);
         return;
     }
+    if (world->cluster && (!recording || history->ledger->is_tampered_with)) {
+        return; /* only a settled match's replay is kept */
+    }
     SIM_CHECK(world, recording);
     reading self = {.world = world, .history = history};
     ls_bytes rest = sim_file_bytes(&recording->replay);

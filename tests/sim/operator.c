@@ -21,7 +21,7 @@ ls_answer sim_create_room(sim_world *world, ls_create_request order) {
 }
 
 ls_answer sim_command(sim_world *world, ls_command command) {
-    static const char *const verbs[] = {"start", "pause", "resume", "speed", "kick", "end", "input"};
+    static const char *const verbs[] = {"start", "pause", "resume", "speed", "kick", "end", "move", "input"};
     world->in_product = true;
     ls_answer answer = answered(world, command.room, verbs[command.type],
                                 ls_shard_command(world->relay, sim_instant(world), &command));

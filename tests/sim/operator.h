@@ -84,6 +84,10 @@ void sim_check_state_may_go(const sim_world *world, const sim_recording *recordi
 
 /* When a process is gone, and when the next has restored what it left. */
 void sim_forget_answers(sim_world *world);
+
+/* In a cluster: the answers that this relay holds back, or those about this match, will never be given. */
+void sim_forget_promises(sim_world *world, const ls_shard *relay, const sim_ledger *ledger);
+
 void sim_check_promises(const sim_world *world);
 
 /* That the list, the views and the counters tell one story. */

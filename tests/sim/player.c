@@ -254,6 +254,13 @@ static void read_all(sim_player *player) {
     sim_world *world = player->world;
     const lockstep_event *event = NULL;
     receive_all(player);
+    if (sim_has_dead_frames(world)) {
+        while ((event = lockstep_client_poll(player->client))) {
+            player->closed |= event->type == LOCKSTEP_EVENT_CLOSED;
+            player->reason = event->reason;
+        }
+        return;
+    }
     do {
         bool is_predicted = sim_ticks_predict(player);
         for (const lockstep_frame *frame = NULL; !is_predicted && (frame = next_frame(player));) {

@@ -423,6 +423,10 @@ static void disturb_machine(sim_world *world) {
 
 /* Sometimes the next process dies too, while it restores. */
 static void restart_server(sim_world *world) {
+    if (world->cluster) {
+        scenario_disturb_cluster(world);
+        return;
+    }
     for (bool again = true; again;) {
         uint64_t kind = below(world, 20);
         (kind < 2 ? sim_cut_power : kind < 7 ? sim_stop_server : sim_kill_server)(world);
@@ -471,6 +475,8 @@ void scenario_disturb(sim_world *world) {
     uint64_t kind = below(world, 100);
     if (has_queue(world) && (chance(world, 0.3) || (!player->room[0] && kind >= 11 && kind < 22))) {
         scenario_search(world);
+    } else if (world->cluster && (kind < 11 || chance(world, 0.1))) {
+        scenario_disturb_cluster(world);
     } else if (kind < 2) {
         sim_stall(world, skewed(world, 8 * LS_SECOND));
     } else if (kind < 7) {

@@ -64,6 +64,11 @@ void scenario_meddle(sim_world *world);
 /* After a scenario. Returns how many were sent again. */
 uint64_t scenario_forget_overheard(void);
 
+/* ---- scenario_cluster.c ---- */
+
+/* One fault of a relay, the network or the store; or a move; or the end of all faults. */
+void scenario_disturb_cluster(sim_world *world);
+
 /* ---- scenario_queue.c ---- */
 
 /* A queue with random settings, and its first players. */

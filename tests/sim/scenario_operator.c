@@ -79,7 +79,10 @@ void scenario_operate(sim_world *world) {
     /* Several at once, so that they meet in one frame and on the way to the disk. */
     do {
         uint64_t kind = below(world, 50);
-        if (kind == 0) {
+        if (!sim_focus(world, room, kind < 12) || sim_has_dead_frames(world)) {
+            return;
+        }
+        if (kind == 0 && !world->cluster) {
             sim_drain_server(world);
         } else if (kind == 1 && chance(world, 0.5)) {
             ls_shard_set_load(world->relay, chance(world, 0.5) ? 1000 : 0);
@@ -93,11 +96,24 @@ void scenario_operate(sim_world *world) {
     } while (chance(world, 0.6));
 }
 
-void scenario_steer_all(sim_world *world, ls_command_type type) {
+static void steer_relay(sim_world *world, ls_command_type type) {
     ls_room_view views[64];
     ls_room_page page = {.rooms = views, .capacity = LS_COUNT(views)};
     ls_shard_list(world->relay, &page);
     for (size_t i = 0; i < page.count; i++) {
-        sim_steer(world, views[i].room, type);
+        if (!world->cluster || (sim_owner_of(world, views[i].room) &&
+                                sim_owner_of(world, views[i].room)->shard == world->relay)) {
+            sim_steer(world, views[i].room, type);
+        }
+    }
+}
+
+void scenario_steer_all(sim_world *world, ls_command_type type) {
+    for (size_t i = 0; i < (world->cluster ? SIM_NODES : 1); i++) {
+        ls_shard *relay = world->cluster ? world->cluster->nodes[i].shard : world->relay;
+        if (relay) {
+            world->relay = relay;
+            steer_relay(world, type);
+        }
     }
 }

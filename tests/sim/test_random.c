@@ -2,6 +2,7 @@
  * SIM_SEED=N runs that seed alone, and SIM_SEEDS=N that many; SIM_TRACE=1 tells what happens. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "sim/allocator.h"
 #include "sim/cipher.h"
@@ -20,7 +21,7 @@ static void heal(sim_player *player) {
 }
 
 static bool is_settled(const sim_player *player) {
-    if (!player->client || player->closed) {
+    if (!player->client || player->closed || sim_has_dead_frames(player->world)) {
         return true;
     }
     if (!player->history) {
@@ -36,10 +37,12 @@ static bool is_settled(const sim_player *player) {
 }
 
 /* After a crash, a match that has no player back cannot tell whether it would fork. */
-static bool awaits_a_player(const sim_world *world, const sim_player *player) {
+static bool awaits_a_player(sim_world *world, const sim_player *player) {
+    const sim_node *owner = world->cluster ? sim_owner_of(world, player->room) : NULL;
     ls_room_view view;
-    return ls_shard_inspect(world->relay, player->room, &view, NULL, &(size_t){0}) && view.connected == 0 &&
-           world->notices[LS_NOTICE_MATCH_RESTORED] > 0;
+    return ls_shard_inspect(owner ? owner->shard : world->relay, player->room, &view, NULL, &(size_t){0}) &&
+           view.connected == 0 &&
+           world->notices[LS_NOTICE_MATCH_RESTORED] + world->notices[LS_NOTICE_MATCH_TAKEN] > 0;
 }
 
 /* A match that nobody ended or lost goes on for all who are still in it. */
@@ -47,8 +50,8 @@ static void check_still_playing(sim_world *world, const sim_player *player) {
     uint32_t frames = sim_frames(player);
     SIM_RUN_UNTIL(world,
                   !player->client || player->closed || frames == 0 || sim_frames(player) != frames ||
-                      awaits_a_player(world, player),
-                  20 * LS_SECOND)
+                      awaits_a_player(world, player) || sim_has_dead_frames(world),
+                  (world->cluster ? 100 : 20) * LS_SECOND)
 }
 
 static bool has_landed_on_aim(const sim_world *world, size_t first) {
@@ -69,7 +72,7 @@ static void check_still_predicting(sim_world *world, sim_player *player) {
     player->ticks.timing = SIM_PREDICTED;
     SIM_RUN_UNTIL(world,
                   player->closed || player->history->paused || awaits_a_player(world, player) ||
-                      has_landed_on_aim(world, first),
+                      has_landed_on_aim(world, first) || sim_has_dead_frames(world),
                   LS_MINUTE)
     player->ticks.timing = SIM_UNTIMED;
 }
@@ -137,6 +140,10 @@ enum reached {
     REMATCHES,
     REQUEUES,
     IDLERS,
+    TAKEOVERS, /* from here on, only in a cluster */
+    HANDOVERS,
+    FENCED,
+    DEAD_FRAMES,
     REACHED_COUNT
 };
 
@@ -183,7 +190,11 @@ static const char *const reached_names[REACHED_COUNT] = {"frames",
                                                          "joins by code",
                                                          "rematches",
                                                          "moves between lobbies",
-                                                         "idle players"};
+                                                         "idle players",
+                                                         "matches taken",
+                                                         "of them moved",
+                                                         "owners fenced",
+                                                         "seeds that ended at dead frames"};
 
 static void count_search(const sim_player *player, uint64_t *totals) {
     totals[QUEUED_PLAYERS] += player->searches && player->history;
@@ -205,6 +216,10 @@ static void count_reached(const sim_world *world, uint64_t *totals) {
     totals[SPENT_ROOMS] += world->disk.entries[LS_TARGET_SPENT_ROOMS];
     totals[CLOCK_JUMPS] += world->clock_error_ns != 0;
     totals[FAILED_ALLOCATIONS] += sim_heap.failures;
+    totals[TAKEOVERS] += world->notices[LS_NOTICE_MATCH_TAKEN];
+    totals[HANDOVERS] += world->notices[LS_NOTICE_MATCH_MOVED];
+    totals[FENCED] += world->notices[LS_NOTICE_MATCH_FENCED];
+    totals[DEAD_FRAMES] += sim_has_dead_frames(world);
     totals[MEDDLED] += scenario_forget_overheard();
     for (size_t i = 0; i < sim_input_count(world); i++) {
         totals[INPUTS] += sim_input_at(world, i)->applied;
@@ -284,19 +299,63 @@ static void heal_all(sim_world *world) {
         heal(world->players[i]);
         thawed_ns = ls_max(thawed_ns, world->players[i]->frozen_until_ns);
     }
-    if (is_operated(world)) {
+    for (size_t i = 0; world->cluster && i < SIM_NODES; i++) {
+        thawed_ns = ls_max(thawed_ns, world->cluster->nodes[i].frozen_until_ns);
+    }
+    if (world->cluster) {
+        sim_cluster_heal(world);
+    } else if (is_operated(world)) {
         scenario_steer_all(world, LS_COMMAND_RESUME);
     }
     sim_run(world, ls_excess(thawed_ns, world->now_ns) + 2 * LS_SECOND);
 }
 
-static void run_scenario(uint64_t seed, uint64_t *totals) {
+/* A match that is changing hands takes no command, so a cluster's operator keeps trying. */
+static bool resume_all(sim_world *world) {
+    if (world->cluster && (world->now_ns - world->start_ns) / LS_MS % 1000 == 0) {
+        scenario_steer_all(world, LS_COMMAND_RESUME);
+    }
+    return false;
+}
+
+static bool has_only_nodes(sim_world *world) {
+    const char *keys = sim_store_call(&world->cluster->store, "lasting_keys");
+    return !strstr(keys, "sim:match:") && !strstr(keys, "sim:replay:") && !strstr(keys, "sim:state:") &&
+           !strstr(keys, "sim:name:") && !strstr(keys, "sim:games") && !strstr(keys, "sim:owned:");
+}
+
+/* Every match is announced, also one that nobody came back to, and the store then lets go of it. */
+static void wind_down(sim_world *world) {
+    for (uint32_t i = 0; i < world->player_count; i++) {
+        if (world->players[i]->client) {
+            lockstep_client_leave(world->players[i]->client);
+            sim_wake(world->players[i]);
+        }
+    }
+    for (int turn = 0;
+         !sim_has_dead_frames(world) && !(sim_cluster_has_announced_all(world) && has_only_nodes(world));
+         turn++) {
+        sim_trace(world, "the store holds %s", sim_store_call(&world->cluster->store, "lasting_keys"));
+        SIM_CHECK(world, turn < 100);
+        sim_cluster_heal(world);
+        for (size_t i = 0; i < SIM_NODES; i++) {
+            ls_shard_set_load(world->cluster->nodes[i].shard, 0);
+        }
+        scenario_steer_all(world, LS_COMMAND_END);
+        sim_run(world, 5 * LS_SECOND);
+    }
+}
+
+static void run_scenario(uint64_t seed, bool is_cluster, uint64_t *totals) {
     sim_world *world = sim_create(seed);
+    if (is_cluster) {
+        sim_cluster_start(world);
+    }
     sim_heap = (sim_allocator){.watched = world};
     sim_cipher_watch(world, THROUGH_DRIVER || seed % 11 == 0);
     set_up(world);
     sim_run(world, below(world, 4 * LS_SECOND));
-    for (uint64_t faults = below(world, 80); faults > 0; faults--) {
+    for (uint64_t faults = below(world, 80); faults > 0 && !sim_has_dead_frames(world); faults--) {
         sim_run(world, skewed(world, 2 * LS_SECOND) + below(world, 200 * LS_MS));
         scenario_disturb(world);
     }
@@ -306,10 +365,16 @@ static void run_scenario(uint64_t seed, uint64_t *totals) {
         sim_player *player = world->players[i];
         sim_trace(world, "waiting for player %u, at frame %u", i, sim_frames(player));
         /* A backlog of inputs drains by the frame, and so four times as slowly at the lowest speed. */
-        SIM_RUN_UNTIL(world, is_settled(player), 4 * (3 * LS_MINUTE))
+        SIM_RUN_UNTIL(world, is_settled(player) || resume_all(world), 4 * (3 * LS_MINUTE))
         check_still_playing(world, player);
         check_still_predicting(world, player);
+        if (sim_has_dead_frames(world)) {
+            break;
+        }
         check_reason(world, player);
+        if (is_cluster) {
+            sim_check_cluster_close(player);
+        }
         /* A list comes in one datagram of 1,000 bytes. */
         bool may_time_out =
             player->search_kind == LOCKSTEP_SEARCH_LIST && (player->up.mtu || player->down.mtu);
@@ -318,7 +383,9 @@ static void run_scenario(uint64_t seed, uint64_t *totals) {
     }
     sim_check_views(world);
     SIM_CHECK(world, world->disk.restores[LS_RESTORE_DAMAGED] == 0);
-    if (is_operated(world) && chance(world, 0.5)) {
+    if (is_cluster) {
+        wind_down(world);
+    } else if (is_operated(world) && chance(world, 0.5)) {
         drain(world);
         totals[DRAINS]++;
     }
@@ -336,15 +403,16 @@ static uint64_t from_environment(const char *name, uint64_t otherwise) {
 
 static void every_scenario_keeps_the_contract(void **state) {
     (void)state;
+    bool is_cluster = from_environment("SIM_CLUSTER", 0);
     uint64_t first = from_environment("SIM_SEED", 1);
     uint64_t count = from_environment("SIM_SEEDS", getenv("SIM_SEED") ? 1 : SEEDS_DEFAULT);
     uint64_t totals[REACHED_COUNT] = {0};
     for (uint64_t i = 0; i < count; i++) {
-        run_scenario(first + i, totals);
+        run_scenario(first + i, is_cluster, totals);
     }
     for (size_t i = 0; i < REACHED_COUNT; i++) {
         print_message("%u %s%s", (unsigned)totals[i], reached_names[i], i + 1 < REACHED_COUNT ? ", " : "\n");
-        assert_true(count < SEEDS_DEFAULT || totals[i] > 0);
+        assert_true(count < SEEDS_DEFAULT || totals[i] > 0 || is_cluster != (i >= TAKEOVERS));
     }
 }
 

@@ -14,6 +14,7 @@ typedef struct flight {
     sim_world *world;
     bool upward;
     ls_path path;
+    sim_cargo cargo;
     size_t size;
     uint8_t data[LOCKSTEP_DATAGRAM_MAX];
 } flight;
@@ -87,6 +88,10 @@ static bool reaches(const sim_player *player, const ls_path *path) {
 /* ---- The server ---- */
 
 void sim_wake_server(sim_world *world) {
+    if (world->cluster) {
+        sim_cluster_wake(world);
+        return;
+    }
     bool has_news = world->relay_inbox.size > 0 || world->disk.done.size > 0;
     uint64_t due_ns = has_news       ? 0
                       : world->relay ? ls_min(ls_shard_deadline(world->relay), world->acknowledge_ns)
@@ -130,11 +135,14 @@ static void land(ls_timer *timer) {
     ls_bytes datagram = {landed->data, landed->size};
     ls_timers_remove(&world->timers, timer);
     if (!landed->upward) {
-        if (reaches(player, &landed->path)) {
+        if (reaches(player, &landed->path) &&
+            (!world->cluster || sim_cluster_arrive(player, false, &landed->cargo, &landed->path, datagram))) {
             sim_deliver_down(player, datagram);
         }
     } else if (landed->path.scope && landed->path.scope != player->websocket) {
         sim_trace(world, "player %u loses a datagram with its WebSocket", player->index);
+    } else if (world->cluster) {
+        sim_cluster_arrive(player, true, &landed->cargo, &landed->path, datagram);
     } else if (world->now_ns < world->stalled_until_ns || world->relay_inbox.size > 0) {
         SIM_CHECK(world, ls_buffer_append(&world->relay_inbox, landed, sizeof *landed));
         sim_wake_server(world);
@@ -159,7 +167,9 @@ static void launch(sim_player *player, bool upward, const ls_path *path, ls_byte
     if (player->tap && !player->tap(player, upward, datagram)) {
         return;
     }
-    if (path->scope && path->scope != player->websocket) {
+    sim_cargo cargo = {0};
+    if ((path->scope && path->scope != player->websocket) ||
+        (world->cluster && !sim_cluster_depart(player, upward, datagram, &cargo))) {
         return;
     }
     uint64_t arrivals_ns[2];
@@ -175,6 +185,7 @@ static void launch(sim_player *player, bool upward, const ls_path *path, ls_byte
         copy->world = world;
         copy->upward = upward;
         copy->path = *path;
+        copy->cargo = cargo;
         copy->size = datagram.size;
         memcpy(copy->data, datagram.data, datagram.size);
         /* The heap has no order among equals, and a wire has. */
@@ -190,8 +201,7 @@ void sim_send_up(sim_player *player, ls_bytes datagram) {
     launch(player, true, &path, datagram);
 }
 
-static void on_send(void *context, const ls_path *path, ls_bytes datagram) {
-    sim_world *world = context;
+void sim_send_down(sim_world *world, const ls_path *path, ls_bytes datagram) {
     sim_player *player = player_at(world, path);
     world->in_product = false;
     if (player) {
@@ -203,10 +213,11 @@ static void on_send(void *context, const ls_path *path, ls_bytes datagram) {
     world->in_product = true;
 }
 
-static void on_notice(void *context, const ls_notice *notice) {
-    sim_world *world = context;
-    bool was_in_product = world->in_product;
-    world->in_product = false;
+static void on_send(void *context, const ls_path *path, ls_bytes datagram) {
+    sim_send_down(context, path, datagram);
+}
+
+void sim_note_notice(sim_world *world, const ls_notice *notice) {
     world->notices[notice->type]++;
     sim_trace(world, "notice %d in %s: %s, seat %u, %s, frame %u %s", (int)notice->type,
               notice->room ? notice->room : "-", notice->player ? notice->player : "-", notice->seat,
@@ -219,6 +230,13 @@ static void on_notice(void *context, const ls_notice *notice) {
     }
     snprintf(world->notice_details[notice->type], sizeof world->notice_details[0], "%s",
              notice->detail ? notice->detail : "");
+}
+
+static void on_notice(void *context, const ls_notice *notice) {
+    sim_world *world = context;
+    bool was_in_product = world->in_product;
+    world->in_product = false;
+    sim_note_notice(world, notice);
     sim_check_notice(world, notice);
     if (notice->type == LS_NOTICE_UNRECORDED) {
         sim_recording_of(world, notice->match_id)->given_up = true;
@@ -371,12 +389,20 @@ sim_world *sim_create(uint64_t seed) {
 }
 
 void sim_destroy(sim_world *world) {
+    for (size_t i = 0; world->cluster && i < SIM_NODES; i++) {
+        sim_node_kill(&world->cluster->nodes[i]);
+    }
     sim_kill_server(world);
-    sim_check_all_accounted_for(world);
+    if (!sim_has_dead_frames(world)) {
+        sim_check_all_accounted_for(world);
+    }
     for (uint32_t i = 0; i < world->player_count; i++) {
         sim_kill(world->players[i]);
     }
     sim_run(world, LS_HOUR); /* lands what is in flight */
+    if (world->cluster) {
+        sim_cluster_free(world);
+    }
     for (uint32_t i = 0; i < world->player_count; i++) {
         sim_player_free(world->players[i]);
     }

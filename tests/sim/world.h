@@ -8,6 +8,7 @@
 #include "crypto/relay_key.h"
 #include "crypto/token.h"
 #include "relay/shard.h"
+#include "sim/cluster.h"
 #include "sim/contract.h"
 #include "sim/disk.h"
 #include "sim/game.h"
@@ -61,6 +62,7 @@ struct sim_player {
     /* Sees each datagram before the link does; false drops it. */
     bool (*tap)(sim_player *player, bool upward, ls_bytes datagram);
     void *tap_context;
+    sim_node *door; /* in a cluster, where its first datagrams go; NULL for any relay */
     sim_game game;
     sim_ticks ticks;
 
@@ -80,6 +82,7 @@ struct sim_player {
     bool takes_snapshots;
     ls_timer timer;
     uint32_t index;
+    uint32_t door_generation;
     uint32_t network;   /* with the client's path generation, its address */
     uint32_t websocket; /* the number of the one that it uses, or 0 on UDP */
     ls_buffer inbox;    /* datagrams that wait for it to run */
@@ -131,7 +134,8 @@ struct sim_world {
     ls_secrets secrets;
     ls_key_pair relay_key; /* of the first ticket secret */
     char relay_key_text[LS_RELAY_KEY_TEXT_SIZE];
-    ls_shard *relay; /* NULL while the server is down */
+    ls_shard *relay;      /* NULL while the server is down */
+    sim_cluster *cluster; /* NULL with a single relay */
     ls_timer relay_timer;
     uint64_t stalled_until_ns;
     ls_buffer relay_inbox;
@@ -158,6 +162,10 @@ struct sim_world {
     ls_buffer promises;  /* contract_operator.c's */
     bool is_draining;
 };
+
+static inline bool sim_has_dead_frames(const sim_world *world) {
+    return world->cluster && world->cluster->has_dead_frames;
+}
 
 /* ---- world.c ---- */
 
@@ -221,6 +229,10 @@ void sim_inject(sim_world *world, const ls_path *from, ls_bytes datagram);
 
 /* Through the player's link. */
 void sim_send_up(sim_player *player, ls_bytes datagram);
+
+/* A relay's datagram, and its notice. */
+void sim_send_down(sim_world *world, const ls_path *path, ls_bytes datagram);
+void sim_note_notice(sim_world *world, const ls_notice *notice);
 
 /* Valid for an hour, and without a time of issue. */
 ls_claims sim_claims(const sim_world *world, const char *room, const char *player);

@@ -21,6 +21,7 @@ struct lockstep_socket {
     uint32_t path_generation;
     uint64_t now_ns; /* of the pump in progress */
     bool cut_short;  /* the last pump left work undone */
+    ls_host_port given;
     ls_resolver resolver;
     ls_paths paths;
     bad_network *bad; /* NULL until lockstep_socket_impair() is first called */
@@ -93,10 +94,25 @@ static void send_delayed(lockstep_socket *socket) {
     }
 }
 
+/* An address that cannot be used leaves the socket where it was, until the client turns to the next. */
+static void follow_relay(lockstep_socket *socket) {
+    const lockstep_relay *relay = lockstep_client_relay(socket->client);
+    const ls_host_port *present = &socket->resolver.server;
+    ls_host_port server = socket->given;
+    ls_resolver resolver;
+    if ((!relay || ls_host_port_parse(relay->address, LOCKSTEP_DEFAULT_PORT, &server)) &&
+        (server.port != present->port || strcmp(server.host, present->host) != 0) &&
+        ls_resolver_init(&resolver, &server)) {
+        ls_resolver_free(&socket->resolver);
+        socket->resolver = resolver;
+    }
+}
+
 static void follow_path_generation(lockstep_socket *socket) {
     uint32_t generation = lockstep_client_path_generation(socket->client);
     if (generation != socket->path_generation) {
         socket->path_generation = generation;
+        follow_relay(socket);
         ls_paths_renew(&socket->paths, &socket->resolver.known);
         ls_resolver_refresh(&socket->resolver);
     }
@@ -147,6 +163,8 @@ static lockstep_status start(lockstep_socket *socket, const ls_host_port *server
         ls_network_stop();
         return LOCKSTEP_ERROR_ADDRESS;
     }
+    socket->given = *server;
+    follow_relay(socket);
     socket->path_generation = lockstep_client_path_generation(socket->client);
     ls_paths_aim(&socket->paths, &socket->resolver.known);
     return LOCKSTEP_OK;
@@ -195,7 +213,8 @@ lockstep_status lockstep_socket_pump(lockstep_socket *socket) {
     transmit_all(socket);
     send_delayed(socket);
     run_resolver(socket);
-    bool not_found = socket->resolver.failed && socket->resolver.known.count == 0;
+    bool not_found =
+        socket->resolver.failed && socket->resolver.known.count == 0 && socket->paths.last_id == 0;
     return not_found ? LOCKSTEP_ERROR_HOST_NOT_FOUND : LOCKSTEP_OK;
 }
 

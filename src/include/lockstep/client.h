@@ -299,6 +299,16 @@ LOCKSTEP_API uint64_t lockstep_client_deadline_ns(const lockstep_client *client)
  * transport should then look up the host again and send from a new port. */
 LOCKSTEP_API uint32_t lockstep_client_path_generation(const lockstep_client *client);
 
+/* Where a relay of a cluster is reached. */
+typedef struct lockstep_relay {
+    const char *address;   /* HOST:PORT, for UDP */
+    const char *websocket; /* a URL, or empty */
+} lockstep_relay;
+
+/* The relay that the transport should send to, or NULL for the address that the game gave. It changes only
+ * when the path generation rises, and is valid until then. lockstep_socket follows it by itself. */
+LOCKSTEP_API const lockstep_relay *lockstep_client_relay(const lockstep_client *client);
+
 typedef enum lockstep_path_kind {
     LOCKSTEP_PATH_LOSSY = 0,   /* such as UDP; the default */
     LOCKSTEP_PATH_RELIABLE = 1 /* in order and without loss while it lasts, such as a WebSocket */

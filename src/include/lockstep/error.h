@@ -79,6 +79,8 @@ typedef enum lockstep_reason {
     LOCKSTEP_REASON_LOBBY_LOCKED = 40,
     LOCKSTEP_REASON_IDLE = 41,
     LOCKSTEP_REASON_REQUEUED = 42,
+    LOCKSTEP_REASON_MOVED = 43,
+    LOCKSTEP_REASON_CLUSTER_UNAVAILABLE = 44,
     LOCKSTEP_REASON_REPLAY_CUT = 1000, /* from here on, never on the wire */
     LOCKSTEP_REASON_REPLAY_DAMAGED = 1001,
     LOCKSTEP_REASON_MAX_ = 0x7fffffff /* lets the type hold a newer server's reasons */

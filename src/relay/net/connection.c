@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "relay/cluster/node.h"
+
 #define CHALLENGE_SPACING_NS (10 * LS_MS)
 #define CLOSE_COPIES 3             /* a stopping server is not there to be asked again */
 #define REFUSAL_BURST_NS LS_SECOND /* after a restart every client needs a refusal at once */
@@ -145,13 +147,18 @@ void ls_connection_charge(ls_connection *connection) {
 
 /* ---- Closing ---- */
 
+static bool is_redirected(const ls_connection *connection) {
+    return connection->refusal.reason == LOCKSTEP_REASON_MOVED;
+}
+
 ls_pb_close ls_connection_close_message(const ls_connection *connection) {
     ls_pb_close message = LS_PB_INIT(CLOSE);
     message.reason = (ls_pb_reason)connection->refusal.reason;
     message.detail = ls_pb_text(connection->refusal.detail);
     message.inputs_known = connection->inputs_known;
     message.inputs_sealed = connection->inputs_sealed;
-    message.answer = ls_pb_bytes(connection->answer.data, connection->answer.size);
+    message.answer =
+        ls_pb_bytes(connection->answer.data, is_redirected(connection) ? 0 : connection->answer.size);
     return message;
 }
 
@@ -165,11 +172,16 @@ static size_t send_close(ls_connection *connection, const ls_path *path, size_t 
         return 0;
     }
     ls_pb_close message = ls_connection_close_message(connection);
+    ls_pb_relay relay;
+    if (is_redirected(connection)) {
+        relay = ls_relay_message(LS_ITEMS(&connection->answer, ls_relay_address));
+        message.relay = &relay;
+    }
     ls_pb_packet packet = LS_PB_INIT(PACKET);
     packet.close = &message;
     uint8_t datagram[LOCKSTEP_DATAGRAM_MAX];
     size_t size = ls_channel_encrypt(&connection->channel, &packet, datagram);
-    if (size > size_max || (connection->answer.size > 0 && size > connection->heard_size)) {
+    if (size > size_max || (message.answer.len > 0 && size > connection->heard_size)) {
         return 0;
     }
     ls_shard_send(connection->shard, path, datagram, size);
@@ -196,6 +208,14 @@ void ls_connection_close(ls_connection *connection, const ls_refusal *refusal, c
         ls_list_append(&connection->shard->held_closes, &connection->in_held_closes);
     } else {
         send_first_close(connection);
+    }
+}
+
+void ls_connection_redirect(ls_connection *connection, const ls_relay_address *relay) {
+    if (ls_buffer_append(&connection->answer, relay, sizeof *relay)) {
+        ls_connection_close(connection, &LS_REFUSE(MOVED), NULL, (ls_barrier){0});
+    } else {
+        ls_connection_close(connection, &LS_REFUSE(CLUSTER_UNAVAILABLE), NULL, (ls_barrier){0});
     }
 }
 

@@ -40,6 +40,8 @@ typedef struct ls_handshake {
     uint8_t datagram[LOCKSTEP_DATAGRAM_MAX]; /* the HELLO, and then its WELCOME */
     size_t size;
     ls_join_request request;
+    uint64_t inquired;  /* ls_inquiry.since, for its room */
+    uint64_t missed_ns; /* when its search first found nothing, or 0 */
 } ls_handshake;
 
 /* An address that packets come from, but that has not proved that it receives. */
@@ -85,7 +87,7 @@ struct ls_connection {
     ls_refusal refusal;
     bool inputs_known;
     uint64_t inputs_sealed;
-    ls_buffer answer;  /* to its search */
+    ls_buffer answer;  /* to its search; or with `moved`, an ls_relay_address */
     size_t heard_size; /* of the latest datagram; no answer is sent in a larger one */
     ls_barrier barrier;
     ls_list in_held_closes;
@@ -109,6 +111,10 @@ void ls_connection_serve(ls_connection *connection, ls_member *member, ls_role r
  * if unknown. */
 void ls_connection_close(ls_connection *connection, const ls_refusal *refusal, const uint64_t *inputs_sealed,
                          ls_barrier barrier);
+
+/* Closes with `moved`, or with `cluster_unavailable` if memory runs out. */
+void ls_connection_redirect(ls_connection *connection, const ls_relay_address *relay);
+
 void ls_connections_send_held_closes(ls_shard *shard);
 ls_pb_close ls_connection_close_message(const ls_connection *connection);
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "match/teams.h"
+#include "relay/cluster/quorum.h"
 #include "relay/session/authentication.h"
 #include "relay/session/entrance.h"
 #include "relay/session/lookup.h"
@@ -345,13 +346,33 @@ static bool holds_back(const admission *entry) {
     return true;
 }
 
+/* Returns whether the room is this shard's business. A claim that gets no answer is repeated. */
+static bool is_here(ls_connection *connection) {
+    ls_relay_address relay;
+    ls_whereabouts answer = ls_lookup_locate(connection, &relay);
+    if (answer == LS_ELSEWHERE) {
+        ls_connection_redirect(connection, &relay);
+    } else if (answer == LS_UNAVAILABLE) {
+        ls_notify_refusal(connection, &LS_REFUSE(CLUSTER_UNAVAILABLE));
+        ls_connection_close(connection, &LS_REFUSE(CLUSTER_UNAVAILABLE), NULL, (ls_barrier){0});
+    }
+    return answer == LS_HERE;
+}
+
 void ls_admit(ls_connection *connection, const ls_pb_claim *claim) {
+    if (connection->shard->cluster && !is_here(connection)) {
+        return;
+    }
     const ls_join_request *request = &connection->handshake->request;
     admission entry = {
         .shard = connection->shard, .connection = connection, .request = request, .claim = claim};
     ls_refusal refusal = decide(&entry);
-    if (refusal.reason ? refusal.reason == LOCKSTEP_REASON_HISTORY_MISMATCH && holds_back(&entry)
-                       : !is_within_budget(&entry)) {
+    if (refusal.reason == LOCKSTEP_REASON_HISTORY_MISMATCH && holds_back(&entry)) {
+        return;
+    }
+    /* An heir's copy may be outdated, so it neither refuses anybody nor gives a new place. */
+    if ((entry.room && ls_room_is_inherited(entry.room) && (refusal.reason || !entry.member)) ||
+        (!refusal.reason && !is_within_budget(&entry))) {
         return;
     }
     if (!refusal.reason && !entry.member) {

@@ -77,7 +77,16 @@ static ls_refusal check_hello(ls_shard *shard, const ls_hello *hello, ls_bytes p
     }
     ls_room *room = NULL;
     const ls_room_settings *rule = NULL;
-    return request->searches ? ls_lookup_queue(shard, request, &rule) : ls_lookup_room(shard, request, &room);
+    if (request->searches) {
+        return ls_lookup_queue(shard, request, &rule);
+    }
+    refusal = ls_lookup_room(shard, request, &room);
+    /* In a cluster, only what the config says holds wherever the room is. The rest waits for the claim. */
+    bool is_final = refusal.reason == LOCKSTEP_REASON_TOKEN_REQUIRED ||
+                    refusal.reason == LOCKSTEP_REASON_TOKEN_MISMATCH ||
+                    (refusal.reason == LOCKSTEP_REASON_UNKNOWN_ROOM &&
+                     !ls_settings_find_room(shard->settings, claims->room));
+    return !shard->cluster || is_final ? refusal : LS_NO_REFUSAL;
 }
 
 void ls_authenticate(ls_connection *connection) {
@@ -92,6 +101,8 @@ void ls_authenticate(ls_connection *connection) {
                                      &connection->handshake->request);
     if (refusal.reason) {
         ls_notify_refusal(connection, &refusal);
+    } else if (connection->shard->cluster && !connection->handshake->request.searches) {
+        ls_lookup_locate(connection, &(ls_relay_address){0}); /* so that the answer is there with the claim */
     }
     ls_handshake_welcome(connection, &noise, &refusal);
 }

@@ -65,3 +65,9 @@ bool ls_capacity_has_snapshot_memory(const ls_shard *shard, const ls_room_settin
     return shard->snapshot_memory == 0 ||
            (wanted <= limit && !is_reserved(shard, settings->access == LS_ACCESS_OPEN, wanted - 1, limit));
 }
+
+bool ls_capacity_is_open(const ls_shard *shard) {
+    static const ls_room_settings recorded = {.record = true};
+    return !shard->is_draining && !shard->is_stopping && !ls_capacity_lack_of_room(shard, &recorded, false) &&
+           ls_capacity_has_place(shard, false);
+}

@@ -18,4 +18,7 @@ bool ls_capacity_has_place(const ls_shard *shard, bool is_anonymous);
 /* Whether one more snapshot of such a room may be uploaded. A worker may always hold one. */
 bool ls_capacity_has_snapshot_memory(const ls_shard *shard, const ls_room_settings *settings);
 
+/* Whether a cluster may send the shard more matches. */
+bool ls_capacity_is_open(const ls_shard *shard);
+
 #endif

@@ -86,6 +86,9 @@ static bool read_ahead(ls_member *member, uint64_t visible) {
     if (!ls_commit_log_reaches(log, cursor->window.end)) {
         return false;
     }
+    if (!ls_wal_has_passed(&room->shard->wal, (ls_barrier){log->file_lsn, LS_JOB_APPLY})) {
+        return true;
+    }
     const ls_seek_point *point = ls_commit_log_seek(log, cursor->window.end);
     ls_job job = {.type = LS_JOB_READ};
     memcpy(job.name, log->name, sizeof job.name);

@@ -1,5 +1,8 @@
 #include "relay/session/fanout.h"
 
+#include <string.h>
+
+#include "relay/cluster/node.h"
 #include "relay/session/aims.h"
 #include "relay/session/cursor.h"
 #include "relay/session/snapshots.h"
@@ -45,6 +48,32 @@ static bool append_lobby(ls_member *member) {
            ls_byte_log_append(control, record->data, record->size);
 }
 
+/* Each match starts elsewhere in the list, so that a lost relay's matches spread out, and their members meet.
+ */
+static void append_relays(ls_member *member) {
+    ls_shard *shard = member->room->shard;
+    const ls_cluster *cluster = shard->cluster;
+    ls_pb_relay relays[LS_RELAYS_MAX];
+    ls_pb_relay *pointers[LS_RELAYS_MAX];
+    ls_pb_relays message = LS_PB_INIT(RELAYS);
+    message.relays = pointers;
+    size_t count = LS_ITEM_COUNT(&cluster->nodes, ls_node);
+    size_t first = count > 0 ? (size_t)(member->room->match->origin.id[0] % count) : 0;
+    for (size_t i = 0; i < count && message.n_relays < LS_RELAYS_MAX; i++) {
+        const ls_node *node = &LS_ITEMS(&cluster->nodes, ls_node)[(first + i) % count];
+        if (node->index == 0 && strcmp(node->relay.address, cluster->self.relay.address) != 0) {
+            relays[message.n_relays] = ls_relay_message(&node->relay);
+            pointers[message.n_relays] = &relays[message.n_relays];
+            message.n_relays++;
+        }
+    }
+    ls_byte_log *control = &member->connection->control;
+    if (control->end - control->start <= ROSTER_IN_FLIGHT_MAX &&
+        ls_record_append(control, &shard->record, LS_RECORD(RELAYS), &message.base)) {
+        member->relays_version = cluster->relays_version;
+    }
+}
+
 static uint64_t period_ns(const ls_room *room) {
     return ls_match_is_ticking(room->match) ? ls_schedule_period_ns(&room->schedule) : 0;
 }
@@ -72,6 +101,9 @@ static void transmit(ls_member *member) {
     ls_byte_log_shed(&connection->side, link->senders[LS_STREAM_SIDE].acked);
     member->has_stale_lobby = member->has_stale_lobby && !append_lobby(member);
     member->has_stale_seats = member->has_stale_seats && !append_stale_seats(member);
+    if (connection->shard->cluster && member->relays_version != connection->shard->cluster->relays_version) {
+        append_relays(member);
+    }
     ls_link_offer(link, now_ns, LS_STREAM_CONTROL, connection->control.end);
     ls_link_offer(link, now_ns, LS_STREAM_SIDE, connection->side.end);
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "relay/cluster/games_feed.h"
 #include "relay/session/directory.h"
 
 static ls_pb_lobby describe(const ls_match *match) {
@@ -57,7 +58,7 @@ static uint32_t vacancies(const ls_match *match) {
     return takes_players && !match->lobby.is_locked ? match->settings.players - match->player_count : 0;
 }
 
-static bool publish(const ls_room *room) {
+static bool publish(ls_room *room) {
     const ls_match *match = room->match;
     ls_listing listing = {
         .phase = match->phase, .is_private = match->lobby.is_private, .vacancies = vacancies(match)};
@@ -83,11 +84,11 @@ static bool publish(const ls_room *room) {
     for (size_t i = 0; i < ban_count; i++) {
         banned[i] = LS_ITEMS(&match->bans, ls_ban)[i].person;
     }
-    return ls_matchmaker_publish(
-        ls_shard_matchmaker(room->shard), &listing,
-        (ls_bytes){(const uint8_t *)seated, count * sizeof *seated},
-        (ls_bytes){(const uint8_t *)banned, ban_count * sizeof *banned},
-        (ls_bytes){room->lobby_record.data, count > 0 ? room->lobby_record.size : 0});
+    ls_bytes players = {(const uint8_t *)seated, count * sizeof *seated};
+    ls_bytes bans = {(const uint8_t *)banned, ban_count * sizeof *banned};
+    ls_bytes summary = {room->lobby_record.data, count > 0 ? room->lobby_record.size : 0};
+    return ls_matchmaker_publish(ls_shard_matchmaker(room->shard), &listing, players, bans, summary) &&
+           ls_games_feed_share(room, &listing, players, bans, summary);
 }
 
 static void count_waiting(ls_room *room, uint32_t players) {
@@ -101,6 +102,7 @@ void ls_listing_withdraw(ls_room *room) {
         count_waiting(room, 0);
         room->listed_version = 0;
         ls_matchmaker_withdraw(ls_shard_matchmaker(room->shard), match->origin.code, match->origin.id);
+        ls_games_feed_share(room, NULL, (ls_bytes){0}, (ls_bytes){0}, (ls_bytes){0});
     }
 }
 

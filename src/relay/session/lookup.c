@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "relay/cluster/inquiries.h"
 #include "relay/session/capacity.h"
 #include "relay/session/directory.h"
 #include "relay/session/phases.h"
@@ -91,6 +92,21 @@ ls_refusal ls_lookup_room(const ls_shard *shard, const ls_join_request *request,
     }
     return settings->game_version[0] ? ls_lookup_check_version(request, settings->game_version)
                                      : LS_NO_REFUSAL;
+}
+
+ls_whereabouts ls_lookup_locate(const ls_connection *connection, ls_relay_address *relay) {
+    ls_shard *shard = connection->shard;
+    const ls_claims *claims = &connection->handshake->request.claims;
+    const ls_room_settings *rule = ls_settings_find_room(shard->settings, claims->room);
+    bool names_match = claims->has_match && !claims->queue[0];
+    ls_inquiry inquiry = {.room = claims->room,
+                          .match_id = names_match ? claims->match_id : NULL,
+                          .opens = !names_match && rule && !rule->api_only,
+                          .since = connection->handshake->inquired};
+    ls_whereabouts answer = ls_inquire(shard, &inquiry);
+    connection->handshake->inquired = inquiry.since;
+    *relay = inquiry.relay;
+    return answer;
 }
 
 ls_refusal ls_lookup_queue(const ls_shard *shard, const ls_join_request *request,

@@ -24,4 +24,7 @@ ls_refusal ls_lookup_check_version(const ls_join_request *request, const char *e
  * `spared`. */
 bool ls_lookup_make_space(ls_shard *shard, const ls_room *spared, const ls_join_request *request);
 
+/* In a cluster, where the connection's room is. */
+ls_whereabouts ls_lookup_locate(const ls_connection *connection, ls_relay_address *relay);
+
 #endif

@@ -76,7 +76,9 @@ struct ls_member {
     ls_upload *upload;
     uint8_t stale_seats[LOCKSTEP_SEATS_MAX / 8]; /* a bit for each seat whose change it has not been told */
     bool uses_snapshots;
-    bool is_compact; /* its latest client reads compressed frames; false after a restart */
+    bool follows;            /* its client goes where a cluster sends it */
+    uint32_t relays_version; /* of the list that it was told */
+    bool is_compact;         /* its latest client reads compressed frames; false after a restart */
     uint32_t uploads_asked;
     ls_download download;
 

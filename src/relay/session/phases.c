@@ -2,6 +2,7 @@
 
 #include "log/block.h"
 #include "match/seal.h"
+#include "relay/cluster/quorum.h"
 #include "relay/session/desync.h"
 #include "relay/session/directory.h"
 #include "relay/session/ending.h"
@@ -83,6 +84,16 @@ static bool has_told_all(const ls_room *room) {
 }
 
 void ls_phases_close(ls_room *room, lockstep_reason reason) {
+    if (ls_room_is_inherited(room)) { /* the match is not ours to close */
+        room->is_closed = true;
+        ls_buffer_clear(&room->notices);
+        ls_room_set_phase(room, LS_ENDED);
+        retire(room);
+        remove_members(room, LOCKSTEP_REASON_NONE);
+        ls_commit_log_remove_replay(&room->log, &room->shard->wal, now_ns(room));
+        ls_room_wake(room);
+        return;
+    }
     bool was_running = room->phase == LS_RUNNING;
     bool was_lobby = room->phase == LS_LOBBY;
     bool has_roster = room->match->origin.roster != NULL;
@@ -100,6 +111,7 @@ void ls_phases_close(ls_room *room, lockstep_reason reason) {
     if (was_running || was_lobby || has_told_all(room)) {
         ls_commit_log_remove_state(&room->log, &room->shard->wal, now_ns(room));
     }
+    ls_cluster_describe(room);
     if (is_failure) {
         const char *detail = room->failure == ls_out_of_memory ? NULL : room->failure;
         ls_room_notify_after(room, LS_JOB_APPLY,
@@ -190,7 +202,9 @@ bool ls_phases_resume(ls_room *room) {
         /* Two matches for one room mean that a removal was lost, and so that one went on unrecorded. */
         interrupt(room);
     } else if (ls_directory_take_name(room)) {
-        ls_room_notify(room, (ls_notice){.type = LS_NOTICE_MATCH_RESTORED});
+        if (!ls_room_is_inherited(room)) {
+            ls_room_notify(room, (ls_notice){.type = LS_NOTICE_MATCH_RESTORED});
+        }
     } else {
         return false;
     }
@@ -349,13 +363,23 @@ static void advance(ls_room *room) {
     ls_room_commit(room);
 }
 
+static void hold(ls_room *room) {
+    if (room->ownership.state == LS_HEIR && ls_quorum_has_majority(room, room->ownership.voters)) {
+        ls_cluster_touch(room, true);
+    }
+    ls_room_commit(room);
+}
+
 static void sleep_until(ls_room *room, uint64_t due_ns) {
     ls_timers_move(&room->shard->timers[LS_ROOM_TIMERS], &room->timer,
                    room->is_woken ? now_ns(room) : due_ns);
 }
 
 void ls_phases_run(ls_room *room) {
-    if (!room->is_closed && !room->failure) {
+    bool is_held = ls_quorum_holds(room) && !room->failure;
+    if (!room->is_closed && is_held) {
+        hold(room);
+    } else if (!room->is_closed && !room->failure) {
         advance(room);
     }
     ls_listing_update(room);
@@ -374,12 +398,13 @@ void ls_phases_run(ls_room *room) {
     }
     ls_fanout_delayed(room);
     ls_snapshots_run(room);
-    lockstep_reason reason = reason_to_close(room);
+    lockstep_reason reason = is_held ? LOCKSTEP_REASON_NONE : reason_to_close(room);
     if (reason) {
         ls_phases_close(room, reason);
         return;
     }
-    uint64_t due_ns = ls_min(phase_deadline(room), ls_uploads_deadline(room));
+    uint64_t due_ns =
+        ls_min(is_held ? now_ns(room) + LS_BEAT_NS / 2 : phase_deadline(room), ls_uploads_deadline(room));
     due_ns = ls_min(due_ns, room->spectator_count > 0 ? ls_delay_deadline(&room->log.delay) : LS_NEVER);
     sleep_until(room, due_ns);
 }

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "relay/cluster/quorum.h"
+
 /* A room has at most this many notices that must not be lost: its start, its end, and that it is settled. */
 #define VITAL_NOTICES 3
 
@@ -33,6 +35,8 @@ ls_room *ls_room_create(ls_shard *shard, ls_match *match) {
     ls_list_init(&room->members);
     ls_list_init(&room->in_waiting);
     ls_list_init(&room->in_ended);
+    ls_list_init(&room->ownership.in_changed);
+    ls_list_init(&room->ownership.in_told);
     shard->counters.lobbies++;
     if (!ls_wal_reserve_removal(&shard->wal) || !ls_commit_log_init(&room->log, match) ||
         !ls_timers_add(timers_of(room), &room->timer, NULL) ||
@@ -40,6 +44,9 @@ ls_room *ls_room_create(ls_shard *shard, ls_match *match) {
         ls_room_free(room);
         return NULL;
     }
+    room->log.copy.epoch = shard->cluster != NULL;
+    room->log.copy.is_kept = shard->cluster && match->settings.record;
+    ls_cluster_describe(room);
     ls_room_wake(room);
     return room;
 }
@@ -48,6 +55,7 @@ void ls_room_free(ls_room *room) {
     ls_room_set_phase(room, LS_ENDED);
     ls_list_remove(&room->in_waiting);
     ls_timers_remove(timers_of(room), &room->timer);
+    ls_cluster_release(room);
     ls_commit_log_free(&room->log);
     room->shard->wal.matches--;
     ls_buffer_free(&room->notices);
@@ -76,6 +84,9 @@ void ls_room_set_phase(ls_room *room, ls_phase phase) {
     if (room->phase != LS_ENDED && phase == LS_ENDED) {
         counters->members -= room->member_count;
         counters->spectators -= room->spectator_count;
+    }
+    if (phase != room->phase) {
+        ls_cluster_describe(room);
     }
     room->phase = phase;
 }
@@ -162,7 +173,7 @@ bool ls_room_is_waiting(const ls_room *room) {
 static bool needs_commit(ls_room *room) {
     const ls_match *match = room->match;
     /* A lobby that only spectators have visited is not worth saving. */
-    if (room->is_closed || (match->last_member == 0 && !match->origin.roster) ||
+    if (room->is_closed || ls_room_is_inherited(room) || (match->last_member == 0 && !match->origin.roster) ||
         !ls_commit_log_has_news(&room->log, match)) {
         return false;
     }
@@ -177,6 +188,9 @@ ls_barrier ls_room_commit(ls_room *room) {
     ls_shard *shard = room->shard;
     if (needs_commit(room)) {
         uint64_t max_backlog = shard->settings->max_backlog_size / ls_max(shard->partition.count, 1);
+        if (room->log.is_recorded) {
+            ls_cluster_touch(room, true);
+        }
         const char *loss = ls_commit_log_commit(&room->log, room->match, &shard->wal, shard->now, max_backlog,
                                                 &shard->commit_scratch);
         if (loss) {
@@ -232,9 +246,15 @@ void ls_room_notify_after(ls_room *room, ls_job_type stage, ls_notice notice) {
     start_waiting(room);
 }
 
+/* In a cluster a match's end always waits for the store, or an heir could announce another. */
+static bool is_due(const ls_room *room, const held_notice *held) {
+    return ls_wal_has_passed(&room->shard->wal, held->barrier) &&
+           (held->type == LS_NOTICE_MATCH_STARTED || held->type == LS_NOTICE_DESYNC ||
+            ls_cluster_has_confirmed(room));
+}
+
 void ls_room_deliver_notices(ls_room *room) {
-    while (room->notices.size > 0 &&
-           ls_wal_has_passed(&room->shard->wal, LS_ITEMS(&room->notices, held_notice)->barrier)) {
+    while (room->notices.size > 0 && is_due(room, LS_ITEMS(&room->notices, held_notice))) {
         const held_notice *held = LS_ITEMS(&room->notices, held_notice);
         ls_room_notify(room, (ls_notice){.type = held->type,
                                          .reason = held->reason,

@@ -36,6 +36,42 @@ typedef struct ls_room_seat {
     uint64_t longest_gap_ns;
 } ls_room_seat;
 
+typedef enum ls_ownership_state {
+    LS_OWNED,
+    LS_UNVERIFIED, /* restored from the disk, and the store has not said yet that it is still ours */
+    LS_GIVING,     /* it stands still until the store has all of it */
+    LS_GIVEN,      /* its members have been sent to the heir */
+    LS_HEIR,       /* loaded from the store; nothing of it is committed */
+    LS_TAKING      /* the same, once the store may have raised the epoch for us */
+} ls_ownership_state;
+
+/* Names one version of a match's copy. */
+typedef char ls_stamp[LS_RELAY_ADDRESS_MAX + 64];
+
+/* See cluster/. All zeros outside a cluster. */
+typedef struct ls_ownership {
+    ls_ownership_state state;
+    ls_list in_changed;
+    ls_list in_told;
+    bool is_described;
+    bool was_copied; /* so another relay could take it over */
+    bool is_lost;
+    bool names_heir; /* in the exchange under way */
+    bool is_reading;
+    ls_buffer piece; /* of the replay, read back from the disk */
+    uint64_t piece_offset;
+    ls_buffer listing;     /* empty unless it is listed */
+    uint64_t answered_lsn; /* of the latest answer to a command */
+
+    uint64_t since_ns;
+    uint32_t voters; /* this and the next four are an heir's */
+    bool has_majority;
+    bool is_probing;
+    uint64_t give_up_ns;
+    ls_stamp stamp;
+    ls_node peer; /* an owner's heir, or an heir's owner */
+} ls_ownership;
+
 struct ls_room {
     ls_shard *shard;
     const ls_match *match; /* only ls_room_apply() changes it */
@@ -85,6 +121,7 @@ struct ls_room {
     uint64_t spent_lsn;          /* of the record that the room is spent */
 
     ls_commit_log log;
+    ls_ownership ownership;
     ls_room_seat seats[]; /* in the order of the match's */
 };
 

@@ -4,12 +4,14 @@
 #include <string.h>
 
 #include "matchmaker/attributes.h"
+#include "relay/cluster/node.h"
 #include "relay/session/authentication.h"
 #include "relay/session/lookup.h"
 #include "relay/session/passes.h"
 
 #define PAGE_FRAMING (LS_DATA_OVERHEAD + 24) /* the Packet, the Close and the Answer's `next` */
 #define NAME_TRIES 64
+#define FEED_LAG_NS (2 * LS_BEAT_NS) /* until a game of another relay is known here */
 
 static ls_refusal keep_answer(ls_connection *connection, const ls_pb_answer *answer, ls_bytes lobbies) {
     uint8_t *out = ls_buffer_grow(&connection->answer, protobuf_c_message_get_packed_size(&answer->base));
@@ -48,10 +50,11 @@ static bool name_room(ls_shard *shard, const ls_room_settings *rule, ls_name nam
 static lockstep_reason find(ls_connection *connection, ls_query *query, ls_offer *offer) {
     ls_shard *shard = connection->shard;
     ls_budget *guesses = &shard->guess_budgets[ls_address_key(shard, &connection->path) % LS_GUESS_BUDGETS];
-    query->may_guess = ls_budget_open_at(guesses, LS_GUESS_BURST_NS) <= shard->now.ns;
+    bool has_paid = connection->handshake->missed_ns > 0;
+    query->may_guess = has_paid || ls_budget_open_at(guesses, LS_GUESS_BURST_NS) <= shard->now.ns;
     lockstep_reason refusal =
         ls_matchmaker_find(ls_shard_matchmaker(shard), shard->now.ns, &shard->random, query, offer);
-    if (refusal == LOCKSTEP_REASON_UNKNOWN_CODE) {
+    if (refusal == LOCKSTEP_REASON_UNKNOWN_CODE && !has_paid) {
         ls_budget_spend(guesses, shard->now.ns, LS_GUESS_SPACING_NS);
     }
     return refusal;
@@ -97,7 +100,8 @@ static ls_refusal answer(ls_connection *connection, const ls_pb_search *search) 
                       .code = search->code,
                       .is_spectator = request->claims.role != LS_ROLE(PLAYER),
                       .lobby_only = search->lobby_only,
-                      .is_draining = shard->is_draining,
+                      .is_draining = shard->is_draining &&
+                                     !(shard->cluster && ls_cluster_choose(shard, rule->name, NULL)),
                       .seats = rule->players};
     ls_label_copy(query.pool.queue, rule->queue);
     ls_label_copy(query.pool.game_version, request->game_version);
@@ -107,13 +111,28 @@ static ls_refusal answer(ls_connection *connection, const ls_pb_search *search) 
     }
     shard->counters.searches[query.kind]++;
     if (query.kind == LOCKSTEP_SEARCH_LIST) {
-        return shard->is_draining ? LS_REFUSE(DRAINING) : list(connection, &query.pool, search->after);
+        return query.is_draining ? LS_REFUSE(DRAINING) : list(connection, &query.pool, search->after);
     }
     return offer_room(connection, rule, &query);
 }
 
+/* In a cluster, a game that is not found may be too new. The search is then tried once more, when it is
+ * repeated. */
 void ls_search_answer(ls_connection *connection, const ls_pb_search *search) {
+    ls_shard *shard = connection->shard;
+    uint64_t *missed_ns = &connection->handshake->missed_ns;
+    if (*missed_ns && shard->now.ns < *missed_ns + FEED_LAG_NS) {
+        return;
+    }
     ls_refusal refusal = answer(connection, search);
+    if (shard->cluster &&
+        (refusal.reason == LOCKSTEP_REASON_UNKNOWN_CODE || refusal.reason == LOCKSTEP_REASON_MATCH_GONE)) {
+        if (!*missed_ns) {
+            *missed_ns = shard->now.ns | 1;
+            return;
+        }
+        refusal = ls_cluster_is_down(shard) ? LS_REFUSE(CLUSTER_UNAVAILABLE) : refusal;
+    }
     if (refusal.reason != LOCKSTEP_REASON_ANSWERED) {
         ls_buffer_free(&connection->answer);
         ls_notify_refusal(connection, &refusal);

@@ -148,6 +148,15 @@ void ls_seating_disconnect(ls_member *member, lockstep_reason reason) {
     ls_member_set_timer(member, LS_NEVER);
 }
 
+void ls_seating_redirect(ls_member *member, const ls_relay_address *relay) {
+    ls_connection *connection = detach(member);
+    if (connection) {
+        ls_connection_redirect(connection, relay);
+        member->heard_ns = ls_shard_awake_ns(member->room->shard);
+        ls_member_set_timer(member, LS_NEVER);
+    }
+}
+
 void ls_seating_remove(ls_member *member, lockstep_reason reason) {
     ls_room *room = member->room;
     if (room->phase != LS_ENDED) {
@@ -256,6 +265,8 @@ static void start_serving(ls_member *member, ls_connection *connection, const ls
     member->uploads_asked = 0;
     member->uses_snapshots = claim->snapshots;
     member->is_compact = connection->link.is_compact = claim->compact;
+    member->follows = claim->follows;
+    member->relays_version = 0;
     member->is_ahead = false;
     if (claim->log_offset == 0 && ls_snapshots_are_worthwhile(member)) {
         ls_snapshots_want(member, 0, true);

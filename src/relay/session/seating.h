@@ -33,4 +33,7 @@ void ls_seating_run(ls_member *member);
 /* What is kept of a claim's instance, which in an open room is as good as a password. Never 0. */
 uint64_t ls_instance_hash(uint64_t instance);
 
+/* Sends the member's client to another relay. Its place and its presence stay as they are. */
+void ls_seating_redirect(ls_member *member, const ls_relay_address *relay);
+
 #endif

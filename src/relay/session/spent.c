@@ -5,7 +5,9 @@
 #include <string.h>
 
 #include "log/block.h"
+#include "relay/cluster/node.h"
 
+#define TELL_MAX 256
 #define FILE_SLACK 1000 /* outdated records, before the file is written afresh */
 
 typedef Lockstep__Wire__SpentRoom ls_pb_spent_room;
@@ -22,6 +24,7 @@ static ls_spent_room *oldest(const ls_shard *shard) {
 static void forget(ls_shard *shard, ls_spent_room *entry) {
     ls_map_remove(&shard->spent, ls_shard_room_key(shard, entry->room), entry);
     ls_list_remove(&entry->in_order);
+    ls_list_remove(&entry->in_unshared);
     free(entry);
 }
 
@@ -64,6 +67,7 @@ static ls_spent_room *remember(ls_shard *shard, const char *room, const uint8_t 
             return NULL;
         }
         ls_label_copy(entry->room, room);
+        ls_list_init(&entry->in_unshared);
         ls_list_append(&shard->spent_order, &entry->in_order);
     }
     memcpy(entry->match_id, match_id, sizeof entry->match_id);
@@ -72,12 +76,17 @@ static ls_spent_room *remember(ls_shard *shard, const char *room, const uint8_t 
     return entry;
 }
 
-static bool append_block(ls_shard *shard, ls_buffer *out, const ls_spent_room *entry) {
+static ls_pb_spent_room message_of(const ls_spent_room *entry) {
     ls_pb_spent_room message = LS_PB_INIT(SPENT_ROOM);
     message.room = ls_pb_text(entry->room);
     message.match_id = ls_pb_bytes(entry->match_id, sizeof entry->match_id);
     message.token_floor_s = entry->token_floor_s;
     message.until_s = entry->until_s;
+    return message;
+}
+
+static bool append_block(ls_shard *shard, ls_buffer *out, const ls_spent_room *entry) {
+    ls_pb_spent_room message = message_of(entry);
     return ls_block_append_record(out, &shard->record, LS_NOTE(SPENT_ROOM), &message.base);
 }
 
@@ -123,12 +132,18 @@ void ls_spent_note(ls_room *room) {
     }
     /* In case the match is lost in a crash, its end is taken to be the latest that it could have been. */
     uint64_t end_s = now_s(shard) + (room->phase == LS_ENDED ? 0 : settings->max_duration_ns / LS_SECOND);
-    const ls_spent_room *entry =
+    ls_spent_room *entry =
         remember(shard, match->origin.room, match->origin.id, ls_max(end_s, match->latest_issue_s),
                  ls_max(end_s + LS_SPENT_ROOM_S, match->latest_expiry_s));
     if (entry) {
         save(shard, entry);
         room->spent_lsn = ls_wal_end(&shard->wal);
+    }
+    if (entry && shard->cluster) { /* to the front, so that the store has it no later than the match's end */
+        ls_list_remove(&entry->in_unshared);
+        ls_list_append(shard->unshared_spent.next, &entry->in_unshared);
+        entry->is_news = true;
+        entry->told = 0;
     }
 }
 
@@ -143,7 +158,8 @@ static bool restore_record(ls_shard *shard, const ls_record *record) {
     bool is_wanted = saved && saved->match_id.len == LOCKSTEP_MATCH_ID_SIZE &&
                      saved->until_s > now_s(shard) && ls_name_valid(saved->room, strlen(saved->room)) &&
                      ls_shard_owns_room(shard, saved->room);
-    return !is_wanted ||
+    const ls_spent_room *known = is_wanted ? ls_spent_find(shard, saved->room) : NULL;
+    return !is_wanted || (known && known->is_news) ||
            remember(shard, saved->room, saved->match_id.data, saved->token_floor_s, saved->until_s);
 }
 
@@ -161,5 +177,54 @@ bool ls_spent_restore(ls_shard *shard, ls_bytes file) {
             has_all = restore_record(shard, &record) && has_all;
         }
     }
+    ls_spent_start_over(shard);
     return has_all && result != LS_MALFORMED;
+}
+
+/* ---- In a cluster ---- */
+
+bool ls_spent_import(ls_shard *shard, ls_bytes record) {
+    ls_record parsed;
+    return !ls_record_next(&record, &parsed) || restore_record(shard, &parsed);
+}
+
+void ls_spent_tell(ls_shard *shard) {
+    ls_list *node = shard->unshared_spent.next;
+    for (size_t count = 0; node != &shard->unshared_spent && count < TELL_MAX; node = node->next, count++) {
+        ls_spent_room *entry = LS_OWNER(node, ls_spent_room, in_unshared);
+        ls_pb_spent_room message = message_of(entry);
+        ls_buffer_clear(&shard->record);
+        ls_strings *request = ls_cluster_operation(shard->cluster, "spend", 4);
+        request->has_failed |= !ls_record_encode(&shard->record, LS_NOTE(SPENT_ROOM), &message.base);
+        ls_strings_add_text(request, entry->room);
+        ls_strings_add(request, (ls_bytes){shard->record.data, shard->record.size});
+        ls_strings_add_number(request, ls_excess(entry->until_s, now_s(shard)) + 1);
+        ls_strings_add_number(request, entry->is_news);
+        entry->told = shard->cluster->serial;
+    }
+    shard->cluster->has_news |= node != &shard->unshared_spent;
+}
+
+void ls_spent_finish(ls_shard *shard, bool succeeded) {
+    ls_list *node = shard->unshared_spent.next;
+    for (size_t others = 0; succeeded && node != &shard->unshared_spent && others < TELL_MAX;) {
+        ls_spent_room *entry = LS_OWNER(node, ls_spent_room, in_unshared);
+        node = node->next;
+        if (entry->told == shard->cluster->serial) {
+            ls_list_remove(&entry->in_unshared);
+            entry->is_news = false;
+        } else {
+            others++;
+        }
+    }
+}
+
+void ls_spent_start_over(ls_shard *shard) {
+    for (ls_list *node = shard->spent_order.next; shard->cluster && node != &shard->spent_order;
+         node = node->next) {
+        ls_spent_room *entry = LS_OWNER(node, ls_spent_room, in_order);
+        if (ls_list_empty(&entry->in_unshared)) {
+            ls_list_append(&shard->unshared_spent, &entry->in_unshared);
+        }
+    }
 }

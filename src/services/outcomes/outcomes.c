@@ -42,6 +42,9 @@ static void on_notice(void *context, const ls_notice *notice) {
         ls_pipeline_announce(job, ls_started_event(ls_start_from_notice(notice)));
     } else if (notice->type == LS_NOTICE_DESYNC) {
         ls_pipeline_announce(job, ls_desync_event(ls_desync_from_notice(notice), &notice->desync->told));
+    } else if (notice->type == LS_NOTICE_MATCH_MOVED || notice->type == LS_NOTICE_MATCH_FENCED) {
+        ls_leftovers_forget(&self->leftovers, job->name);
+        ls_pipeline_release(job);
     } else {
         job->needs_ack = notice->type == LS_NOTICE_MATCH_SETTLED;
         memcpy(job->match_id, notice->match_id, sizeof job->match_id);

@@ -70,11 +70,22 @@ static bool write_pending(ls_match_job *job) {
     return !job->has_pending_file || ls_document_write(job->pipeline->disk, &pending, job->outcome);
 }
 
+static bool release(ls_match_job *job) {
+    ls_file pending = ls_pending_file(job->name);
+    return ls_disk_remove(job->pipeline->disk, &pending);
+}
+
 static bool admit(ls_match_job *job) {
     ls_disk *disk = job->pipeline->disk;
     ls_file pending = ls_pending_file(job->name);
     ls_file outcome = ls_outcome_file(job->name);
     ls_file state = ls_state_file(job->name);
+    ls_file replay = ls_replay_file(job->name);
+    /* A match takes its replay along to another relay, so this one left just before the process died. */
+    if (job->is_leftover && job->is_in_cluster && has_replay(job) && !ls_file_may_exist(disk, &replay)) {
+        job->is_skipped = true;
+        return release(job);
+    }
     job->has_pending_file = ls_file_may_exist(disk, &pending);
     bool is_finished = !job->has_pending_file && ls_disk_stat(disk, &outcome, &(ls_file_status){0});
     /* A leftover that still has a state file could not be restored. Leave it to a process that can. */
@@ -125,7 +136,6 @@ static bool verify(ls_match_job *job) {
 
 static bool publish(ls_match_job *job) {
     ls_disk *disk = job->pipeline->disk;
-    ls_file pending = ls_pending_file(job->name);
     ls_file webhook = ls_webhook_file(job->name);
     if (job->wants_webhook) {
         job->event = job->event ? job->event : ls_ended_event(json_incref(job->outcome));
@@ -133,13 +143,20 @@ static bool publish(ls_match_job *job) {
             return false;
         }
     }
-    return ls_disk_remove(disk, &pending);
+    return release(job);
+}
+
+static bool deliver(ls_match_job *job) {
+    ls_file webhook = ls_webhook_file(job->name);
+    return !job->wants_webhook || !ls_file_may_exist(job->pipeline->disk, &webhook) ||
+           uv_hrtime() >= job->give_up_ns;
 }
 
 static void run_step(ls_task *task) {
     static bool (*const steps[])(ls_match_job *) = {
-        [LS_STEP_ANNOUNCE] = write_pending, [LS_STEP_ADMIT] = admit,   [LS_STEP_READ] = read_replay,
-        [LS_STEP_SAVE] = save_outcome,      [LS_STEP_VERIFY] = verify, [LS_STEP_PUBLISH] = publish};
+        [LS_STEP_ANNOUNCE] = write_pending, [LS_STEP_ADMIT] = admit,    [LS_STEP_READ] = read_replay,
+        [LS_STEP_SAVE] = save_outcome,      [LS_STEP_VERIFY] = verify,  [LS_STEP_PUBLISH] = publish,
+        [LS_STEP_DELIVER] = deliver,        [LS_STEP_RELEASE] = release};
     ls_match_job *job = LS_OWNER(task, ls_match_job, task);
     job->has_succeeded = steps[job->step](job);
 }
@@ -215,6 +232,7 @@ static void start_step(ls_match_job *job, ls_pipeline_step step) {
     job->limits = (ls_child_limits){limits->timeout_ns, limits->max_output_size, &pipeline->is_closing,
                                     &pipeline->policy};
     job->wants_webhook = ls_webhooks_are_on(pipeline->webhooks);
+    job->is_in_cluster = ls_config_has_cluster(ls_daemon_config(pipeline->daemon));
     job->step = step;
     job->awaits_retry = step == LS_STEP_VERIFY && job->has_whole_replay && pipeline->lacks_sandbox;
     if (job->awaits_retry) {
@@ -237,11 +255,16 @@ static ls_match_job *first_job_of(const ls_pipeline *pipeline, const char *name,
 }
 
 static void finish_job(ls_match_job *job) {
-    acknowledge(job);
-    if (job->event) {
+    if (job->event && job->step != LS_STEP_DELIVER) {
         ls_webhooks_post(job->pipeline->webhooks, job->event,
                          job->step == LS_STEP_PUBLISH ? job->name : NULL);
     }
+    if (job->is_in_cluster && job->needs_ack && job->step != LS_STEP_DELIVER) {
+        job->give_up_ns = uv_hrtime() + LS_DELIVERY_WAIT_NS;
+        start_step(job, LS_STEP_DELIVER);
+        return;
+    }
+    acknowledge(job);
     ls_match_job *next = first_job_of(job->pipeline, job->name, job);
     ls_match_job_free(job);
     if (next) {
@@ -258,7 +281,7 @@ static void finish_step(ls_task *task) {
         }
     } else if (job->step == LS_STEP_ADMIT && !job->is_skipped) {
         /* A verifier may take long, and with a pending file the state file need not wait for it. */
-        if (job->has_pending_file) {
+        if (job->has_pending_file && !job->is_in_cluster) {
             acknowledge(job);
         }
         start_step(job, LS_STEP_READ);
@@ -298,12 +321,17 @@ void ls_pipeline_announce(ls_match_job *job, json_t *event) {
 
 void ls_pipeline_conclude(ls_match_job *job) {
     EACH_JOB(&job->pipeline->jobs, each) {
-        if (each->step != LS_STEP_ANNOUNCE && !each->is_leftover && strcmp(each->name, job->name) == 0) {
+        if (each->step != LS_STEP_ANNOUNCE && each->step != LS_STEP_RELEASE &&
+            each->step != LS_STEP_DELIVER && !each->is_leftover && strcmp(each->name, job->name) == 0) {
             ls_match_job_free(job); /* the match's end is in the pipeline already */
             return;
         }
     }
     add_job(job, LS_STEP_ADMIT);
+}
+
+void ls_pipeline_release(ls_match_job *job) {
+    add_job(job, LS_STEP_RELEASE);
 }
 
 void ls_pipeline_retry(ls_pipeline *pipeline) {

@@ -12,13 +12,19 @@
  *   save       writes replays/NAME.outcome.json
  *   verify     runs the room's verifier, if it has one; `save` then runs again
  *   publish    writes outbox/NAME.webhook and removes the pending file; match.ended is then sent
+ *   deliver    in a cluster, waits until the backend has accepted that
+ *
+ * A match that goes to another relay has one:
+ *
+ *   release    removes the pending file
  *
  * Every file is synced before the next step, so nothing is reported that a power cut could take back. A step
  * that fails is repeated at each heartbeat, and holds up only the later jobs of its own match.
  *
  * If the process dies, the next one finds the pending file and takes the match through the pipeline again
  * (leftovers.h). The shard keeps an ended match's state file until the pipeline acknowledges the match, which
- * it does once the next process could do without that file. */
+ * it does once the next process could do without that file. In a cluster that also frees the match's copy, so
+ * it waits until the host could be lost as well. */
 #ifndef LS_SERVICES_OUTCOMES_PIPELINE_H
 #define LS_SERVICES_OUTCOMES_PIPELINE_H
 
@@ -45,7 +51,9 @@ typedef enum ls_pipeline_step {
     LS_STEP_READ,
     LS_STEP_SAVE,
     LS_STEP_VERIFY,
-    LS_STEP_PUBLISH
+    LS_STEP_PUBLISH,
+    LS_STEP_DELIVER,
+    LS_STEP_RELEASE
 } ls_pipeline_step;
 
 /* One notice about a match, or one leftover. While `task` is pending, the main thread reads only `node`,
@@ -72,7 +80,9 @@ typedef struct ls_match_job {
     bool awaits_retry;
     ls_child_limits limits;
     bool wants_webhook;
-    bool is_skipped; /* an earlier process has finished the match, or a later one will */
+    bool is_in_cluster;
+    uint64_t give_up_ns; /* on the delivery */
+    bool is_skipped;     /* an earlier process has finished the match, or a later one will */
     bool has_pending_file;
     bool has_whole_replay;
     bool has_new_verdict;
@@ -87,10 +97,11 @@ ls_match_job *ls_match_job_create(ls_pipeline *pipeline, const char *name, json_
 void ls_match_job_free(ls_match_job *job);
 void ls_match_jobs_free(ls_list *jobs);
 
-/* Both take over the job. The first is for a match that is still running, and consumes `event`, which may be
- * NULL. The second is for a match that has ended. */
+/* Each takes over the job. The first is for a match that is still running, and consumes `event`, which may be
+ * NULL. The second is for a match that has ended, and the third for one that another relay now has. */
 void ls_pipeline_announce(ls_match_job *job, json_t *event);
 void ls_pipeline_conclude(ls_match_job *job);
+void ls_pipeline_release(ls_match_job *job);
 
 /* Repeats every step that has failed. */
 void ls_pipeline_retry(ls_pipeline *pipeline);
