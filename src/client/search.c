@@ -135,6 +135,7 @@ static bool is_worth_another_search(const lockstep_client *client, lockstep_reas
     case LOCKSTEP_REASON_LOBBY_LOCKED:
     case LOCKSTEP_REASON_MATCH_GONE:
     case LOCKSTEP_REASON_SEAT_LOST:
+    case LOCKSTEP_REASON_CLUSTER_UNAVAILABLE:
         return !client->joined || ls_outbox_count(&client->outbox) == 0;
     default:
         return false;

@@ -43,7 +43,7 @@ end
 local commands = {}
 
 function commands.TIME()
-    return { tostring(math.floor(now / 1000)), tostring(now % 1000 * 1000) }
+    return { string.format("%d", now / 1000), string.format("%d", now % 1000 * 1000) }
 end
 
 function commands.GET(key)
@@ -98,9 +98,9 @@ function commands.HGET(key, field)
 end
 
 function commands.HMGET(key, ...)
-    local values = { ... }
-    for i, field in ipairs(values) do
-        values[i] = commands.HGET(key, field)
+    local values, hash = { ... }, get(key) or {}
+    for i = 1, #values do
+        values[i] = hash[values[i]] or false
     end
     return values
 end
@@ -163,9 +163,9 @@ local shrinks = { DEL = true, HDEL = true, SREM = true, ZREM = true }
 redis = {}
 
 function redis.pcall(name, ...)
+    local arguments = { ... }
     for i = 1, select("#", ...) do
-        local kind = type((select(i, ...)))
-        assert(kind == "string" or kind == "number", name .. " was given a " .. kind)
+        assert(arguments[i], "Redis takes neither nil nor false")
     end
     if is_full and grows[name] and not has_written then
         return { err = "OOM" }

@@ -98,6 +98,13 @@ static void add_survey(ls_shard *shard) {
 static void start(ls_shard *shard) {
     ls_cluster *cluster = shard->cluster;
     ls_strings *request = &cluster->request;
+    if (cluster->starts_over) {
+        cluster->starts_over = false;
+        cluster->acknowledged = 0;
+        ls_copies_start_over(shard);
+        ls_spent_start_over(shard);
+        ls_games_feed_start_over(shard);
+    }
     bool surveys = shard->now.ns >= cluster->survey_ns || cluster->acknowledged == 0;
     if (surveys) {
         update_fingerprints(shard);
@@ -275,11 +282,7 @@ void ls_exchange_finish(ls_shard *shard, const ls_bytes *reply) {
         take_records(shard, rest);
         move_gate(shard);
     } else if (has_lapsed) {
-        cluster->acknowledged = 0;
-        cluster->has_news = true;
-        ls_copies_start_over(shard);
-        ls_spent_start_over(shard);
-        ls_games_feed_start_over(shard);
+        cluster->starts_over = cluster->has_news = true;
     } else {
         cluster->rest_until_ns = shard->now.ns + LS_BEAT_NS;
         shard->counters.store_failures++;

@@ -112,6 +112,7 @@ void ls_games_feed_take_game(ls_shard *shard, const ls_bytes *fields) {
     remote_game *known = ls_map_get(&shard->cluster->remote_games, key_of(shard, listing.match_id));
     if (message && read_listing(message, &listing) && ls_shard_owns_room(shard, listing.room) &&
         !ls_directory_by_id_or_closed(shard, listing.match_id)) {
+        listing.vacancies = fields[3].size > 0 ? 0 : listing.vacancies; /* it has lost its relay */
         publish(shard, message, &listing);
     } else if (known) {
         withdraw(shard, known);

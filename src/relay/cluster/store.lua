@@ -28,16 +28,18 @@ local time = redis.call("TIME")
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 local reply = {}
 local is_full = false
+local stamp_of_batch = me .. " " .. ARGV[3]
 local told = {} -- the matches that this batch names
 
 local function text(value)
-    return type(value) == "number" and string.format("%.0f", value) or value or ""
+    return type(value) == "number" and string.format(value < 2 ^ 31 and "%d" or "%.0f", value) or value or ""
 end
 
 local function say(...)
-    reply[#reply + 1] = text(select("#", ...))
-    for i = 1, select("#", ...) do
-        reply[#reply + 1] = text((select(i, ...)))
+    local count, fields, at = select("#", ...), { ... }, #reply + 1
+    reply[at] = text(count)
+    for i = 1, count do
+        reply[at + i] = text(fields[i])
     end
 end
 
@@ -170,7 +172,7 @@ local function write_copy(id, match, replay_at, replay, state_at, state)
         match.state, match.size = state_at + #state, replay_at + #replay
     end
     call("HSET", "match:" .. id, "state", text(match.state), "size", text(match.size), "held", text(match.held),
-         "stamp", me .. " " .. text(serial))
+         "stamp", stamp_of_batch)
     return "stored"
 end
 
@@ -261,6 +263,7 @@ local function route(id, match, may_inherit)
         return send_to(node)
     elseif match.state > 0 and may_inherit and not is_full then
         call("HSET", "match:" .. id, "heir", me)
+        list_game(id, call("HGET", "games", id) or "-")
         return "load", id
     elseif match.state > 0 or (silence_of(node) < ORPHAN_MS and call("HGET", "match:" .. id, "ended") ~= "1") then
         return "wait"
@@ -389,7 +392,9 @@ function operations.beat(after)
     call("HSET", "meta", "heard", text(now))
     local changes = call("ZRANGEBYSCORE", "feed", "(" .. after, "+inf", "WITHSCORES", "LIMIT", "0", text(BATCH))
     for i = 1, #changes, 2 do
-        say("game", changes[i], changes[i + 1], call("HGET", "games", changes[i]))
+        local match = read_match(changes[i])
+        local is_stalled = match.heir and not match.is_given
+        say("game", changes[i], changes[i + 1], call("HGET", "games", changes[i]), is_stalled and "1")
     end
 end
 
@@ -409,7 +414,7 @@ if has_lapsed and not may_enter(ARGV[5]) then
     return reply
 end
 call("SADD", "nodes", me)
-call("HSET", "node:" .. me, "serial", text(serial), "heard", text(now))
+call("HSET", "node:" .. me, "serial", ARGV[3], "heard", text(now))
 -- A node that the store has forgotten things of, or that may have been succeeded, must tell all again.
 if has_lapsed and acknowledged > 0 then
     return { "1", "lapsed" }

@@ -8,7 +8,6 @@
 #include "relay/session/phases.h"
 #include "relay/session/seating.h"
 
-#define PATIENCE_NS (3 * LS_SECOND) /* for most players to reach an heir */
 #define PROBE_NS (1500 * LS_MS)
 #define MOVES_MAX 16 /* at one time in a drain, so that their handshakes do not queue */
 
@@ -64,7 +63,7 @@ const char *ls_succession_give(ls_room *room, const char *address) {
 void ls_succession_watch(ls_room *room) {
     const ls_ownership *ownership = &room->ownership;
     bool is_leaving = ownership->state == LS_GIVING || ownership->state == LS_GIVEN;
-    if (is_leaving && (room->shard->now.ns - ownership->since_ns >= PATIENCE_NS || room->is_closed)) {
+    if (is_leaving && (room->shard->now.ns - ownership->since_ns >= LS_GATHER_NS || room->is_closed)) {
         set_state(room, LS_OWNED);
     }
 }
@@ -193,10 +192,12 @@ void ls_succession_ask(ls_room *room) {
             ownership->state = LS_TAKING;
         }
     }
-    if (ownership->state == LS_HEIR && shard->now.ns - ownership->since_ns >= PATIENCE_NS &&
-        ownership->peer.relay.address[0]) {
+    if (ownership->state == LS_HEIR && shard->now.ns - ownership->since_ns >= LS_GATHER_NS) {
         ownership->since_ns = shard->now.ns;
-        send_members_to(room, &ownership->peer.relay);
+        ownership->is_stalled = true;
+        if (ownership->peer.relay.address[0]) {
+            send_members_to(room, &ownership->peer.relay);
+        }
     }
     ls_strings *request = ls_cluster_operation(shard->cluster, "take", 4);
     ls_strings_add_id(request, room->match->origin.id);
@@ -216,6 +217,7 @@ void ls_succession_take_answer(ls_room *room, const ls_bytes *fields) {
         return;
     }
     room->log.copy.epoch++;
+    room->listed_version = 0;
     room->shard->counters.taken++;
     set_state(room, LS_OWNED);
     ls_cluster_describe(room);

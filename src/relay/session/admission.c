@@ -370,9 +370,14 @@ void ls_admit(ls_connection *connection, const ls_pb_claim *claim) {
     if (refusal.reason == LOCKSTEP_REASON_HISTORY_MISMATCH && holds_back(&entry)) {
         return;
     }
-    /* An heir's copy may be outdated, so it neither refuses anybody nor gives a new place. */
-    if ((entry.room && ls_room_is_inherited(entry.room) && (refusal.reason || !entry.member)) ||
-        (!refusal.reason && !is_within_budget(&entry))) {
+    /* An heir's copy may be outdated, so it neither judges anybody nor gives a new place. */
+    if (entry.room && ls_room_is_inherited(entry.room) && (refusal.reason || !entry.member)) {
+        if (!entry.room->ownership.is_stalled) {
+            return;
+        }
+        refusal = LS_REFUSE(CLUSTER_UNAVAILABLE);
+    }
+    if (!refusal.reason && !is_within_budget(&entry)) {
         return;
     }
     if (!refusal.reason && !entry.member) {

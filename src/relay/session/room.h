@@ -64,8 +64,9 @@ typedef struct ls_ownership {
     uint64_t answered_lsn; /* of the latest answer to a command */
 
     uint64_t since_ns;
-    uint32_t voters; /* this and the next four are an heir's */
+    uint32_t voters; /* this and the next five are an heir's */
     bool has_majority;
+    bool is_stalled; /* too few have come in time */
     bool is_probing;
     uint64_t give_up_ns;
     ls_stamp stamp;
