@@ -52,17 +52,23 @@ static bool admits(const ls_game *game, uint64_t person, bool lobby_only) {
     return !lobby_only || game->listing.phase == LS_LOBBY;
 }
 
+/* The relays of a cluster learn of games in different orders, and must still agree which lobby stays. */
+static bool wins_tie(const ls_game *game, const ls_game *other) {
+    return !ls_game_is_planned(game) && memcmp(game->listing.match_id, other->listing.match_id, LOCKSTEP_MATCH_ID_SIZE) < 0;
+}
+
 /* The game with the fewest free seats, and of those the oldest. NULL if none has a seat for the person. When
  * lobbies merge, the anchored games come first, since they cannot go to the others. */
 static ls_game *fullest(ls_games *games, uint64_t now_ns, const ls_pool *pool, ls_applicant applicant,
                         bool is_merging) {
     ls_game *best = NULL;
     uint32_t best_rank = UINT32_MAX;
-    for (ls_game *game = ls_games_next(games, LS_BY_POOL, pool, 0); game && best_rank > 1;
+    for (ls_game *game = ls_games_next(games, LS_BY_POOL, pool, 0); game && (best_rank > 1 || is_merging);
          game = ls_games_next(games, LS_BY_POOL, pool, game->serial)) {
         uint32_t free_seats = ls_games_free_seats(games, game, applicant.is_overdue, now_ns);
         uint32_t rank = free_seats + (is_merging && !game->listing.is_anchored ? LOCKSTEP_SEATS_MAX : 0);
-        if (free_seats > 0 && rank < best_rank && admits(game, applicant.person, applicant.lobby_only)) {
+        bool is_better = rank < best_rank || (rank == best_rank && is_merging && wins_tie(game, best));
+        if (free_seats > 0 && is_better && admits(game, applicant.person, applicant.lobby_only)) {
             best = game;
             best_rank = rank;
         }

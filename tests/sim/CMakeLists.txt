@@ -8,7 +8,7 @@ target_include_directories(sim PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(sim PUBLIC ls_relay ls_predict ls_storage PkgConfig::CMOCKA PkgConfig::LUA PRIVATE bench_inputs)
 target_compile_definitions(sim PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
-foreach(name compression delivery delay disk recovery restart schedule)
+foreach(name cluster compression delivery delay disk recovery restart schedule)
   lockstep_test(sim_${name} SOURCES test_${name}.c USES sim)
 endforeach()
 
@@ -21,4 +21,6 @@ lockstep_test(sim_memory SOURCES test_memory.c USES sim_allocator)
 lockstep_test(sim_random SOURCES test_random.c cipher.c scenario.c scenario_cluster.c scenario_meddler.c scenario_operator.c
   scenario_queue.c USES sim_allocator)
 target_link_options(test_sim_random PRIVATE LINKER:--wrap=ls_noise_encrypt LINKER:--wrap=ls_noise_decrypt)
+add_test(NAME sim_random_cluster COMMAND test_sim_random)
+set_tests_properties(sim_random_cluster PROPERTIES TIMEOUT 600 ENVIRONMENT SIM_CLUSTER=1)
 target_link_libraries(test_sim_delay PRIVATE m)

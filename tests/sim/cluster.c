@@ -441,11 +441,20 @@ sim_node *sim_owner_of(sim_world *world, const char *name) {
     return found;
 }
 
+static sim_node *node_with(sim_world *world, const ls_shard *shard) {
+    sim_node *node = world->cluster->nodes;
+    while (node->shard != shard) {
+        node++;
+    }
+    return node;
+}
+
 bool sim_focus(sim_world *world, const char *room, bool opens) {
     if (!world->cluster) {
         return true;
     }
     sim_node *node = &world->cluster->nodes[seeded_below(&world->random, SIM_NODES)];
+    node = node->shard || !world->relay ? node : node_with(world, world->relay);
     ls_inquiry inquiry = {.room = room, .opens = opens};
     for (int tries = 0; tries < 50 && is_running(node); tries++) {
         ls_whereabouts answer = ls_shard_locate(node->shard, sim_instant(world), &inquiry);

@@ -141,6 +141,12 @@ static const ls_room *room_at(const sim_node *node, const sim_lineage *lineage) 
 
 void sim_note_exposure(sim_node *node) {
     const ls_cluster *cluster = node->shard->cluster;
+    for (size_t i = 0; i < node->shard->rooms.count; i++) {
+        const ls_room *room = ls_directory_at(node->shard, i);
+        if (ls_room_is_inherited(room) && room->ownership.is_stalled) {
+            node->world->cluster->stalled_ns = node->world->now_ns;
+        }
+    }
     for (size_t i = 0;
          (ls_cluster_is_behind(node->shard) || cluster->is_full) && i < lineage_count(node->world); i++) {
         lineage_at(node->world, i)->is_exposed |= lineage_at(node->world, i)->owner == node;
@@ -150,7 +156,7 @@ void sim_note_exposure(sim_node *node) {
 void sim_check_confirmed(sim_node *node) {
     sim_world *world = node->world;
     const ls_cluster *cluster = node->shard->cluster;
-    for (size_t i = 0; cluster->acknowledged == cluster->serial && i < lineage_count(world); i++) {
+    for (size_t i = 0; cluster->acknowledged == cluster->serial && !sim_has_dead_frames(world) && i < lineage_count(world); i++) {
         sim_lineage *lineage = lineage_at(world, i);
         const ls_room *room = room_at(node, lineage);
         if (!room) {
@@ -174,6 +180,10 @@ void sim_check_confirmed(sim_node *node) {
 void sim_note_death(sim_node *node, bool loses_disk) {
     sim_world *world = node->world;
     sim_forget_promises(world, node->shard, NULL);
+    for (size_t i = 0; node->shard && i < node->shard->rooms.count; i++) { /* a new lobby has had no notice */
+        sim_lineage *lineage = sim_lineage_of(world, ls_directory_at(node->shard, i)->match->origin.id);
+        lineage->owner = lineage->owner ? lineage->owner : node;
+    }
     for (size_t i = 0; i < lineage_count(world); i++) {
         sim_lineage *lineage = lineage_at(world, i);
         sim_ledger *ledger = sim_ledger_of(world, lineage->id);

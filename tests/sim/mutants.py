@@ -19,6 +19,7 @@ class Mutant(NamedTuple):
     file: str
     edits: dict[str, str]  # each key occurs once in the file; in its value, @ stands for it
     caught_by: str  # the condition of a SIM_CHECK
+    in_cluster: bool = False
 
 
 def with_broken_add(body: str) -> dict[str, str]:
@@ -85,6 +86,12 @@ MUTANTS = [
     Mutant("compress across a snapshot", "src/relay/session/upload.c",
            {"ls_input_history_clear(&room->log.history);": ""},
            "player->reason != LOCKSTEP_REASON_PROTOCOL_ERROR"),
+    Mutant("let a former owner write", "src/relay/cluster/store.lua",
+           {"if is_fenced(match, epoch) or": "if"},
+           "has_one_owner", in_cluster=True),
+    Mutant("send a frame before the store has it", "src/log/wal.h",
+           {" && wal->gate >= barrier.lsn": ""},
+           "store_may_have_lacked_them", in_cluster=True),
 ]
 
 
@@ -123,7 +130,8 @@ def is_caught(mutant: Mutant, copy: Path) -> bool:
     path.write_text(original)
     seeds_by_check: dict[str, list[int]] = {}
     for seed in range(1, SEEDS + 1):
-        if failure := re.search(r" s: expected (.*)", run(scenarios, SIM_SEED=str(seed)).stdout):
+        result = run(scenarios, SIM_SEED=str(seed), SIM_CLUSTER=str(int(mutant.in_cluster)))
+        if failure := re.search(r" s: expected (.*)", result.stdout):
             seeds_by_check.setdefault(failure[1], []).append(seed)
     seeds = seeds_by_check.pop(mutant.caught_by, [])
     print(f"{mutant.name}: {'caught' if seeds else 'NOT CAUGHT'} by {mutant.caught_by}, in {len(seeds)} of "
@@ -139,9 +147,10 @@ def main() -> int:
         shutil.copytree(ROOT, copy, symlinks=True,
                         ignore=shutil.ignore_patterns(".git", "build", "build-*", "node_modules", "state"))
         cmake("-S", copy, "-B", copy / "build", "-G", "Ninja", "-DLOCKSTEP_TESTS=ON", *sys.argv[1:])
-        sound = run(build_scenarios(copy), SIM_SEEDS=str(SEEDS))
-        if sound.returncode != 0:
-            sys.exit(f"{sound.stdout}mutants: the scenarios fail with nothing broken")
+        for in_cluster in "01":
+            sound = run(build_scenarios(copy), SIM_SEEDS=str(SEEDS), SIM_CLUSTER=in_cluster)
+            if sound.returncode != 0:
+                sys.exit(f"{sound.stdout}mutants: the scenarios fail with nothing broken")
         print(f"the sound relay passes {SEEDS} seeds", flush=True)
         return 0 if all([is_caught(mutant, copy) for mutant in MUTANTS]) else 1
 

@@ -1,5 +1,6 @@
 /* Random rooms, habits and faults; then network and disk heal, and all must reach one history.
- * SIM_SEED=N runs that seed alone, and SIM_SEEDS=N that many; SIM_TRACE=1 tells what happens. */
+ * SIM_SEED=N runs that seed alone, and SIM_SEEDS=N that many; SIM_TRACE=1 tells what happens.
+ * With SIM_CLUSTER=1 the relay is three relays and a store. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -378,6 +379,7 @@ static void run_scenario(uint64_t seed, bool is_cluster, uint64_t *totals) {
         /* A list comes in one datagram of 1,000 bytes. */
         bool may_time_out =
             player->search_kind == LOCKSTEP_SEARCH_LIST && (player->up.mtu || player->down.mtu);
+        may_time_out |= is_cluster && player->joined && player->closed_ns < world->cluster->stalled_ns + LS_SECOND;
         SIM_CHECK(world, player->reason != LOCKSTEP_REASON_TIMED_OUT || player->closed_ns < healed_ns ||
                              may_time_out);
     }

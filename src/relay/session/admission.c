@@ -367,12 +367,14 @@ void ls_admit(ls_connection *connection, const ls_pb_claim *claim) {
     admission entry = {
         .shard = connection->shard, .connection = connection, .request = request, .claim = claim};
     ls_refusal refusal = decide(&entry);
-    if (refusal.reason == LOCKSTEP_REASON_HISTORY_MISMATCH && holds_back(&entry)) {
+    bool is_held = entry.room && ls_quorum_holds(entry.room);
+    bool is_heir = is_held && ls_room_is_inherited(entry.room);
+    if (refusal.reason == LOCKSTEP_REASON_HISTORY_MISMATCH && is_heir == is_held && holds_back(&entry)) {
         return;
     }
-    /* An heir's copy may be outdated, so it neither judges anybody nor gives a new place. */
-    if (entry.room && ls_room_is_inherited(entry.room) && (refusal.reason || !entry.member)) {
-        if (!entry.room->ownership.is_stalled) {
+    /* A match that may be going on elsewhere neither judges anybody nor gives a new place. */
+    if (is_held && (refusal.reason || !entry.member)) {
+        if (is_heir && !entry.room->ownership.is_stalled) {
             return;
         }
         refusal = LS_REFUSE(CLUSTER_UNAVAILABLE);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "relay/cluster/quorum.h"
 #include "relay/session/cursor.h"
 #include "relay/session/fanout.h"
 #include "relay/session/numbers.h"
@@ -202,9 +203,12 @@ void ls_seating_run(ls_member *member) {
         ls_seating_disconnect(member, member->fault);
     }
     if (ls_member_presence_deadline(member) <= member->room->shard->now.ns) {
-        if (!member->participant->is_present) {
+        if (!member->participant->is_present && !ls_quorum_holds(member->room)) {
             ls_seating_remove(member, LOCKSTEP_REASON_SEAT_LOST);
             return;
+        }
+        if (!member->participant->is_present) { /* it may be playing at another relay, and so keeps its vote */
+            member->heard_ns = ls_shard_awake_ns(member->room->shard);
         }
         mark_absent(member, LOCKSTEP_REASON_TIMED_OUT);
     }

@@ -1,0 +1,290 @@
+/* What survives which fault in a cluster, one fault at a time. */
+#include <string.h>
+
+#include "sim/world.h"
+
+#define DELAY_NS (50 * LS_MS)
+#define TICK_NS (LS_SECOND / 30)
+#define PLAYERS 5
+
+typedef struct game {
+    sim_world *world;
+    sim_player *players[PLAYERS];
+    sim_node *owner;
+} game;
+
+static sim_world *create_cluster(uint64_t seed) {
+    sim_world *world = sim_create(seed);
+    sim_cluster_start(world);
+    return world;
+}
+
+/* Its players have come through different relays. */
+static game start_game(uint64_t seed) {
+    game self = {.world = create_cluster(seed)};
+    sim_fill(self.world, sim_add_room(self.world, "room", PLAYERS, 30), DELAY_NS, self.players);
+    for (size_t i = 0; i < PLAYERS; i++) {
+        self.players[i]->input_interval_ns = TICK_NS;
+    }
+    sim_run(self.world, 2 * LS_SECOND + seed * 7 * LS_MS);
+    self.owner = sim_owner_of(self.world, "room");
+    return self;
+}
+
+static sim_node *other_than(const sim_node *node) {
+    sim_node *nodes = node->world->cluster->nodes;
+    return &nodes[(node - nodes + 1) % SIM_NODES];
+}
+
+static uint64_t longest_gap_ms(const game *self) {
+    uint64_t longest_ns = 0;
+    for (size_t i = 0; i < PLAYERS; i++) {
+        longest_ns = ls_max(longest_ns, sim_longest_gap(self->players[i], 1));
+    }
+    return longest_ns / LS_MS;
+}
+
+/* The contract checks that all saw one history, with each input once. */
+static void finish_whole(const game *self) {
+    for (size_t i = 0; i < PLAYERS; i++) {
+        sim_drain(self->players[i], 5 * LS_SECOND);
+        assert_false(self->players[i]->closed);
+    }
+    assert_false(sim_has_dead_frames(self->world));
+    assert_true(sim_focus(self->world, "room", false));
+    assert_int_equal(sim_steer(self->world, "room", LS_COMMAND_END), LS_COMMAND_DONE);
+    SIM_RUN_UNTIL(self->world, self->world->notices[LS_NOTICE_MATCH_SETTLED] == 1, LS_MINUTE)
+    sim_run(self->world, self->world->acknowledge_latency_ns + LS_SECOND);
+    assert_null(strstr(sim_store_call(&self->world->cluster->store, "lasting_keys"), "replay:"));
+    sim_destroy(self->world);
+}
+
+static void a_match_outlives_its_host(void **state) {
+    (void)state;
+    uint64_t worst_ms = 0;
+    for (uint64_t seed = 1; seed <= 10; seed++) {
+        game self = start_game(seed);
+        sim_node_lose_host(self.owner);
+        sim_run(self.world, 5 * LS_SECOND);
+        assert_int_equal(self.world->notices[LS_NOTICE_MATCH_TAKEN], 1);
+        worst_ms = ls_max(worst_ms, longest_gap_ms(&self));
+        finish_whole(&self);
+    }
+    print_message("a lost host: a gap of %u ms at worst\n", (unsigned)worst_ms);
+    assert_in_range(worst_ms, 1000, 2000);
+}
+
+static void a_move_takes_one_handshake(void **state) {
+    (void)state;
+    uint64_t worst_ms = 0;
+    for (uint64_t seed = 1; seed <= 10; seed++) {
+        game self = start_game(seed);
+        sim_node *heir = other_than(self.owner);
+        sim_player *spectator = sim_joined(sim_watch(self.world, "room", "sam"));
+        assert_true(sim_focus(self.world, "room", false));
+        sim_put(self.world, "room", "still waiting", "key");
+        ls_command move = {.type = LS_COMMAND_MOVE, .room = "room", .relay = heir->relay.address};
+        assert_int_equal(sim_command(self.world, move).status, LS_COMMAND_DONE);
+        sim_run(self.world, 2 * LS_SECOND);
+        assert_ptr_equal(sim_owner_of(self.world, "room"), heir);
+        assert_in_range(sim_frames(spectator), sim_frames(self.players[0]), sim_frames(self.players[0]) + 3);
+        assert_true(sim_focus(self.world, "room", false));
+        assert_int_equal(sim_put(self.world, "room", "still waiting", "key").status, LS_COMMAND_REPEATED);
+        worst_ms = ls_max(worst_ms, longest_gap_ms(&self));
+        finish_whole(&self);
+    }
+    print_message("a move at a round trip of 100 ms: a gap of %u ms at worst\n", (unsigned)worst_ms);
+    assert_in_range(worst_ms, 300, 3 * 100 + 100); /* KNOCK, HELLO and the claim */
+}
+
+static void a_move_that_the_players_cannot_follow_is_taken_back(void **state) {
+    (void)state;
+    game self = start_game(1);
+    other_than(self.owner)->deaf_to = SIM_ALL_PLAYERS;
+    assert_true(sim_focus(self.world, "room", false));
+    ls_command move = {.type = LS_COMMAND_MOVE, .room = "room", .relay = other_than(self.owner)->relay.address};
+    assert_int_equal(sim_command(self.world, move).status, LS_COMMAND_DONE);
+    sim_run(self.world, 8 * LS_SECOND);
+    assert_ptr_equal(sim_owner_of(self.world, "room"), self.owner);
+    assert_int_equal(self.world->notices[LS_NOTICE_MATCH_TAKEN], 0);
+    finish_whole(&self);
+}
+
+static void a_drain_hands_over_matches_and_lobbies(void **state) {
+    (void)state;
+    game self = start_game(1);
+    sim_add_room(self.world, "lobby", 2, 30);
+    sim_player *first = sim_join(self.world, "lobby", "ann");
+    first->door = self.owner;
+    sim_joined(first);
+    assert_ptr_equal(sim_owner_of(self.world, "lobby"), self.owner);
+    sim_node_drain(self.owner);
+    SIM_RUN_UNTIL(self.world, !self.owner->shard, LS_SECOND)
+    assert_int_equal(self.world->notices[LS_NOTICE_MATCH_MOVED], 2);
+    sim_player *second = sim_join(self.world, "lobby", "bob");
+    SIM_RUN_UNTIL(self.world, sim_frames(first) > 0 && sim_frames(second) > 0, 2 * LS_SECOND)
+    assert_ptr_equal(first->history, second->history);
+    sim_destroy(self.world);
+}
+
+static void a_frozen_relay_wakes_to_find_its_match_gone(void **state) {
+    (void)state;
+    game self = start_game(1);
+    self.owner->frozen_until_ns = self.world->now_ns + 4 * LS_SECOND;
+    sim_run(self.world, 6 * LS_SECOND);
+    assert_int_equal(self.world->notices[LS_NOTICE_MATCH_FENCED], 1);
+    assert_ptr_not_equal(sim_owner_of(self.world, "room"), self.owner);
+    finish_whole(&self);
+}
+
+static void a_match_that_nobody_comes_back_to_is_announced(void **state) {
+    (void)state;
+    game self = start_game(1);
+    sim_node_lose_host(self.owner);
+    for (size_t i = 0; i < PLAYERS; i++) {
+        sim_kill(self.players[i]);
+    }
+    SIM_RUN_UNTIL(self.world, self.world->notices[LS_NOTICE_MATCH_SETTLED] == 1, 3 * LS_MINUTE)
+    assert_int_equal(self.players[0]->history->ledger->cause, LOCKSTEP_END_ABANDONED);
+    sim_destroy(self.world);
+}
+
+static void no_fault_of_the_store_holds_up_a_match(void **state) {
+    (void)state;
+    for (int fault = 0; fault < 5; fault++) {
+        game self = start_game(1);
+        sim_store *store = &self.world->cluster->store;
+        store->is_down = fault == 0;
+        store->is_full = fault == 1;
+        store->latency_ns = fault == 2 ? 300 * LS_MS : store->latency_ns;
+        self.owner->loses_replies = fault == 3;
+        if (fault == 4) {
+            sim_cluster_lose_data(self.world, "wipe");
+        }
+        sim_run(self.world, 20 * LS_SECOND);
+        assert_in_range(longest_gap_ms(&self), 33, (self.world->settings.write_deadline_ns + 2 * TICK_NS) / LS_MS);
+        sim_cluster_heal(self.world);
+        sim_run(self.world, 3 * LS_SECOND);
+        assert_int_equal(ls_shard_counters(self.owner->shard).behind_workers, 0);
+        sim_node_lose_host(self.owner); /* the copy has caught up */
+        sim_run(self.world, 5 * LS_SECOND);
+        finish_whole(&self);
+    }
+}
+
+static void what_needs_the_store_is_refused_by_name(void **state) {
+    (void)state;
+    for (int is_full = 0; is_full < 2; is_full++) {
+        sim_world *world = create_cluster(1);
+        sim_add_room(world, "room", 2, 30);
+        world->cluster->store.is_full = is_full;
+        world->cluster->store.is_down = !is_full;
+        SIM_EXPECT_CLOSE(sim_join(world, "room", "ann"), LOCKSTEP_REASON_CLUSTER_UNAVAILABLE, LS_SECOND);
+        sim_destroy(world);
+    }
+}
+
+static void a_relay_that_only_the_store_cannot_hear_keeps_its_match(void **state) {
+    (void)state;
+    game self = start_game(1);
+    self.owner->loses_requests = true;
+    sim_run(self.world, 5 * LS_MINUTE);
+    sim_cluster_heal(self.world);
+    sim_run(self.world, 2 * LS_SECOND);
+    assert_int_equal(self.world->notices[LS_NOTICE_MATCH_TAKEN], 0);
+    assert_in_range(longest_gap_ms(&self), 33, 200);
+    finish_whole(&self);
+}
+
+static void a_host_that_is_lost_while_behind_ends_its_match(void **state) {
+    (void)state;
+    game self = start_game(1);
+    self.owner->loses_requests = true;
+    sim_run(self.world, 500 * LS_MS);
+    sim_node_lose_host(self.owner);
+    for (size_t i = 0; i < PLAYERS; i++) {
+        SIM_RUN_UNTIL(self.world, self.players[i]->closed, 3 * LS_MINUTE)
+        assert_string_equal(lockstep_reason_name(self.players[i]->reason), "match_interrupted");
+    }
+    sim_destroy(self.world);
+}
+
+/* Only the first player still reaches the owner, which the store does not hear either. */
+static game split_game(void) {
+    game self = start_game(1);
+    self.owner->loses_requests = true;
+    self.owner->deaf_to = self.owner->mute_to = ~(UINT64_C(1) << self.players[0]->index);
+    sim_run(self.world, 5 * LS_SECOND);
+    assert_int_equal(self.world->notices[LS_NOTICE_MATCH_TAKEN], 1);
+    return self;
+}
+
+static void the_few_who_stay_with_a_relay_that_is_cut_off_are_told(void **state) {
+    (void)state;
+    game self = split_game();
+    sim_cluster_heal(self.world);
+    SIM_EXPECT_CLOSE(self.players[0], LOCKSTEP_REASON_HISTORY_MISMATCH, 10 * LS_SECOND);
+    uint64_t returns = self.world->notices[LS_NOTICE_REJOINED];
+    sim_return(self.players[0]);
+    SIM_RUN_UNTIL(self.world, self.world->notices[LS_NOTICE_REJOINED] > returns, LS_SECOND)
+    sim_destroy(self.world);
+}
+
+static void no_time_out_makes_the_few_a_majority(void **state) {
+    (void)state;
+    game self = split_game();
+    uint64_t frames = ls_shard_counters(self.owner->shard).frames;
+    sim_run(self.world, 5 * LS_MINUTE);
+    assert_int_equal(ls_shard_counters(self.owner->shard).frames, frames);
+    assert_int_equal(ls_shard_counters(self.owner->shard).members, PLAYERS);
+    sim_destroy(self.world);
+}
+
+static void a_lobby_that_has_lost_its_relay_holds_up_no_search(void **state) {
+    (void)state;
+    sim_world *world = create_cluster(1);
+    sim_add_queue(world, 3);
+    sim_player *first = sim_search(world, LOCKSTEP_SEARCH_QUICK, 1, "");
+    sim_lobby(first);
+    sim_run(world, LS_SECOND);
+    sim_node_lose_host(sim_owner_of(world, first->room));
+    sim_kill(first);
+    sim_player *second = sim_search(world, LOCKSTEP_SEARCH_QUICK, 2, "");
+    SIM_RUN_UNTIL(world, second->joined, 6 * LS_SECOND)
+    sim_destroy(world);
+}
+
+static void searchers_at_different_relays_meet(void **state) {
+    (void)state;
+    sim_world *world = create_cluster(1);
+    sim_add_queue(world, SIM_NODES);
+    sim_player *players[SIM_NODES];
+    for (uint32_t i = 0; i < SIM_NODES; i++) {
+        players[i] = sim_search(world, LOCKSTEP_SEARCH_QUICK, i + 1, "");
+        players[i]->door = &world->cluster->nodes[i];
+    }
+    SIM_RUN_UNTIL(world, players[0]->history && players[1]->history && players[2]->history, 5 * LS_SECOND)
+    assert_ptr_equal(players[0]->history, players[1]->history);
+    assert_ptr_equal(players[0]->history, players[2]->history);
+    sim_destroy(world);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_match_outlives_its_host),
+        cmocka_unit_test(a_move_takes_one_handshake),
+        cmocka_unit_test(a_move_that_the_players_cannot_follow_is_taken_back),
+        cmocka_unit_test(a_drain_hands_over_matches_and_lobbies),
+        cmocka_unit_test(a_frozen_relay_wakes_to_find_its_match_gone),
+        cmocka_unit_test(a_match_that_nobody_comes_back_to_is_announced),
+        cmocka_unit_test(no_fault_of_the_store_holds_up_a_match),
+        cmocka_unit_test(what_needs_the_store_is_refused_by_name),
+        cmocka_unit_test(a_relay_that_only_the_store_cannot_hear_keeps_its_match),
+        cmocka_unit_test(a_host_that_is_lost_while_behind_ends_its_match),
+        cmocka_unit_test(the_few_who_stay_with_a_relay_that_is_cut_off_are_told),
+        cmocka_unit_test(no_time_out_makes_the_few_a_majority),
+        cmocka_unit_test(a_lobby_that_has_lost_its_relay_holds_up_no_search),
+        cmocka_unit_test(searchers_at_different_relays_meet),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
