@@ -221,6 +221,9 @@ static void plan(const ls_link *link, uint64_t due_ns[PURPOSE_COUNT]) {
         due_ns[EXTRA_COPY] = link->extras_left > 0 ? link->extra_due_ns : LS_NEVER;
         due_ns[ROUND] = ls_min(due_ns[ROUND], next_round_ns(link, link->round_ns + link->max_ack_delay_ns));
     }
+    if (link->is_blocked) {
+        return;
+    }
     if (link->repeat_allowance > 0 && any_repeat(link, link->repeat.first_packet)) {
         due_ns[OVERFLOW_OF_ROUND] = link->round_ns;
     }
@@ -449,6 +452,10 @@ size_t ls_link_transmit(ls_link *link, uint64_t now_ns, ls_packet_builder *build
     ls_packet_builder_measure(builder);
     ls_sending sending = {.builder = builder, .now_ns = now_ns, .packet = link->channel->last_sent + 1};
     size_t paced_size = why == BACKLOG ? fill_backlog(link, &sending) : fill_round(link, &sending);
+    link->is_blocked = why != ROUND;
+    for (size_t i = 0; i < builder->packet.n_chunks; i++) {
+        link->is_blocked &= builder->chunks[i].data.len == 0;
+    }
     return encrypt(link, now_ns, builder, paced_size, out);
 }
 
