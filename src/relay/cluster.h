@@ -64,7 +64,7 @@ typedef enum ls_whereabouts {
     LS_HERE, /* this shard has the room, or may say that it is empty, or may open it */
     LS_ELSEWHERE,
     LS_UNDECIDED,  /* ask again after the shard has next run */
-    LS_UNAVAILABLE /* the store is down or full */
+    LS_UNAVAILABLE /* the store is down or full, or no relay has capacity for a match that has lost its own */
 } ls_whereabouts;
 
 /* The caller sets the first group, and keeps the struct while the answer is undecided. */

@@ -402,6 +402,8 @@ void sim_cluster_lose_data(sim_world *world, const char *how) {
         sim_lineage *lineage = LS_ITEMS(lineages, sim_lineage *)[i];
         sim_ledger *ledger = sim_ledger_of(world, lineage->id);
         lineage->is_exposed = lineage->was_forgotten = lineage->was_ever_forgotten = true;
+        const ls_shard *owner = lineage->owner ? lineage->owner->shard : NULL;
+        lineage->is_excused |= !owner || !ls_directory_by_id(owner, lineage->id);
         if (ledger) {
             ledger->inputs_kept = 0;
         }

@@ -74,7 +74,7 @@ typedef struct sim_cluster {
     sim_node nodes[SIM_NODES];
     sim_store store;
     sim_node *running;
-    uint64_t stalled_ns; /* when an heir last waited for players who had not come in time */
+    uint64_t stalled_ns; /* when no relay last had capacity, or an heir too few players */
     uint64_t forgot_ns; /* when the store last lost data */
     ls_buffer lineages; /* sim_lineage * */
     /* A few members have seen frames that the surviving history lacks. The contract on one history cannot

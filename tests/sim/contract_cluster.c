@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "relay/cluster/quorum.h"
+#include "relay/session/capacity.h"
 #include "relay/session/directory.h"
 #include "relay/session/member.h"
 #include "sim/world.h"
@@ -60,7 +61,7 @@ void sim_load_cargo(sim_node *node, ls_bytes datagram, sim_cargo *cargo) {
 
 void sim_check_cargo(sim_player *player, ls_bytes datagram, const sim_cargo *cargo) {
     sim_lineage *lineage = cargo->lineage;
-    if (!lineage || ls_header_read(datagram.data).connection != player->last_packet[true] >> 32) {
+    if (!lineage || sim_has_dead_frames(player->world) || ls_header_read(datagram.data).connection != player->last_packet[true] >> 32) {
         return;
     }
     if (cargo->tenure < lineage->tenure && cargo->offset > lineage->starts[cargo->tenure + 1]) {
@@ -141,12 +142,15 @@ static const ls_room *room_at(const sim_node *node, const sim_lineage *lineage) 
 
 void sim_note_exposure(sim_node *node) {
     const ls_cluster *cluster = node->shard->cluster;
+    bool is_stalled = true;
+    for (const sim_node *each = node->world->cluster->nodes; is_stalled && each < node->world->cluster->nodes + SIM_NODES; each++) {
+        is_stalled = !each->shard || !ls_capacity_is_open(each->shard);
+    }
     for (size_t i = 0; i < node->shard->rooms.count; i++) {
         const ls_room *room = ls_directory_at(node->shard, i);
-        if (ls_room_is_inherited(room) && room->ownership.is_stalled) {
-            node->world->cluster->stalled_ns = node->world->now_ns;
-        }
+        is_stalled |= ls_room_is_inherited(room) && room->ownership.is_stalled;
     }
+    node->world->cluster->stalled_ns = is_stalled ? node->world->now_ns : node->world->cluster->stalled_ns;
     for (size_t i = 0;
          (ls_cluster_is_behind(node->shard) || cluster->is_full) && i < lineage_count(node->world); i++) {
         lineage_at(node->world, i)->is_exposed |= lineage_at(node->world, i)->owner == node;

@@ -237,6 +237,13 @@ static void no_time_out_makes_the_few_a_majority(void **state) {
     sim_run(self.world, 5 * LS_MINUTE);
     assert_int_equal(ls_shard_counters(self.owner->shard).frames, frames);
     assert_int_equal(ls_shard_counters(self.owner->shard).members, PLAYERS);
+    self.owner->deaf_to = self.owner->mute_to = 0;
+    for (size_t i = 1; i < PLAYERS; i++) { /* nor do new processes, which remember nothing */
+        sim_kill(self.players[i]);
+        sim_return(self.players[i])->door = self.owner;
+    }
+    sim_run(self.world, LS_SECOND);
+    assert_int_equal(ls_shard_counters(self.owner->shard).frames, frames);
     sim_destroy(self.world);
 }
 

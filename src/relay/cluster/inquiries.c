@@ -114,10 +114,13 @@ ls_whereabouts ls_inquire(ls_shard *shard, ls_inquiry *inquiry) {
 /* ---- The request ---- */
 
 /* A room opens where it was asked for, unless this node is full or much busier than another. */
-static const char *place(ls_shard *shard, const entry *self, bool is_open) {
+static void add_nodes(ls_strings *request, ls_shard *shard, const entry *self) {
+    const char *own = shard->cluster->self.id;
     const ls_node *other = ls_cluster_choose(shard, self->room, NULL);
+    bool is_open = ls_capacity_is_open(shard);
     bool is_better = other && (!is_open || other->members + BUSIER_MEMBERS < shard->counters.members);
-    return !self->opens ? "" : is_better ? other->id : shard->cluster->self.id;
+    ls_strings_add_text(request, !self->opens ? "" : is_better ? other->id : own);
+    ls_strings_add_text(request, is_open ? own : other ? other->id : "");
 }
 
 static ls_strings *start_operation(ls_cluster *cluster, const char *name, size_t fields, const entry *self) {
@@ -139,10 +142,7 @@ void ls_inquiries_ask(ls_shard *shard) {
             ls_strings_add_number(request, self->copy.replay.size);
             ls_strings_add_number(request, LS_COPY_PIECE_SIZE);
         } else if (self->is_open) {
-            bool is_open = ls_capacity_is_open(shard);
-            ls_strings *request = start_operation(cluster, "find", 4, self);
-            ls_strings_add_text(request, place(shard, self, is_open));
-            ls_strings_add_number(request, is_open);
+            add_nodes(start_operation(cluster, "find", 4, self), shard, self);
             self->is_open = false;
             self->answered = self->answer == LS_HERE ? 0 : self->answered; /* its hold may have run out */
             self->asked_ns = shard->now.ns;

@@ -252,7 +252,7 @@ local function has_heir(match)
 end
 
 -- Where somebody who asks for the match is to go. Returns nothing if the match is gone.
-local function route(id, match, may_inherit)
+local function route(id, match, successor)
     local node = has_heir(match) and match.heir or match.owner
     if node == me then
         return node == match.owner and "here" or "load", id
@@ -261,22 +261,29 @@ local function route(id, match, may_inherit)
             return "wait"
         end
         return send_to(node)
-    elseif match.state > 0 and may_inherit and not is_full then
+    elseif match.state > 0 and (successor == "" or is_full) then
+        return "full"
+    elseif match.state > 0 and successor ~= me then
+        if silence_of(successor) > SUSPECT_MS then
+            return "wait"
+        end
+        return send_to(successor)
+    elseif match.state > 0 then
         call("HSET", "match:" .. id, "heir", me)
         list_game(id, call("HGET", "games", id) or "-")
         return "load", id
-    elseif match.state > 0 or (silence_of(node) < ORPHAN_MS and call("HGET", "match:" .. id, "ended") ~= "1") then
+    elseif silence_of(node) < ORPHAN_MS and call("HGET", "match:" .. id, "ended") ~= "1" then
         return "wait"
     end
     drop_match(id, match)
 end
 
-local function find(room, id, place, may_inherit)
+local function find(room, id, place, successor)
     local named = id ~= "" and id or call("GET", "name:" .. room)
     local match = named and read_match(named) or {}
     local status, first, second
     if match.owner then
-        status, first, second = route(named, match, may_inherit)
+        status, first, second = route(named, match, successor)
     end
     if status == "here" then
         place = place ~= "" and me or ""
@@ -302,8 +309,9 @@ local function find(room, id, place, may_inherit)
 end
 
 -- Looks for a match by its id, or else for a room's latest. If `place` names a node, a free name is held for it.
-function operations.find(room, id, place, may_inherit)
-    local status, first, second = find(room, id, place, may_inherit == "1")
+-- `successor` is a node with spare capacity, if there is one, for a match whose owner is dead.
+function operations.find(room, id, place, successor)
+    local status, first, second = find(room, id, place, successor)
     say("find", room, id, status, first, second, call("GET", "spent:" .. room))
 end
 
@@ -354,7 +362,7 @@ local function offer_orphans(node, index, count)
             call("SREM", "owned:" .. node, id)
         elseif match.state == 0 or not names[1] then
             drop_match(id, match)
-        elseif names[2] % count == index and not has_heir(match) then
+        elseif names[2] % count == index and (match.heir == me or not has_heir(match)) then
             say("orphan", names[1], id)
         end
     end

@@ -136,8 +136,8 @@ static ls_connection *detach(ls_member *member) {
 static void close_connection(const ls_member *member, ls_connection *connection, lockstep_reason reason) {
     uint64_t sealed = ls_member_inputs_sealed(member);
     if (connection && reason) {
-        ls_connection_close(connection, &(ls_refusal){.reason = reason},
-                            reason == LOCKSTEP_REASON_HISTORY_MISMATCH ? NULL : &sealed, commit_for(member));
+        bool is_last_word = reason != LOCKSTEP_REASON_HISTORY_MISMATCH && !ls_quorum_holds(member->room);
+        ls_connection_close(connection, &(ls_refusal){.reason = reason}, is_last_word ? &sealed : NULL, commit_for(member));
     } else if (connection) {
         ls_connection_destroy(connection);
     }
