@@ -91,7 +91,8 @@ static const wording reasons[] = {
     [LOCKSTEP_REASON_IDLE] = {"idle", "the player kept the others waiting, and lost the seat"},
     [LOCKSTEP_REASON_REQUEUED] = {"requeued", "the player was sent to a fuller lobby"},
     [LOCKSTEP_REASON_MOVED] = {"moved", "another relay of the cluster has the match"},
-    [LOCKSTEP_REASON_CLUSTER_UNAVAILABLE] = {"cluster_unavailable", "Redis is down or full, or the match has lost its relay"},
+    [LOCKSTEP_REASON_CLUSTER_UNAVAILABLE] = {"cluster_unavailable",
+                                             "Redis is down or full, or the match has lost its relay"},
 };
 
 static const wording local_reasons[] = {

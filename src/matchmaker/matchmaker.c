@@ -54,7 +54,8 @@ static bool admits(const ls_game *game, uint64_t person, bool lobby_only) {
 
 /* The relays of a cluster learn of games in different orders, and must still agree which lobby stays. */
 static bool wins_tie(const ls_game *game, const ls_game *other) {
-    return !ls_game_is_planned(game) && memcmp(game->listing.match_id, other->listing.match_id, LOCKSTEP_MATCH_ID_SIZE) < 0;
+    return !ls_game_is_planned(game) &&
+           memcmp(game->listing.match_id, other->listing.match_id, LOCKSTEP_MATCH_ID_SIZE) < 0;
 }
 
 /* The game with the fewest free seats, and of those the oldest. NULL if none has a seat for the person. When

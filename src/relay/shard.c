@@ -214,7 +214,7 @@ void ls_shard_complete(ls_shard *shard, ls_instant now, const ls_job *job, bool 
         release_barriers(shard);
         return;
     }
-    ls_room *room = ls_directory_by_id(shard, job->match_id);
+    ls_room *room = (job->tag == 0 ? ls_directory_by_id_or_closed : ls_directory_by_id)(shard, job->match_id);
     if (room && job->tag == 0) {
         ls_copies_take_read(room, job, succeeded);
         return;

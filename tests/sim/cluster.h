@@ -75,8 +75,8 @@ typedef struct sim_cluster {
     sim_store store;
     sim_node *running;
     uint64_t stalled_ns; /* when no relay last had capacity, or an heir too few players */
-    uint64_t forgot_ns; /* when the store last lost data */
-    ls_buffer lineages; /* sim_lineage * */
+    uint64_t forgot_ns;  /* when the store last lost data */
+    ls_buffer lineages;  /* sim_lineage * */
     /* A few members have seen frames that the surviving history lacks. The contract on one history cannot
      * follow that, so members take no more frames. */
     bool has_dead_frames;

@@ -61,7 +61,8 @@ void sim_load_cargo(sim_node *node, ls_bytes datagram, sim_cargo *cargo) {
 
 void sim_check_cargo(sim_player *player, ls_bytes datagram, const sim_cargo *cargo) {
     sim_lineage *lineage = cargo->lineage;
-    if (!lineage || sim_has_dead_frames(player->world) || ls_header_read(datagram.data).connection != player->last_packet[true] >> 32) {
+    if (!lineage || sim_has_dead_frames(player->world) ||
+        ls_header_read(datagram.data).connection != player->last_packet[true] >> 32) {
         return;
     }
     if (cargo->tenure < lineage->tenure && cargo->offset > lineage->starts[cargo->tenure + 1]) {
@@ -143,7 +144,8 @@ static const ls_room *room_at(const sim_node *node, const sim_lineage *lineage) 
 void sim_note_exposure(sim_node *node) {
     const ls_cluster *cluster = node->shard->cluster;
     bool is_stalled = true;
-    for (const sim_node *each = node->world->cluster->nodes; is_stalled && each < node->world->cluster->nodes + SIM_NODES; each++) {
+    for (const sim_node *each = node->world->cluster->nodes;
+         is_stalled && each < node->world->cluster->nodes + SIM_NODES; each++) {
         is_stalled = !each->shard || !ls_capacity_is_open(each->shard);
     }
     for (size_t i = 0; i < node->shard->rooms.count; i++) {
@@ -160,7 +162,9 @@ void sim_note_exposure(sim_node *node) {
 void sim_check_confirmed(sim_node *node) {
     sim_world *world = node->world;
     const ls_cluster *cluster = node->shard->cluster;
-    for (size_t i = 0; cluster->acknowledged == cluster->serial && !sim_has_dead_frames(world) && i < lineage_count(world); i++) {
+    for (size_t i = 0;
+         cluster->acknowledged == cluster->serial && !sim_has_dead_frames(world) && i < lineage_count(world);
+         i++) {
         sim_lineage *lineage = lineage_at(world, i);
         const ls_room *room = room_at(node, lineage);
         if (!room) {

@@ -102,7 +102,8 @@ static void a_move_that_the_players_cannot_follow_is_taken_back(void **state) {
     game self = start_game(1);
     other_than(self.owner)->deaf_to = SIM_ALL_PLAYERS;
     assert_true(sim_focus(self.world, "room", false));
-    ls_command move = {.type = LS_COMMAND_MOVE, .room = "room", .relay = other_than(self.owner)->relay.address};
+    ls_command move = {
+        .type = LS_COMMAND_MOVE, .room = "room", .relay = other_than(self.owner)->relay.address};
     assert_int_equal(sim_command(self.world, move).status, LS_COMMAND_DONE);
     sim_run(self.world, 8 * LS_SECOND);
     assert_ptr_equal(sim_owner_of(self.world, "room"), self.owner);
@@ -162,7 +163,8 @@ static void no_fault_of_the_store_holds_up_a_match(void **state) {
             sim_cluster_lose_data(self.world, "wipe");
         }
         sim_run(self.world, 20 * LS_SECOND);
-        assert_in_range(longest_gap_ms(&self), 33, (self.world->settings.write_deadline_ns + 2 * TICK_NS) / LS_MS);
+        assert_in_range(longest_gap_ms(&self), 33,
+                        (self.world->settings.write_deadline_ns + 2 * TICK_NS) / LS_MS);
         sim_cluster_heal(self.world);
         sim_run(self.world, 3 * LS_SECOND);
         assert_int_equal(ls_shard_counters(self.owner->shard).behind_workers, 0);

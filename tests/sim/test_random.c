@@ -379,7 +379,8 @@ static void run_scenario(uint64_t seed, bool is_cluster, uint64_t *totals) {
         /* A list comes in one datagram of 1,000 bytes. */
         bool may_time_out =
             player->search_kind == LOCKSTEP_SEARCH_LIST && (player->up.mtu || player->down.mtu);
-        may_time_out |= is_cluster && player->joined && player->closed_ns < world->cluster->stalled_ns + LS_SECOND;
+        may_time_out |=
+            is_cluster && player->joined && player->closed_ns < world->cluster->stalled_ns + LS_SECOND;
         SIM_CHECK(world, player->reason != LOCKSTEP_REASON_TIMED_OUT || player->closed_ns < healed_ns ||
                              may_time_out);
     }

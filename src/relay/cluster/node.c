@@ -32,7 +32,8 @@ void ls_cluster_release(ls_room *room) {
     ls_buffer_free(&ownership->piece);
     ls_buffer_free(&ownership->listing);
     if (cluster && !ownership->is_lost) {
-        cluster->starts_over |= !ls_buffer_append(&cluster->forgotten, room->match->origin.id, LOCKSTEP_MATCH_ID_SIZE);
+        cluster->starts_over |=
+            !ls_buffer_append(&cluster->forgotten, room->match->origin.id, LOCKSTEP_MATCH_ID_SIZE);
     }
 }
 

@@ -5,7 +5,7 @@
 #include "relay/session/room.h"
 
 #define LS_GATHER_NS (3 * LS_SECOND) /* for most players to reach an heir */
-#define LS_BEAT_NS (100 * LS_MS) /* the longest between two exchanges */
+#define LS_BEAT_NS (100 * LS_MS)     /* the longest between two exchanges */
 
 /* A command whose match was lost before the store confirmed it. */
 typedef struct ls_void_answer {
@@ -27,7 +27,7 @@ struct ls_cluster {
     char fingerprints[32 * (LS_TOKEN_SECRETS_MAX + 2)]; /* of the secrets */
     uint64_t serial;                                    /* of the latest exchange */
     uint64_t acknowledged; /* the latest that the store ran, or 0 if it must be told all again */
-    bool starts_over; /* the next exchange tells all again, and the store drops what it does not name */
+    bool starts_over;      /* the next exchange tells all again, and the store drops what it does not name */
     bool is_exchanging;
     bool has_news; /* which should not wait for the next beat */
     uint64_t sent_ns;

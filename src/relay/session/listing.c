@@ -61,8 +61,9 @@ static uint32_t vacancies(const ls_match *match) {
 
 static bool publish(ls_room *room) {
     const ls_match *match = room->match;
-    ls_listing listing = {
-        .phase = match->phase, .is_private = match->lobby.is_private, .vacancies = ls_room_is_inherited(room) ? 0 : vacancies(match)};
+    ls_listing listing = {.phase = match->phase,
+                          .is_private = match->lobby.is_private,
+                          .vacancies = ls_room_is_inherited(room) ? 0 : vacancies(match)};
     listing.is_anchored = match->lobby.is_hosted || match->lobby.has_friends || match->phase != LS_LOBBY;
     ls_label_copy(listing.pool.queue, match->settings.queue);
     ls_label_copy(listing.pool.game_version, match->game_version);

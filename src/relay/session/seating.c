@@ -137,7 +137,8 @@ static void close_connection(const ls_member *member, ls_connection *connection,
     uint64_t sealed = ls_member_inputs_sealed(member);
     if (connection && reason) {
         bool is_last_word = reason != LOCKSTEP_REASON_HISTORY_MISMATCH && !ls_quorum_holds(member->room);
-        ls_connection_close(connection, &(ls_refusal){.reason = reason}, is_last_word ? &sealed : NULL, commit_for(member));
+        ls_connection_close(connection, &(ls_refusal){.reason = reason}, is_last_word ? &sealed : NULL,
+                            commit_for(member));
     } else if (connection) {
         ls_connection_destroy(connection);
     }
@@ -207,7 +208,8 @@ void ls_seating_run(ls_member *member) {
             ls_seating_remove(member, LOCKSTEP_REASON_SEAT_LOST);
             return;
         }
-        if (!member->participant->is_present) { /* it may be playing at another relay, and so keeps its vote */
+        if (!member->participant
+                 ->is_present) { /* it may be playing at another relay, and so keeps its vote */
             member->heard_ns = ls_shard_awake_ns(member->room->shard);
         }
         mark_absent(member, LOCKSTEP_REASON_TIMED_OUT);
