@@ -12,9 +12,9 @@ source "$ROOT/.ci/packages.sh"
 # shellcheck source=tests/fuzz/text_seeds.sh
 source "$ROOT/tests/fuzz/text_seeds.sh"
 
-ALL=(server client frames token replay state wal config admin verifier websocket hooks)
+ALL=(server client frames token replay state wal store config admin verifier websocket hooks)
 declare -A RUNS_PER_SECOND=([server]=100 [client]=100 [token]=10000 [replay]=700 [state]=300 [config]=300
-    [wal]=5000 [admin]=200 [verifier]=5000 [websocket]=2000 [hooks]=300 [frames]=500)
+    [wal]=5000 [admin]=200 [verifier]=5000 [websocket]=2000 [hooks]=300 [frames]=500 [store]=100)
 
 [[ ${2:-} =~ ^[1-9][0-9]*$ ]] || die "usage: run.sh BUILD_FOLDER SECONDS [TARGET]...; the targets: ${ALL[*]}"
 BUILD=$(realpath -m "$1")
@@ -48,6 +48,7 @@ write_seeds() (
     seed_admin
     seed_websocket
     seed_hooks
+    seed_store
 )
 
 fuzz() {

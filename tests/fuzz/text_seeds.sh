@@ -100,3 +100,12 @@ for number, bodies in enumerate(cases + [case["bodies"] for case in vectors["inv
     pathlib.Path(f"frames/vector-{number}").write_bytes(bytes.fromhex(pieces))
 END
 }
+
+seed_store() {
+    local start
+    start=$(printf 'done|0\nfind|room||here\nput|I|stored|0\nnode|b 0 1|b:1|ws://b|0|1|1|0\nsurveyed;%.0s' {1..8})
+    printf '%slapsed;done|1\nput|I|again|0;secrets|token|b:1;done|0\ngame|I|1|\n\4room;' "$start" >store/owner
+    printf '%s' "$start" $'done|0\nput|I|lost|0;' $'done|0\norphan|room|I;' $'done|0\nfind|room|I|load|I;' \
+        $'done|0\nload|room|I|stamp|R|S|1|N;' $'done|0\ntake|I|heir|b:1;' $'done|0\ntake|I|taken;' "$start" >store/heir
+    printf 'done|0\nfind|room||there|b:1|ws://b;%.0s' {1..6} >store/elsewhere
+}

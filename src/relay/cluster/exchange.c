@@ -258,10 +258,11 @@ static void take_records(ls_shard *shard, ls_bytes rest) {
 }
 
 static void name_problem(ls_cluster *cluster, const ls_bytes *fields) {
-    ls_name kind;
-    ls_relay_address other;
-    ls_string_copy(kind, sizeof kind, fields[1]);
-    ls_string_copy(other.address, sizeof other.address, fields[2]);
+    ls_relay_address other = {0};
+    const char *kind = ls_string_is(fields[1], "ticket")  ? "ticket"
+                       : ls_string_is(fields[1], "token") ? "token"
+                                                          : "webhook";
+    ls_relay_read(&other, &fields[2]);
     snprintf(cluster->problem, sizeof cluster->problem,
              "this relay's %s secret differs from that of the relay at %s; give every relay the same one",
              kind, other.address);
