@@ -176,6 +176,9 @@ void sim_check_confirmed(sim_node *node) {
         bool has_one_owner =
             !is_confirmed || !lineage->owner || lineage->owner == node || lineage->was_ever_forgotten;
         SIM_CHECK(world, has_one_owner);
+        if (is_confirmed && lineage->owner && lineage->owner != node) { /* the store has lost the epoch */
+            sim_ledger_of(world, lineage->id)->is_tampered_with = true;
+        }
         if (lineage->owner == node && node->asked_ns > world->cluster->forgot_ns) {
             bool is_stored = room->log.copy.is_kept && is_confirmed && !ls_cluster_is_behind(node->shard);
             lineage->is_exposed = !is_stored && (lineage->is_exposed || !room->log.copy.is_kept ||
