@@ -17,20 +17,22 @@ RUN cmake -S /source -B /build -G Ninja \
     && sed -i 's/listen: 127.0.0.1:7780/listen: "[::]:7780"/' /staged/etc/lockstepd/lockstepd.yaml
 
 FROM ${BASE_IMAGE}
+# The name of hiredis's package changes with each Debian, hence the pattern.
 RUN apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
         libprotobuf-c1 libsodium23 libuv1 libyaml-0-2 libjansson4 \
-        libmicrohttpd12 libcurl4 ca-certificates libgnutls30 libwslay1 libseccomp2 libhiredis0.14 \
+        libmicrohttpd12 libcurl4 ca-certificates libgnutls30 libwslay1 libseccomp2 '~n^libhiredis[0-9.]+$' \
     && apt-get clean \
     && rm -rf /var/lib/apt/lists/* \
     && install -d -o 10001 -g 10001 -m 0700 /var/lib/lockstepd
 COPY --from=build /staged/usr/local/bin/ /usr/local/bin/
+COPY --from=build /staged/usr/local/libexec/lockstepd/lockstepd-agones /usr/local/bin/
 COPY --from=build /staged/etc/lockstepd/ /etc/lockstepd/
 
 # A number, so that Kubernetes can tell that it is not root.
 USER 10001:10001
 VOLUME /var/lib/lockstepd
-# Secrets that are mounted as token.secret, admin.secret or webhook.secret are used where the config names none.
+# Mounted files token.secret, ticket.secret, admin.secret and webhook.secret are used where the config names none.
 ENV CREDENTIALS_DIRECTORY=/run/secrets LOCKSTEPD_HEALTH_FILE=/var/lib/lockstepd/admin.url
 EXPOSE 7777/udp 7780/tcp
 # The daemon writes its admin port's URL to that file, or nothing if the API is off. The check reads no config, so

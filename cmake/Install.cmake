@@ -38,7 +38,8 @@ endforeach()
 
 if(LOCKSTEP_SERVER)
   install(TARGETS lockstepd lockstepctl RUNTIME COMPONENT server)
-  install(TARGETS lockstepd-reload RUNTIME DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/lockstepd COMPONENT server)
+  install(TARGETS lockstepd-reload lockstepd-agones RUNTIME DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/lockstepd
+          COMPONENT server)
   install(FILES config/alerts.yaml DESTINATION ${CMAKE_INSTALL_DATADIR}/lockstepd COMPONENT server)
   configure_file(cmake/InstallService.cmake.in ${generated_dir}/InstallService.cmake @ONLY)
   install(SCRIPT ${generated_dir}/InstallService.cmake COMPONENT server)

@@ -21,7 +21,7 @@ spec:
         metadata:
           labels: {app.kubernetes.io/name: lockstepd} # network-policy.yaml finds the pods by this
         spec:
-          # A drain takes up to lobby_timeout, max_duration and the drain timeout.
+          # A drain of matches that cannot move takes up to lobby_timeout, max_duration and the drain timeout.
           terminationGracePeriodSeconds: 4500
           enableServiceLinks: false # a Service named lockstepd-admin would set LOCKSTEPD_ADMIN_PORT
           securityContext:
@@ -29,6 +29,7 @@ spec:
           containers:
             - name: lockstepd
               image: lockstepd:0.2.0 # built from the Dockerfile; put your registry in front
+              command: [lockstepd-agones, lockstepd] # tells the relay the address that Agones gave it
               ports:
                 - {name: admin, containerPort: 7780} # on the pod's address, for those that network-policy.yaml admits
               env:
@@ -49,9 +50,14 @@ spec:
                   valueFrom: {secretKeyRef: {name: lockstepd, key: webhook-url, optional: true}}
                 - name: LOCKSTEPD_WEBHOOK_SECRET
                   valueFrom: {secretKeyRef: {name: lockstepd, key: webhook, optional: true}}
+                # With these two the relays form a cluster.
+                - name: LOCKSTEPD_CLUSTER_REDIS
+                  valueFrom: {secretKeyRef: {name: lockstepd, key: redis-url, optional: true}}
+                - name: LOCKSTEPD_TICKET_SECRET
+                  valueFrom: {secretKeyRef: {name: lockstepd, key: ticket, optional: true}}
               lifecycle:
                 preStop:
-                  exec: {command: [lockstepctl, drain, --wait]}
+                  exec: {command: [lockstepctl, --admin, "http://127.0.0.1:7780", drain, --wait]}
               resources:
                 requests: {cpu: "1", memory: 256Mi}
                 limits: {memory: 1Gi} # none on the CPU: being throttled would make ticks late

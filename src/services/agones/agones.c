@@ -97,6 +97,7 @@ static bool correct(agones *self) {
     self->observed.max_rooms = ls_daemon_config(self->daemon)->relay.max_rooms;
     self->observed.is_draining = status.is_draining;
     self->observed.cannot_record = status.cannot_record;
+    self->observed.has_cluster = ls_config_has_cluster(ls_daemon_config(self->daemon));
     self->step = ls_agones_decide(&self->plan, &self->observed);
     char body[64];
     switch (self->step.action) {

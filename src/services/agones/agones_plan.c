@@ -42,15 +42,18 @@ static ls_agones_step correct_counter(ls_agones_plan *plan, const ls_agones_obse
 
 /* Agones deletes Ready servers at will, and Allocated ones never. Without a counter, nothing tells an idle
  * server from one that waits for its players. */
-static ls_agones_action correct_state(const ls_agones_plan *plan, const ls_agones_observation *observed) {
+static ls_agones_action correct_state(const ls_agones_plan *plan, const ls_agones_observation *observed,
+                                      uint64_t held) {
     if (observed->state == LS_AGONES_READY && observed->rooms > 0) {
         return LS_AGONES_SAY_ALLOCATED;
     }
     bool is_new = observed->state == LS_AGONES_STARTING && !plan->has_said_ready;
     bool is_idle = observed->has_counter && observed->now_ns - plan->used_ns >= observed->hold_ns;
+    /* In a cluster a drain moves the matches. Until it starts, other relays could keep sending more here. */
+    bool can_move = observed->has_cluster && held == 0;
     /* Agones never removes the label. A retired server that stayed Ready would count towards the autoscaler's
      * buffer for ever, and take no room. */
-    if (observed->is_retired && (is_idle || observed->state == LS_AGONES_READY)) {
+    if (observed->is_retired && (is_idle || can_move || observed->state == LS_AGONES_READY)) {
         return observed->is_draining ? LS_AGONES_REST : LS_AGONES_DRAIN;
     }
     return (is_new || is_idle) && !refuses_rooms(observed) ? LS_AGONES_SAY_READY : LS_AGONES_REST;
@@ -61,7 +64,7 @@ ls_agones_step ls_agones_decide(ls_agones_plan *plan, const ls_agones_observatio
     if (observed->state != LS_AGONES_ALLOCATED || observed->rooms + held > 0 || plan->used_ns == 0) {
         plan->used_ns = observed->now_ns;
     }
-    ls_agones_step step = {correct_state(plan, observed), 0};
+    ls_agones_step step = {correct_state(plan, observed, held), 0};
     return step.action == LS_AGONES_REST && observed->has_counter ? correct_counter(plan, observed, held)
                                                                   : step;
 }

@@ -27,6 +27,7 @@ typedef struct ls_agones_observation {
     uint64_t max_rooms;
     bool is_draining;
     bool cannot_record;
+    bool has_cluster;
 } ls_agones_observation;
 
 typedef enum ls_agones_action {

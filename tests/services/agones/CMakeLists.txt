@@ -1,3 +1,4 @@
 lockstep_test(agones_plan SOURCES test_agones_plan.c USES ls_agones)
 lockstep_service_test(agones_sidecar test_agones.py)
 lockstep_service_test(agones_backend test_backend.py)
+lockstep_service_test(agones_cluster test_cluster.py)

@@ -11,7 +11,7 @@ import re
 from stand_ins import StandIn
 
 COUNTER_PATH = "/v1beta1/counters/rooms"
-TYPES = {"object": dict, "array": list, "string": str}
+TYPES = {"object": dict, "array": list, "string": str, "integer": int}
 
 
 def check_value(value, schema, api):
@@ -46,6 +46,7 @@ class Sidecar(StandIn):
         super().__init__(test)
         self.state, self.count, self.capacity, self.hold = state, 0, capacity, hold
         self.labels = {}
+        self.place = {}  # the status's address and ports
         self.calls = []
         self.refusals = {}  # by path, how many calls are yet to fail
         self.mistakes = []
@@ -77,7 +78,7 @@ class Sidecar(StandIn):
         if (request.method, request.path) == ("GET", "/gameserver"):
             counters = {} if self.capacity is None else {"rooms": self.counter()}
             return 200, {"object_meta": {"annotations": {"lockstepd/hold": self.hold}, "labels": self.labels},
-                         "status": {"state": self.state, "counters": counters}}
+                         "status": {"state": self.state, "counters": counters, **self.place}}
         assert request.path == COUNTER_PATH and self.capacity is not None
         if request.method == "PATCH":
             return self.update_counter(json.loads(request.body))

@@ -152,6 +152,18 @@ static void a_retired_server_drains_once_no_room_is_there_or_to_come(void **stat
     assert_int_equal(server.state, LS_AGONES_ALLOCATED);
 }
 
+static void in_a_cluster_a_retired_server_waits_only_for_rooms_to_come(void **state) {
+    (void)state;
+    allocate();
+    server.is_retired = server.has_cluster = true;
+    pass(HOLD_S - 1);
+    assert_false(server.is_draining);
+    server.rooms = 1;
+    pass(2);
+    assert_true(server.is_draining);
+    assert_int_equal(server.capacity, 1);
+}
+
 static void a_server_that_is_retired_just_as_it_says_ready_drains_too(void **state) {
     (void)state;
     server.is_retired = true;
@@ -169,6 +181,7 @@ int main(void) {
         cmocka_unit_test_setup(the_capacity_is_the_lower_of_the_fleets_and_the_configs, start_ready),
         cmocka_unit_test_setup(a_draining_server_has_no_place_and_is_never_ready_again, start_ready),
         cmocka_unit_test_setup(a_retired_server_drains_once_no_room_is_there_or_to_come, start_ready),
+        cmocka_unit_test_setup(in_a_cluster_a_retired_server_waits_only_for_rooms_to_come, start_ready),
         cmocka_unit_test_setup(a_server_that_is_retired_just_as_it_says_ready_drains_too, start_ready),
         cmocka_unit_test_setup(a_busy_server_does_not_drift, start_ready),
     };

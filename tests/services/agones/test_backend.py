@@ -88,7 +88,8 @@ class BackendTest(ServiceTest):
 
         program, *arguments = container["lifecycle"]["preStop"]["exec"]["command"]
         self.assertEqual(program, "lockstepctl")
-        pre_stop = Program([LOCKSTEPCTL, *arguments], env={**env, "LOCKSTEPD_ADMIN_LISTEN": admin})
+        arguments = [word.replace("127.0.0.1:7780", admin) for word in arguments]
+        pre_stop = Program([LOCKSTEPCTL, *arguments], env=env)
         self.addCleanup(pre_stop.kill)
         pre_stop.wait_for(lambda: (sidecar.count, sidecar.capacity) == (1, 1), "a full counter")
         self.assertTrue(pre_stop.is_running())
