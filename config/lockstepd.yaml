@@ -12,6 +12,9 @@ server:
   # Under systemd, files of these names may be root's alone.
   # token_secret_files: [/etc/credstore/lockstepd.token.secret, /etc/credstore/lockstepd.token.previous.secret]
 
+  # The relays of a cluster share this one, in place of STATE_DIR/ticket.secret.
+  # ticket_secret_file: /etc/credstore/lockstepd.ticket.secret
+
   # Linux caps this at net.core.rmem_max and net.core.wmem_max, so raise those too.
   # socket_buffer: 4MiB
 
@@ -30,6 +33,11 @@ admin:
 # webhook:
 #   url: https://backend.example/lockstep
 #   secret_file: /etc/credstore/lockstepd.webhook.secret   # in place of STATE_DIR/webhook.secret
+
+# With other relays on the same Redis, matches move in a drain and outlive their host. See docs/cluster.md.
+# cluster:
+#   redis: redis://redis.internal:6379
+#   advertise: relay-1.example:7777   # where players reach this relay
 
 # For games in a browser.
 # websocket:

@@ -6,7 +6,7 @@ endif()
 set(tools BUILD_DIR=${PROJECT_BINARY_DIR} CMAKE=${CMAKE_COMMAND} CC=${CMAKE_C_COMPILER} SANITIZE=${sanitize}
     CMAKE_GENERATOR=${CMAKE_GENERATOR})
 
-foreach(topic library server dev manual reload)
+foreach(topic library server dev manual reload compose)
   lockstep_python_test(deploy_${topic} test_${topic}.py ENVIRONMENT ${tools})
 endforeach()
 
