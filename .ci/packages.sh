@@ -7,7 +7,7 @@ SERVER_PACKAGES=(gcc libc6-dev cmake ninja-build pkg-config protobuf-c-compiler 
 BUILD_PACKAGES=("${SERVER_PACKAGES[@]}" make) # which the guide's own CMake lines use
 TEST_PACKAGES=("${BUILD_PACKAGES[@]}" freedoom g++ groff-base iproute2 libcmocka-dev libenet-dev libfixmath-dev
     liblua5.1-0-dev protobuf-compiler python3 python3-dissononce python3-jsonschema python3-jwt
-    python3-mpmath python3-protobuf python3-pyte python3-websockets python3-yaml openssl e2fsprogs mount)
+    python3-mpmath python3-protobuf python3-pyte python3-websockets python3-yaml openssl e2fsprogs mount redis-tools)
 LINT_PACKAGES=("${TEST_PACKAGES[@]}" clang-format clang-tidy flake8 gcc-mingw-w64-x86-64-win32 mypy shellcheck
     systemd)
 SDK_PACKAGES=(chromium chromium-driver libmono-system-core4.0-cil libnewtonsoft-json5.0-cil mono-mcs mono-runtime
@@ -17,6 +17,7 @@ BENCH_PACKAGES=("${BUILD_PACKAGES[@]}" freedoom libenet-dev python3)
 PLATFORM_PACKAGES=(clang gcc gcc-aarch64-linux-gnu gcc-i686-linux-gnu gcc-s390x-linux-gnu jq libc6-dev
     libc6-dev-arm64-cross libc6-dev-i386-cross libc6-dev-s390x-cross libclang-rt-dev-wasm32 lld qemu-user wasi-libc)
 CADDY_PACKAGES=("${BUILD_PACKAGES[@]}" python3 python3-websockets python3-yaml)
+MODEL_PACKAGES=(gcc libc6-dev spin)
 IMAGE_PACKAGES=(buildah iproute2 jq mmdebstrap procps)
 DEB_PACKAGES=("${BUILD_PACKAGES[@]}" dpkg-dev file)
 UNIT_PACKAGES=("${DEB_PACKAGES[@]}" e2fsprogs g++ lintian mmdebstrap qemu-system-x86)
@@ -99,6 +100,18 @@ need_caddy() {
     apt-cache show caddy >/dev/null 2>&1 || as_root apt-get -qq update </dev/null >&2 || true
     (cd "$1" && apt-get -qq download caddy && dpkg-deb --extract caddy_*.deb . && rm caddy_*.deb) ||
         die "could not download Caddy: run apt-get update, or put Caddy 2.6 or later in PATH"
+}
+
+# need_redis FOLDER: installing the package redis-server would start a service on port 6379. Its program is only a
+# link to redis-check-rdb of redis-tools, which acts by the name that it is run under, so the link goes there.
+need_redis() {
+    PATH=$PATH:$1
+    command -v redis-server >/dev/null && return
+    need redis-tools
+    local program
+    program=$(command -v redis-check-rdb) || die "this needs redis-server 6 or later in PATH"
+    mkdir -p "$1"
+    ln -sf "$program" "$1/redis-server"
 }
 
 has_clang_tools() {

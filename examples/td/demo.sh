@@ -1,14 +1,17 @@
 #!/usr/bin/env bash
 # Starts a relay and a bot on free ports of this machine, and puts you in a game against the bot.
 # With --web it serves the tower defence and the ball game to a browser.
+# With --cluster the game runs on three relays and a Redis, and says how to kill the relay that serves it.
 set -euo pipefail
 
-if (($# < 1 || $# > 2)) || [[ ${2---web} != --web ]]; then
-    echo "Usage: demo.sh BUILD_FOLDER [--web]" >&2
+if (($# < 1 || $# > 2)) || [[ ! ${2---web} =~ ^--(web|cluster)$ ]]; then
+    echo "Usage: demo.sh BUILD_FOLDER [--web | --cluster]" >&2
     exit 2
 fi
 BUILD=$(realpath -m "$1")
-WEB=${2:-}
+WEB='' CLUSTER=''
+[[ ${2:-} != --web ]] || WEB=yes
+[[ ${2:-} != --cluster ]] || CLUSTER=yes
 EXAMPLES=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/..
 GAME=$BUILD/bin/lockstep-td
 
@@ -19,19 +22,22 @@ die() {
 
 [[ -x $GAME && -x $BUILD/bin/lockstepd ]] || die "build lockstepd and lockstep-td in $BUILD first"
 [[ $WEB || (-t 0 && -t 1) ]] || die "the game needs a terminal; --web plays in a browser"
+[[ ! $CLUSTER ]] || command -v redis-server >/dev/null || die "--cluster needs redis-server in PATH"
 
 WORK=$(mktemp -d -t lockstep-demo-XXXXXX)
 STARTED=() # the newest first, so that the players say goodbye before the relay goes
 
 clean_up() {
     trap '' INT TERM HUP
-    local process replay
+    local process file replay=''
     for process in "${STARTED[@]}"; do
         kill "$process" 2>/dev/null || true
         wait "$process" 2>/dev/null || true
     done
-    # The tower defence cannot show a match of the ball game.
-    replay=$(grep -saL 'ball-[0-9]' "$WORK"/state/replays/*.lsr | tail -n 1) || true
+    # The tower defence cannot show a match of the ball game. A killed relay leaves an older, unfinished replay.
+    for file in "$WORK"/state*/replays/*.lsr; do
+        [[ ! $file -nt $replay ]] || grep -qa 'ball-[0-9]' "$file" || replay=$file
+    done
     if [[ -f $replay ]] && cp "$replay" "$BUILD/demo.lsr"; then
         printf 'Watch the last match again: %q replay %q\n' "$GAME" "$BUILD/demo.lsr" || true
     fi
@@ -88,10 +94,16 @@ if [[ $WEB ]]; then
     rooms_of td-web "'${GAME//\'/\'\'}', verify"
     rooms_of ball "node, '${WORK//\'/\'\'}/ball/verify.mjs'"
 fi >>"$WORK/lockstepd.yaml"
-start relay "$BUILD/bin/lockstepd" --config "$WORK/lockstepd.yaml"
-await relay ' info (ready)'
-await relay ' listening address=([0-9.:]+)'
-ADDRESS=$FOUND
+if [[ $CLUSTER ]]; then
+    # shellcheck source=examples/td/demo_cluster.sh
+    source "$EXAMPLES/td/demo_cluster.sh"
+    start_cluster
+else
+    start relay "$BUILD/bin/lockstepd" --config "$WORK/lockstepd.yaml"
+    await relay ' info (ready)'
+    await relay ' listening address=([0-9.:]+)'
+    ADDRESS=$FOUND
+fi
 
 if [[ $WEB ]]; then
     await relay ' websocket_listening address=([0-9.:]+)'
@@ -110,7 +122,7 @@ else
     start bot "$GAME" bot "$ADDRESS" --room demo --player Bot
     await bot '(joined)'
     # In the background too, since a trap waits for a command in the foreground to end.
-    "$GAME" play "$ADDRESS" --room demo --player Guest <&0 &
+    "$GAME" play "$ADDRESS" --room demo --player Guest ${CLUSTER:+--caption "$WORK/caption"} <&0 &
     STARTED=($! "${STARTED[@]}")
     wait $!
     # Give the bot a moment to see the guest leave and to report its win, so that the replay has a result.

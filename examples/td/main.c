@@ -10,7 +10,7 @@
 #define EXIT_USAGE 2
 
 static const char USAGE[] =
-    "Usage: lockstep-td play HOST:PORT --room ROOM --player NAME [OPTION]...\n"
+    "Usage: lockstep-td play HOST:PORT --room ROOM --player NAME [OPTION]... [--caption FILE]\n"
     "       lockstep-td bot HOST:PORT --room ROOM --player NAME [OPTION]... [--cheat-at FRAME]\n"
     "       lockstep-td replay FILE [--speed N]\n"
     "       lockstep-td verify FILE\n"
@@ -24,14 +24,20 @@ static const char USAGE[] =
     "  --spectate          watch without a seat\n"
     "  --ticket-file FILE  keep a ticket there, so that the same command returns to its seat\n"
     "  --loss PERCENT      drop that share of the datagrams each way\n"
+    "  --caption FILE      show that file's first line under the field, and follow its changes\n"
     "  --cheat-at FRAME    add gold to the bot's own copy of the state, which causes a desync\n";
 
-static const struct option OPTIONS[] = {
-    {"room", required_argument, NULL, 'r'},  {"player", required_argument, NULL, 'p'},
-    {"token", required_argument, NULL, 't'}, {"ticket-file", required_argument, NULL, 'f'},
-    {"spectate", no_argument, NULL, 's'},    {"loss", required_argument, NULL, 'l'},
-    {"speed", required_argument, NULL, 'x'}, {"cheat-at", required_argument, NULL, 'c'},
-    {"help", no_argument, NULL, 'h'},        {NULL, 0, NULL, 0}};
+static const struct option OPTIONS[] = {{"room", required_argument, NULL, 'r'},
+                                        {"player", required_argument, NULL, 'p'},
+                                        {"token", required_argument, NULL, 't'},
+                                        {"ticket-file", required_argument, NULL, 'f'},
+                                        {"spectate", no_argument, NULL, 's'},
+                                        {"loss", required_argument, NULL, 'l'},
+                                        {"speed", required_argument, NULL, 'x'},
+                                        {"cheat-at", required_argument, NULL, 'c'},
+                                        {"help", no_argument, NULL, 'h'},
+                                        {"caption", required_argument, NULL, 'n'},
+                                        {NULL, 0, NULL, 0}};
 
 typedef struct program {
     const char *name;
@@ -40,7 +46,7 @@ typedef struct program {
     int (*run)(const td_options *options);
 } program;
 
-static const program PROGRAMS[] = {{"play", "HOST:PORT", "hrptfsl", td_play},
+static const program PROGRAMS[] = {{"play", "HOST:PORT", "hrptfsln", td_play},
                                    {"bot", "HOST:PORT", "hrptfslc", td_bot},
                                    {"replay", "FILE", "hx", td_replay},
                                    {"verify", "FILE", "h", td_verify}};
@@ -74,6 +80,9 @@ static void set_option(td_options *options, const struct option *option) {
         break;
     case 'f':
         options->ticket_file = optarg;
+        break;
+    case 'n':
+        options->caption_file = optarg;
         break;
     case 's':
         options->spectate = true;

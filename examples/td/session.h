@@ -9,7 +9,7 @@
 
 typedef struct td_options {
     const char *source; /* HOST:PORT, or a replay's path */
-    const char *room, *player, *token, *ticket_file;
+    const char *room, *player, *token, *ticket_file, *caption_file;
     bool spectate;
     int64_t cheat_at; /* a frame, or -1 */
     int64_t loss_percent;

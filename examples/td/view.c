@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #define NOTICE_NS 4000000000
 
@@ -173,6 +174,19 @@ static void draw_status(td_picture *picture, const td_session *session) {
     offer(&line, "quit", 0, true);
 }
 
+static void draw_caption(td_picture *picture, const char *path) {
+    char line[TD_COLUMNS + 1];
+    FILE *file = fopen(path, "r");
+    if (!file) {
+        return;
+    }
+    if (fgets(line, sizeof line, file)) {
+        line[strcspn(line, "\n")] = '\0';
+        centre(picture, NOTICE_ROW, BRIGHT, line);
+    }
+    fclose(file);
+}
+
 void td_draw(td_picture *picture, const td_session *session, td_tile cursor) {
     fill(picture, 0, TD_ROWS, 0, PAPER);
     td_draw_field(picture, session, session->clock ? lockstep_clock_alpha(session->clock) : 1, cursor);
@@ -185,6 +199,8 @@ void td_draw(td_picture *picture, const td_session *session, td_tile cursor) {
     draw_banner(picture, session);
     if (session->closed || lockstep_now_ns() - session->notice_ns < NOTICE_NS) {
         centre(picture, NOTICE_ROW, GOLD, session->notice);
+    } else if (session->options.caption_file) {
+        draw_caption(picture, session->options.caption_file);
     } else if (session->side != TD_NOBODY) {
         centre(picture, NOTICE_ROW, DIM,
                "Towers guard your castle. Every squad that you send raises your pay.");

@@ -75,6 +75,18 @@ class Dev(harness.ProgramTest):
             self.assertEqual(f"needs Node 18.18 or later, and PATH has {version}" in program.errors.text,
                              bool(status))
 
+    @unittest.skipUnless(IS_DEBIAN, "it installs only on Debian and Ubuntu")
+    def test_redis_comes_without_the_package_that_starts_a_service(self):
+        self.with_apt()
+        self.stand_in("redis-check-rdb", 'echo "${0##*/}"')
+        for name in "ln", "mkdir":
+            (self.tools / name).symlink_to(shutil.which(name))
+        program = self.run_program("bash", "-c", 'source "$0" && need_redis "$1" && redis-server',
+                                   SOURCE / ".ci/packages.sh", self.tools / "redis",
+                                   env={"PATH": str(self.tools)})
+        self.assertEqual(program.output.lines, ["redis-server"])
+        self.assertIn("dev: installing missing packages: redis-tools", program.errors.lines)
+
     def test_an_unknown_command_is_an_error(self):
         program, calls = self.dev("tset")
         self.assertEqual((program.status, calls), (2, []))
