@@ -32,7 +32,10 @@ clean_up() {
     local process file replay=''
     for process in "${STARTED[@]}"; do
         kill "$process" 2>/dev/null || true
-        wait "$process" 2>/dev/null || true
+        # Not `wait`, which can hang on a child that ended just as this script was signalled.
+        while kill -0 "$process" 2>/dev/null; do
+            sleep 0.02
+        done
     done
     # The tower defence cannot show a match of the ball game. A killed relay leaves an older, unfinished replay.
     for file in "$WORK"/state*/replays/*.lsr; do
