@@ -11,7 +11,7 @@
  *   no_silent_fork       what a player gets continues what it has
  *   one_history_goes_on  an owner that is behind seals nothing once a successor has sealed (with CLAIM_QUORUM)
  *
- * NO_... takes a safeguard out. VOTES_BIND and MAJORITY_CONFIRMS each add a rule that the relay does not have.
+ * NO_... takes a safeguard out. VOTES_BIND adds a rule that the relay does not have.
  *
  * Not modelled: a store that is full or loses data, a restart from the relay's own disk, a copy that comes in
  * pieces, a change of the voters, and the second for which an owner still counts a player who has gone. */
@@ -85,11 +85,6 @@ hidden byte i;
 #define MAY_PLAY true
 #else
 #define MAY_PLAY (!me.is_behind || 2 * PRESENT >= PLAYERS)
-#endif
-#ifdef MAJORITY_CONFIRMS
-#define CONFIRMING MAJORITY
-#else
-#define CONFIRMING (PLAYERS - 1) /* confirm in session/phases.c */
 #endif
 #ifdef NO_CHECKSUM
 #define ADMITS(p) true
@@ -238,9 +233,11 @@ end:
         me.has_stamp = 1; me.is_unconfirmed = 1 }
     :: atomic { me.state == HEIR && !me.is_exchanging && HAS_MAJORITY ->
         count_votes(MAJORITY, me.epoch + 1); me.state = TAKING; send(TAKE) }
-    :: d_step { me.state == HEIR && !me.is_exchanging -> me.state = TAKING; send(TAKE) } /* has_given_up_on_owner */
+    :: d_step { me.state == HEIR && !me.is_exchanging -> me.state = TAKING; send(TAKE) } /* gives up, and never seals */
     :: d_step { me.state == TAKING && !me.is_exchanging -> send(TAKE) }
-    :: atomic { me.state == OWNED && me.is_unconfirmed && PRESENT >= CONFIRMING -> count_votes(CONFIRMING, me.epoch) }
+#ifdef NO_MAJORITY
+    :: atomic { me.state == OWNED && me.is_unconfirmed && PRESENT > 0 -> count_votes(1, me.epoch) }
+#endif
 
     /* ---- The store, and the way there and back ---- */
     :: d_step { me.request == WRITE || me.request == KEEP -> put() }

@@ -77,7 +77,7 @@ static void change_hands(sim_node *node, sim_lineage *lineage, const ls_room *ro
     sim_world *world = node->world;
     sim_ledger *ledger = sim_ledger_of(world, lineage->id);
     SIM_CHECK(world, ledger && lineage->tenure + 1 < SIM_TENURES_MAX);
-    lineage->is_excused |= lineage->is_exposed;
+    lineage->is_excused |= lineage->is_exposed || !room->ownership.has_majority;
     lineage->owner = node;
     lineage->changed_ns = world->now_ns;
     *tenure_at(lineage, node) = ++lineage->tenure;

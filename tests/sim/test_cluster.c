@@ -249,6 +249,22 @@ static void no_time_out_makes_the_few_a_majority(void **state) {
     sim_destroy(self.world);
 }
 
+static void half_of_the_players_do_not_go_on_at_an_heir(void **state) {
+    (void)state;
+    sim_world *world = create_cluster(1);
+    sim_player *players[2];
+    sim_fill(world, sim_add_room(world, "room", 2, 30), DELAY_NS, players);
+    sim_run(world, LS_SECOND);
+    sim_node_lose_host(sim_owner_of(world, "room"));
+    sim_kill(players[1]); /* for all that the heir knows, it is playing on */
+    sim_run(world, LS_SECOND);
+    uint32_t frames = sim_frames(players[0]);
+    SIM_RUN_UNTIL(world, players[0]->closed, 3 * LS_MINUTE)
+    assert_int_equal(players[0]->history->ledger->cause, LOCKSTEP_END_INTERRUPTED);
+    assert_int_equal(sim_frames(players[0]), frames);
+    sim_destroy(world);
+}
+
 static void a_lobby_that_has_lost_its_relay_holds_up_no_search(void **state) {
     (void)state;
     sim_world *world = create_cluster(1);
@@ -292,6 +308,7 @@ int main(void) {
         cmocka_unit_test(a_host_that_is_lost_while_behind_ends_its_match),
         cmocka_unit_test(the_few_who_stay_with_a_relay_that_is_cut_off_are_told),
         cmocka_unit_test(no_time_out_makes_the_few_a_majority),
+        cmocka_unit_test(half_of_the_players_do_not_go_on_at_an_heir),
         cmocka_unit_test(a_lobby_that_has_lost_its_relay_holds_up_no_search),
         cmocka_unit_test(searchers_at_different_relays_meet),
     };

@@ -1,6 +1,6 @@
 /* The players are the witnesses that keep a match from forking when the store cannot. An heir needs more than
  * half of them, and an owner that the store does not answer needs half. A client has one connection at a
- * time, so the two cannot both have enough. */
+ * time, so the two cannot both have enough at once. */
 #ifndef LS_RELAY_CLUSTER_QUORUM_H
 #define LS_RELAY_CLUSTER_QUORUM_H
 

@@ -222,10 +222,12 @@ void ls_succession_take_answer(ls_room *room, const ls_bytes *fields) {
     set_state(room, LS_OWNED);
     ls_cluster_describe(room);
     ls_commit_log_want_checkpoint(&room->log);
-    if (room->ownership.has_majority) {
-        ls_room_apply(room, (ls_match_record){.type = LS_MATCH_CONFIRMED});
-    }
     ls_room_notify(room,
                    (ls_notice){.type = LS_NOTICE_MATCH_TAKEN, .detail = room->ownership.peer.relay.address});
+    if (room->ownership.has_majority) {
+        ls_room_apply(room, (ls_match_record){.type = LS_MATCH_CONFIRMED});
+    } else { /* the other players may be playing on with an owner that nobody here can reach */
+        ls_phases_give_up(room);
+    }
     ls_room_commit(room);
 }

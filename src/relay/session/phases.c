@@ -171,6 +171,15 @@ static void interrupt(ls_room *room) {
     }
 }
 
+void ls_phases_give_up(ls_room *room) {
+    headcount count = count_players(room);
+    if (room->phase == LS_RUNNING && count.present + count.ahead == 0) {
+        ls_phases_end(room, LOCKSTEP_END_ABANDONED);
+    } else {
+        interrupt(room);
+    }
+}
+
 /* ---- Opening ---- */
 
 ls_room *ls_phases_open(ls_shard *shard, const ls_room_settings *settings, ls_match_origin *origin,

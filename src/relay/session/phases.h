@@ -26,4 +26,8 @@ void ls_phases_close(ls_room *room, lockstep_reason reason);
 /* Frees the room at once. Nobody is told, and its files stay. */
 void ls_phases_discard(ls_room *room);
 
+/* Ends a lobby or a running match that must not go on: as abandoned if nobody is there, and else as
+ * interrupted. */
+void ls_phases_give_up(ls_room *room);
+
 #endif
