@@ -70,6 +70,26 @@ groups:
         annotations:
           summary: Retention cannot keep its reserve free. Something else fills the state folder's disk.
 
+      - alert: LockstepdRedisDown
+        expr: increase(lockstepd_redis_failures_total[2m]) > 0
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: The relay cannot use Redis. No room opens, and no match would survive this host.
+
+      - alert: LockstepdCopyLags
+        expr: lockstepd_workers_behind > 0 or lockstepd_copy_lag_bytes > 1024 * 1024
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: Redis lacks frames that players have seen. Losing this host would interrupt those matches.
+
+      - alert: LockstepdMatchesFenced
+        expr: increase(lockstepd_matches_fenced_total[10m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Another relay took matches over while this one was frozen or cut off.
+
       - alert: LockstepdDesyncs
         expr: >-
           increase(lockstepd_desyncs_total[30m]) >= 3

@@ -160,9 +160,25 @@ json_t *ls_api_call(ls_api *api, const char *target, const json_t *body) {
     return answer;
 }
 
+/* Adds the relays that a cluster's page names as unreachable to *all, once each. */
+static void note_unreachable(json_t **all, const json_t *page) {
+    const json_t *relays = json_object_get(page, "unreachable");
+    *all = relays && !*all ? json_array() : *all;
+    for (size_t i = 0; i < json_array_size(relays); i++) {
+        bool is_known = false;
+        for (size_t k = 0; k < json_array_size(*all); k++) {
+            is_known = is_known || json_equal(json_array_get(*all, k), json_array_get(relays, i));
+        }
+        if (!is_known) {
+            json_array_append(*all, json_array_get(relays, i));
+        }
+    }
+}
+
 /* Up to `limit` items, over as many pages as that takes. */
 static json_t *collect(ls_api *api, const char *target, const char *key, uint64_t limit) {
     json_t *items = json_array();
+    json_t *unreachable = NULL;
     json_t *page = NULL;
     const char *after = NULL;
     do {
@@ -179,9 +195,12 @@ static json_t *collect(ls_api *api, const char *target, const char *key, uint64_
             json_decref(page);
             page = NULL;
         }
+        note_unreachable(&unreachable, page);
         after = json_string_value(json_object_get(page, "next"));
     } while (after && json_array_size(items) < limit);
-    json_t *all = page ? json_pack("{s:O, s:s?}", key, items, "next", after) : NULL;
+    json_t *all =
+        page ? json_pack("{s:O, s:s?, s:O*}", key, items, "next", after, "unreachable", unreachable) : NULL;
+    json_decref(unreachable);
     json_decref(page);
     json_decref(items);
     return all;

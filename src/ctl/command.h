@@ -46,7 +46,8 @@ extern const ls_command ls_replay_dump_command, ls_replay_info_command, ls_repla
 extern const ls_command ls_replay_list_command, ls_replay_show_command, ls_replay_download_command;
 extern const ls_command ls_room_list_command, ls_room_show_command, ls_room_create_command;
 extern const ls_command ls_room_start_command, ls_room_pause_command, ls_room_resume_command,
-    ls_room_speed_command, ls_room_kick_command, ls_room_end_command, ls_room_input_command;
+    ls_room_speed_command, ls_room_kick_command, ls_room_end_command, ls_room_input_command,
+    ls_room_move_command;
 extern const ls_command ls_status_command, ls_health_command, ls_metrics_command, ls_openapi_command,
     ls_reload_command, ls_drain_command;
 

@@ -5,6 +5,8 @@
 
 #include "ctl/table.h"
 
+#define ROOM_HEADINGS "ROOM PHASE PLAYERS CONNECTED WATCHING PLAYED SPEED BEHIND DESYNCED"
+
 void ls_room_target(char target[LS_TARGET_SIZE], const char *room, const char *verb) {
     bool fits_a_path = room[strspn(room, ".")] != '\0'; /* a proxy may remove . and .. from a path */
     snprintf(target, LS_TARGET_SIZE, "/v1/rooms");
@@ -35,7 +37,8 @@ static void add_desynced(ls_table *table, const json_t *first) {
 static void print_rooms(const ls_invocation *arguments, json_t *answer) {
     (void)arguments;
     const json_t *rooms = json_object_get(answer, "rooms");
-    ls_table table = ls_table_headed("ROOM PHASE PLAYERS CONNECTED WATCHING PLAYED SPEED BEHIND DESYNCED");
+    const json_t *unreachable = json_object_get(answer, "unreachable"); /* only a cluster's list has it */
+    ls_table table = ls_table_headed(unreachable ? ROOM_HEADINGS " RELAY" : ROOM_HEADINGS);
     for (size_t i = 0; i < json_array_size(rooms); i++) {
         const json_t *room = json_array_get(rooms, i);
         const json_t *worst = json_object_get(room, "worst");
@@ -53,8 +56,15 @@ static void print_rooms(const ls_invocation *arguments, json_t *answer) {
             ls_table_value(&table, NULL);
         }
         add_desynced(&table, json_object_get(room, "first_out_of_step"));
+        if (unreachable) {
+            ls_table_value(&table, json_object_get(room, "relay"));
+        }
     }
     ls_table_print(&table);
+    for (size_t i = 0; i < json_array_size(unreachable); i++) {
+        ls_say("the relay %s does not answer, so its rooms are missing",
+               ls_text_of(json_array_get(unreachable, i)));
+    }
 }
 
 static int run_list(const ls_invocation *arguments) {
@@ -134,7 +144,7 @@ static void add_member(ls_table *table, const json_t *room, const json_t *member
 static void print_room(const ls_invocation *arguments, json_t *room) {
     (void)arguments;
     ls_table table = {.columns = 2};
-    ls_table_fields(&table, room, "room rule");
+    ls_table_fields(&table, room, json_object_get(room, "relay") ? "room relay rule" : "room rule");
     ls_table_cell(&table, "phase");
     add_phase(&table, room);
     ls_table_fields(&table, room, "match access seed tick_rate speed seats game_version metadata frames");

@@ -1,4 +1,4 @@
-/* lockstepctl room start, pause, resume, speed, kick, end and input. */
+/* lockstepctl room start, pause, resume, speed, kick, end, input and move. */
 #include <string.h>
 
 #include "config/units.h"
@@ -15,6 +15,9 @@ enum {
     TEXT = MATCH + 1,
     BASE64,
     KEY
+};
+enum {
+    TO = MATCH + 1
 };
 
 #define MATCH_OPTION [MATCH] = {"match", "ID", "do nothing unless the room holds this match", false}
@@ -35,11 +38,19 @@ static const ls_option input_options[] = {
     [KEY] = {"key", "KEY", "makes it safe to repeat: one input goes in for each key", false},
 };
 
+static const ls_option move_options[] = {
+    MATCH_OPTION,
+    [TO] = {"to", "HOST:PORT", "the relay, as status lists it; by default one with spare capacity", false},
+};
+
 static void print_done(const ls_invocation *arguments, json_t *answer) {
     const char *outcome = ls_is_true_at(answer, "repeated") ? "already done" : "done";
     if (json_object_get(answer, "sequence")) {
         ls_print_line("%s: input %lld of match %s", outcome, ls_whole_at(answer, "sequence"),
                       ls_text_in(answer, "match"));
+    } else if (json_object_get(answer, "relay")) {
+        ls_print_line("%s: match %s is on %s", outcome, ls_text_in(answer, "match"),
+                      ls_text_in(answer, "relay"));
     } else {
         ls_print_line("%s: %s, match %s", outcome, strchr(arguments->command->name, ' ') + 1,
                       ls_text_in(answer, "match"));
@@ -103,6 +114,10 @@ static int run_input(const ls_invocation *arguments) {
         json_pack("{s:s?, s:s?, s:s?}", "text", values[TEXT], "data", values[BASE64], "key", values[KEY]));
 }
 
+static int run_move(const ls_invocation *arguments) {
+    return post(arguments, "move", json_pack("{s:s?}", "relay", arguments->values[TO]));
+}
+
 #define ON_A_ROOM(table)                                                                                     \
     .operand = "ROOM", .uses_api = true, .options = (table), .option_count = LS_COUNT(table)
 
@@ -162,4 +177,14 @@ const ls_command ls_room_input_command = {
     .description = "Puts --text or --base64 into the match's next frame, as an input of seat 255.",
     .run = run_input,
     ON_A_ROOM(input_options),
+};
+
+const ls_command ls_room_move_command = {
+    .name = "room move",
+    .summary = "move a match to another relay",
+    .description =
+        "Moves a lobby or a match, with its members, to another relay of the cluster. Returns once\n"
+        "that relay has it.",
+    .run = run_move,
+    ON_A_ROOM(move_options),
 };

@@ -9,6 +9,20 @@
 
 #define DRAIN_POLL_US 100000
 
+static void print_relays(const json_t *cluster) {
+    const json_t *relays = json_object_get(cluster, "relays");
+    ls_table table = ls_table_headed("RELAY WORKERS MEMBERS OPEN");
+    for (size_t i = 0; i < json_array_size(relays); i++) {
+        const json_t *relay = json_array_get(relays, i);
+        ls_table_value(&table, json_object_get(relay, "address"));
+        ls_table_value(&table, json_object_get(relay, "workers"));
+        ls_table_value(&table, json_object_get(relay, "members"));
+        ls_table_value(&table, json_object_get(relay, "open"));
+    }
+    putchar('\n');
+    ls_table_print(&table);
+}
+
 static void print_status(const ls_invocation *arguments, json_t *status) {
     (void)arguments;
     ls_table table = {.columns = 2};
@@ -27,7 +41,15 @@ static void print_status(const ls_invocation *arguments, json_t *status) {
         "matches_started matches_ended frames inputs stalls desyncs unrecorded datagrams_rejected "
         "kernel_drops");
     ls_table_fields(&table, status, "reloads last_reload_failed");
+    const json_t *cluster = json_object_get(status, "cluster");
+    if (cluster) {
+        ls_table_fields(&table, cluster,
+                        ls_text_in(cluster, "problem")[0] ? "relay redis problem" : "relay redis");
+    }
     ls_table_print(&table);
+    if (cluster) {
+        print_relays(cluster);
+    }
 }
 
 static int run_status(const ls_invocation *arguments) {
@@ -38,7 +60,8 @@ const ls_command ls_status_command = {
     .name = "status",
     .summary = "show the server's condition and counts",
     .description =
-        "Prints the running server's condition, what it holds now, and its totals since it started.",
+        "Prints the running server's condition, what it holds now, and its totals since it started.\n"
+        "In a cluster it also lists the relays, and whether each is open to new rooms.",
     .uses_api = true,
     .run = run_status,
 };

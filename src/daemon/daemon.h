@@ -63,6 +63,7 @@ typedef struct ls_worker_request {
     /* Runs on the main thread, never from within the function that sent the request. It is called for every
      * request, before any service is closed. */
     void (*done)(struct ls_worker_request *request);
+    bool runs_again; /* `run` sets this to be called again on the worker's next turn, and later clears it */
     bool was_cancelled; /* by a stop: `run` was not called, or `is_over` never returned true */
 
     /* Private to the daemon. */

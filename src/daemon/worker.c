@@ -94,11 +94,22 @@ void ls_worker_return(ls_worker_request *request) {
     ls_mailbox_post(&request->worker->daemon->mailbox, &request->message);
 }
 
+static void rerun_requests(ls_worker *worker) {
+    for (ls_list *node = worker->waiting_requests.next; node != &worker->waiting_requests;
+         node = node->next) {
+        ls_worker_request *request = LS_OWNER(node, ls_worker_request, message.node);
+        if (request->runs_again) {
+            request->run(request, worker->shard, ls_worker_read_time(worker));
+        }
+    }
+}
+
 static void return_requests(ls_worker *worker, bool cancels_the_rest) {
     for (ls_list *node = worker->waiting_requests.next; node != &worker->waiting_requests;) {
         ls_worker_request *request = LS_OWNER(node, ls_worker_request, message.node);
         node = node->next;
-        bool is_over = !request->is_over || request->is_over(request, worker->shard);
+        bool is_over =
+            !request->runs_again && (!request->is_over || request->is_over(request, worker->shard));
         if (is_over || cancels_the_rest) {
             ls_list_remove(&request->message.node);
             request->was_cancelled = !is_over;
@@ -131,6 +142,7 @@ static void watch_socket(ls_worker *worker, size_t index, bool awaits_writable) 
 
 static void do_what_is_due(ls_worker *worker) {
     ls_sockets *sockets = &worker->sockets;
+    rerun_requests(worker); /* first, since the shard's next exchange outdates the store's last answers */
     if (ls_shard_deadline(worker->shard) <= ls_worker_read_time(worker).ns) {
         /* An input that the kernel already holds belongs in the frame about to be sealed. The time limit is
          * for a flood, which would never leave the socket empty. */

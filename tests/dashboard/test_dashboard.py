@@ -4,7 +4,8 @@ import json
 from selenium.webdriver.common.by import By
 
 from browser import start_browser
-from harness import LOCKSTEPCTL, ProgramTest, room, wait_until
+from cluster_harness import SECRETS, ClusterTest
+from harness import LOCKSTEPCTL, room, wait_until
 from schema import pb
 from search import enter
 from tap import Tap
@@ -13,14 +14,17 @@ HOSTILE = '<img src=x onerror="document.title=1">&amp;'
 PHONE = {"width": 360, "height": 740, "deviceScaleFactor": 2, "mobile": True}
 
 
-class DashboardTest(ProgramTest):
+class DashboardTest(ClusterTest):
     @classmethod
     def setUpClass(cls):
         cls.browser = start_browser()
         cls.addClassCleanup(cls.browser.quit)
 
     def open(self, *rooms, secret=None):
-        self.daemon = self.start_daemon(*rooms)
+        self.visit(self.start_daemon(*rooms), secret)
+
+    def visit(self, daemon, secret):
+        self.daemon = daemon
         self.origin = f"http://{self.daemon.admin_address}"
         self.browser.get(self.origin)
         self.addCleanup(self.assert_page_behaved)
@@ -103,6 +107,20 @@ class DashboardTest(ProgramTest):
         self.assertEqual(self.script("return [...document.querySelectorAll('body *')]"
                                      ".filter(e => e.getBoundingClientRect().right > arguments[0] + 0.5)"
                                      ".map(e => e.outerHTML.slice(0, 80))", PHONE["width"]), [])
+
+    def test_it_shows_a_cluster_and_moves_a_match(self):
+        here, there = self.start_relays(2, self.start_redis().url, room("duel"), workers=1)
+        for player in "ann", "bob":
+            self.join(there.address, "duel", player)
+        self.visit(here, SECRETS["LOCKSTEPD_ADMIN_SECRET"])
+        self.wait_for_text("#relays", "Redis ok", f"{here.address} this relay", there.address)
+        self.wait_for_text(".entry", "duel", f"on {there.address}")
+        wait_until(lambda: self.texts("#relays td .badge") == ["takes new rooms"] * 2, "both relays")
+        self.press("move")
+        self.wait_for_text("dialog select", here.address)
+        self.confirm()
+        self.wait_for_text("#toast", here.address)
+        self.wait_for_text("#room dl", here.address)
 
     def test_it_shows_nothing_without_the_secret(self):
         self.open(room("duel"), secret="x" * 64)

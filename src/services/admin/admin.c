@@ -8,6 +8,7 @@
 #include "daemon/report.h"
 #include "daemon/tcp_listener.h"
 #include "services/admin/contact.h"
+#include "services/admin/forward.h"
 #include "services/admin/request.h"
 #include "services/services.h"
 
@@ -41,7 +42,7 @@ static bool apply_settings(ls_admin *admin, ls_config_error *error) {
 static void reloaded(void *self) {
     ls_admin *admin = self;
     ls_config_error error;
-    if (!apply_settings(admin, &error)) {
+    if (admin->has_http && !apply_settings(admin, &error)) {
         ls_report_warning(ls_daemon_log(admin->daemon), "admin_not_reloaded", error.text);
     }
 }
@@ -57,6 +58,9 @@ static void publish_url(ls_daemon *daemon, const ls_host_port *bound, bool has_t
 static void free_admin(void *self) {
     ls_admin *admin = self;
     if (admin) {
+        if (admin->forwarder) {
+            ls_forwarder_free(admin->forwarder);
+        }
         ls_certificate_release(admin->http.certificate);
         ls_replay_index_free(&admin->replays.index);
     }
@@ -78,6 +82,7 @@ static bool start(ls_admin *admin, ls_config_error *error) {
     if (!ls_http_open(&admin->http, ls_daemon_loop(admin->daemon), listener)) {
         return false;
     }
+    admin->has_http = true;
     publish_url(admin->daemon, &bound, admin->http.certificate != NULL);
     char text[LS_HOST_PORT_TEXT_SIZE];
     ls_log_line line;
@@ -89,8 +94,13 @@ static bool start(ls_admin *admin, ls_config_error *error) {
 }
 
 static bool open_admin(ls_daemon *daemon, void **self, ls_config_error *error) {
-    if (!ls_daemon_config(daemon)->admin_listen.host[0]) {
+    const ls_config *config = ls_daemon_config(daemon);
+    bool listens = config->admin_listen.host[0];
+    bool is_clustered = config->cluster.redis.address.host[0];
+    if (!listens) {
         publish_url(daemon, NULL, false);
+    }
+    if (!listens && !is_clustered) {
         return true;
     }
     snprintf(error->text, sizeof error->text, "cannot start the admin API: out of memory or descriptors");
@@ -99,15 +109,25 @@ static bool open_admin(ls_daemon *daemon, void **self, ls_config_error *error) {
         admin->daemon = daemon;
         admin->opened_ns = uv_hrtime();
         admin->replays.disk = ls_daemon_disk(daemon);
-        memcpy(admin->replays.state_dir, ls_daemon_config(daemon)->state_dir, LS_PATH_SIZE);
+        memcpy(admin->replays.state_dir, config->state_dir, LS_PATH_SIZE);
         ls_list_init(&admin->fetches);
     }
-    if (!admin || !start(admin, error)) {
+    if (!admin || (listens && !start(admin, error))) {
         free_admin(admin);
         return false;
     }
     *self = admin;
-    return true;
+    if (is_clustered) {
+        ls_host_port_format(&config->cluster.advertise, admin->relay);
+    }
+    return !is_clustered || ls_forwarder_open(admin);
+}
+
+static void heartbeat(void *self) {
+    ls_admin *admin = self;
+    if (admin->forwarder) {
+        ls_forwarder_heartbeat(admin->forwarder);
+    }
 }
 
 static void measure(void *self, ls_metric_sink *sink, void *context) {
@@ -140,12 +160,18 @@ static void measure(void *self, ls_metric_sink *sink, void *context) {
 static void close_admin(void *self) {
     ls_admin *admin = self;
     atomic_store(&admin->replays.is_closing, true);
-    ls_http_close(&admin->http);
+    if (admin->forwarder) {
+        ls_forwarder_close(admin->forwarder);
+    }
+    if (admin->has_http) {
+        ls_http_close(&admin->http);
+    }
 }
 
 const ls_service ls_admin_service = {.open = open_admin,
                                      .check = check,
                                      .reloaded = reloaded,
+                                     .heartbeat = heartbeat,
                                      .measure = measure,
                                      .close = close_admin,
                                      .free = free_admin};

@@ -7,9 +7,14 @@
 #include "services/admin/http.h"
 #include "services/admin/replay_store.h"
 
+typedef struct ls_forwarder ls_forwarder;
+
 typedef struct ls_admin {
     ls_daemon *daemon;
+    bool has_http; /* without admin.listen, it serves only what other relays forward */
     ls_http http;
+    ls_forwarder *forwarder;            /* NULL outside a cluster; workers may read this and the next */
+    char relay[LS_HOST_PORT_TEXT_SIZE]; /* this relay's address in the cluster */
     uint64_t opened_ns;
     ls_replay_store replays;
     ls_list fetches;     /* queued replay jobs; the first one is running */

@@ -76,6 +76,7 @@ void ls_serve_command(ls_request *request) {
     }
     work->command = (ls_command){.type = (ls_command_type)request->route->variant, .room = request->subject};
     work->command.match_id = ls_field_match(body, "match", work->match_id) ? work->match_id : NULL;
+    work->job.inquiry.match_id = work->command.match_id;
     if (work->command.type == LS_COMMAND_SPEED) {
         read_speed(body, work);
     } else if (work->command.type == LS_COMMAND_KICK) {

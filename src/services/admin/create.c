@@ -1,6 +1,7 @@
 /* Creating a room. */
 #include <string.h>
 
+#include "services/admin/relays.h"
 #include "services/admin/room_json.h"
 #include "services/admin/shard_job.h"
 #include "services/admin/tokens.h"
@@ -110,7 +111,7 @@ static json_t *mint_tokens(ls_request *request, const creation *work) {
 static void answer_creation(ls_request *request) {
     const creation *work = request->work;
     json_t *json = ls_json_with(ls_shard_job_json(&work->job), "seats", json_integer(work->room.seats));
-    json = ls_json_with(json, "seed", ls_seed_json(work->room.seed));
+    json = ls_with_relay(request, ls_json_with(json, "seed", ls_seed_json(work->room.seed)));
     if (work->wants_tokens) {
         json = ls_json_with(json, "tokens", mint_tokens(request, work));
     }
@@ -136,5 +137,6 @@ void ls_serve_creation(ls_request *request) {
         ls_field_refuse(body, "tokens", "needs a roster");
     }
     work->ttl_s = ls_body_ttl_s(request);
+    work->job.inquiry.opens = true;
     ls_shard_job_send(&work->job, request, create_on_shard, answer_creation);
 }

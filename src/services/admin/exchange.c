@@ -8,9 +8,10 @@ static const char content_policy[] =
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 void ls_request_log(const ls_request *request, ls_log_line *line) {
-    char text[LS_HOST_PORT_TEXT_SIZE];
-    ls_host_port peer = ls_http_peer(request->connection);
-    ls_log_word(line, "address", ls_host_port_format(&peer, text));
+    ls_log_word(line, "address", request->client);
+    if (request->hops > 0) {
+        ls_log_number(line, "hops", request->hops);
+    }
     ls_log_write(ls_daemon_log(request->admin->daemon), line);
 }
 
@@ -42,25 +43,31 @@ static void add_headers(const ls_request *request, const char *type) {
     }
 }
 
+static char out_of_memory[] = "{\"code\":\"internal\",\"message\":\"the server is out of memory\"}\n";
+
+static void note_answer(ls_request *request, unsigned status) {
+    request->is_answered = true;
+    request->status = status;
+    if (request->route && strcmp(request->route->method, "POST") == 0) {
+        log_command(request);
+    }
+}
+
 static void answer(ls_request *request, unsigned status, const char *type, uint64_t size,
                    struct MHD_Response *response) {
     if (!response) {
-        static char text[] = "{\"code\":\"internal\",\"message\":\"the server is out of memory\"}\n";
         status = MHD_HTTP_INTERNAL_SERVER_ERROR;
         type = "application/json";
-        size = strlen(text);
-        response = MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_PERSISTENT);
+        size = strlen(out_of_memory);
+        response =
+            MHD_create_response_from_buffer(strlen(out_of_memory), out_of_memory, MHD_RESPMEM_PERSISTENT);
     }
-    request->is_answered = true;
-    request->status = status;
+    note_answer(request, status);
     request->response = response;
     request->response_size = size;
     request->admin->answers[status / 100]++;
     if (response) {
         add_headers(request, type);
-    }
-    if (request->route && strcmp(request->route->method, "POST") == 0) {
-        log_command(request);
     }
     if (request->is_held) {
         request->is_held = false;
@@ -75,6 +82,12 @@ void ls_answer_content(ls_request *request, const char *type, uint64_t size, str
 void ls_answer_json(ls_request *request, unsigned status, json_t *body) {
     char *text = json_dumps(body, JSON_COMPACT | JSON_REAL_PRECISION(6));
     json_decref(body);
+    if (!request->connection) {
+        note_answer(request, text ? status : MHD_HTTP_INTERNAL_SERVER_ERROR);
+        request->reply(request, request->status, text ? text : out_of_memory);
+        free(text);
+        return;
+    }
     size_t size = text ? strlen(text) + 1 : 0;
     struct MHD_Response *response = NULL;
     if (text) {

@@ -22,15 +22,19 @@ typedef struct ls_endpoint {
 
 struct ls_request {
     ls_admin *admin;
-    struct MHD_Connection *connection;
+    struct MHD_Connection *connection; /* NULL if another relay has forwarded it */
+    unsigned hops;                     /* how often it was forwarded */
+    char client[LS_HOST_PORT_TEXT_SIZE];
     const ls_endpoint *route;
     char subject[LS_FILE_NAME_SIZE]; /* the decoded room or replay name; may be empty */
     ls_fields query;
     ls_fields body;
     ls_problem problem;
-    void *work; /* the handler's own state; freed with the request */
+    void *work;      /* the handler's own state; freed with the request */
+    json_t *cluster; /* see ls_note_cluster() */
 
-    /* Private to request.c and exchange.c. */
+    /* Private to request.c, exchange.c and forward.c. */
+    void (*reply)(ls_request *request, unsigned status, const char *body); /* without a connection */
     ls_buffer upload;
     uint64_t upload_size;
     const char *allowed_methods;

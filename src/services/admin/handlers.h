@@ -11,6 +11,8 @@ ls_handler ls_serve_description, ls_serve_dashboard;             /* assets.c */
 ls_handler ls_serve_rooms, ls_serve_room;                        /* rooms.c */
 ls_handler ls_serve_creation;                                    /* create.c */
 ls_handler ls_serve_command;                                     /* commands.c */
+ls_handler ls_serve_move;                                        /* move.c */
+ls_handler ls_serve_relays;                                      /* relays.c */
 ls_handler ls_serve_token;                                       /* tokens.c */
 ls_handler ls_serve_replays, ls_serve_replay, ls_serve_download; /* replays.c */
 

@@ -134,6 +134,16 @@ static void write_matchmaking(page *text, const ls_relay_counters *relay) {
     counter(text, PREFIX "players_requeued_total", relay->requeued, "Players sent on to a fuller lobby.");
 }
 
+static void write_cluster(page *text, const ls_relay_counters *relay) {
+    counter(text, PREFIX "matches_moved_total", relay->moved, "Matches handed to another relay.");
+    counter(text, PREFIX "matches_taken_total", relay->taken, "Matches that came by a move or a takeover.");
+    counter(text, PREFIX "matches_fenced_total", relay->fenced, "Matches that another relay took over.");
+    counter(text, PREFIX "redis_failures_total", relay->store_failures, "Exchanges with Redis that failed.");
+    gauge(text, PREFIX "copy_lag_bytes", relay->copy_lag_size, "Bytes of matches that Redis lacks.");
+    gauge(text, PREFIX "workers_behind", relay->behind_workers,
+          "Workers whose frames do not wait for Redis.");
+}
+
 static void write_network(page *text, const ls_relay_counters *relay, const ls_udp_counters *udp) {
     histogram(text, PREFIX "round_trip_seconds", &relay->round_trip, &ls_round_trip_bounds, LS_SECOND,
               "Each player's round trip, about once a second.");
@@ -183,6 +193,9 @@ void ls_serve_metrics(ls_request *request) {
         write_disk(&text, &status);
         write_matches(&text, &status.totals.relay);
         write_matchmaking(&text, &status.totals.relay);
+        if (request->admin->forwarder) {
+            write_cluster(&text, &status.totals.relay);
+        }
         write_network(&text, &status.totals.relay, &status.totals.udp);
         ls_daemon_measure(daemon, write_metric, &text);
         write_process(&text, &status);

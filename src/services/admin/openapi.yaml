@@ -4,9 +4,9 @@ info:
   version: "1"
   license: {name: MIT, identifier: MIT}
   description: |
-    Creates and controls the rooms of one relay. Request bodies are JSON objects of up to 256 KiB, and an
-    empty body counts as `{}`. An unknown field or query parameter is an error; a field that is null counts
-    as absent. Later releases may add fields to answers.
+    Creates and controls the rooms of a relay, or of its whole cluster. Request bodies are JSON objects of up
+    to 256 KiB, and an empty body counts as `{}`. An unknown field or query parameter is an error; a field
+    that is null counts as absent. Later releases may add fields to answers.
 
     A command is answered once a restart can no longer undo it.
 servers:
@@ -93,6 +93,15 @@ paths:
                   reloads: {type: integer}
         "422": {$ref: "#/components/responses/Error"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/relays:
+    get:
+      operationId: listRelays
+      summary: The cluster's relays, and the state of its Redis
+      responses:
+        "200":
+          description: Outside a cluster, nulls and no relays.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Cluster"}}}
+        default: {$ref: "#/components/responses/Error"}
 
   /v1/rooms:
     get:
@@ -111,6 +120,10 @@ paths:
                 required: [rooms, next]
                 properties:
                   rooms: {type: array, items: {$ref: "#/components/schemas/Room"}}
+                  unreachable:
+                    type: array
+                    description: Only in a cluster. The relays that did not answer, whose rooms this page lacks.
+                    items: {type: string}
                   next: {$ref: "#/components/schemas/Next"}
         default: {$ref: "#/components/responses/Error"}
     post:
@@ -246,6 +259,22 @@ paths:
       operationId: endMatch
       summary: End the match, or close the lobby
       requestBody: {$ref: "#/components/requestBodies/Plain"}
+      responses: *done
+  /v1/rooms/{room}/move:
+    parameters: *room
+    post:
+      operationId: moveMatch
+      summary: Move the match to another relay of the cluster
+      description: It is answered once that relay has the match.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                relay: {type: string, maxLength: 200, description: "Its address. By default, one with spare capacity."}
+                match: {$ref: "#/components/schemas/MatchId"}
       responses: *done
   /v1/rooms/{room}/inputs:
     parameters: *room
@@ -401,6 +430,7 @@ components:
               room: {$ref: "#/components/schemas/Name"}
               match: {$ref: "#/components/schemas/MatchId"}
               repeated: {$ref: "#/components/schemas/Repeated"}
+              relay: {type: string, description: "For a move: the relay that has the match."}
               sequence: {type: integer, description: "For an input: its number among the server's, from 1."}
     Created:
       description: 201 if this request opened the lobby, and 200 if an earlier one did.
@@ -413,6 +443,7 @@ components:
               room: {$ref: "#/components/schemas/Name"}
               match: {$ref: "#/components/schemas/MatchId"}
               repeated: {$ref: "#/components/schemas/Repeated"}
+              relay: {type: string, description: Only in a cluster. The relay that has the room.}
               seats: {type: integer}
               seed: {type: string, pattern: "^[0-9]+$"}
               tokens:
@@ -469,6 +500,7 @@ components:
             - method_not_allowed # 405
             - room_exists # 409
             - wrong_phase # 409
+            - not_moved # 409: the move began, and was undone
             - too_large # 413
             - invalid # 422: the room's settings do not allow it
             - bad_config # 422
@@ -480,6 +512,7 @@ components:
             - not_synced # 503: the command was accepted, but is not on the disk yet
             - unavailable # 503: it starts or stops
             - stalled # 503: a worker does not answer
+            - cluster_unavailable # 503: Redis or the room's relay does not answer
         message: {type: string, description: A phrase for people.}
         field: {type: string, description: "The field or parameter at fault, such as `roster[1].seat`."}
         mistakes: {type: array, items: {type: string}, description: With `bad_config`.}
@@ -504,6 +537,26 @@ components:
         seat: {type: [integer, "null"]}
         token: {type: string}
         expires_unix_s: {type: integer}
+
+    Cluster:
+      type: object
+      required: [relay, redis, problem, relays]
+      properties:
+        relay: {type: [string, "null"], description: The address of the relay that answers.}
+        redis: {enum: [ok, down, full, null]}
+        problem: {type: [string, "null"], description: "What is misconfigured, such as a secret that differs."}
+        relays:
+          type: array
+          description: The living relays as last seen, this one too, by address.
+          items:
+            type: object
+            required: [address, websocket, workers, members, open]
+            properties:
+              address: {type: string, description: Its `cluster.advertise`.}
+              websocket: {type: [string, "null"]}
+              workers: {type: integer}
+              members: {type: integer}
+              open: {type: boolean, description: It takes new rooms.}
 
     Status:
       type: object
@@ -536,6 +589,9 @@ components:
           additionalProperties: {type: integer}
         reloads: {type: integer}
         last_reload_failed: {type: boolean}
+        cluster:
+          $ref: "#/components/schemas/Cluster"
+          description: Only in a cluster, and while the workers answer. The other fields are of this relay alone.
         rules:
           type: array
           description: The config's rooms and patterns.
@@ -559,6 +615,7 @@ components:
                  private, locked]
       properties:
         room: {$ref: "#/components/schemas/Name"}
+        relay: {type: [string, "null"], description: Only in a cluster. The relay that has it; null if it is empty.}
         rule: {type: string, description: The config's name or pattern for it.}
         phase:
           enum: [empty, lobby, running, ended]

@@ -21,6 +21,7 @@ static const struct {
     [LS_FAULT_METHOD_NOT_ALLOWED] = {"method_not_allowed", 405},
     [LS_FAULT_ROOM_EXISTS] = {"room_exists", 409},
     [LS_FAULT_WRONG_PHASE] = {"wrong_phase", 409},
+    [LS_FAULT_NOT_MOVED] = {"not_moved", 409},
     [LS_FAULT_TOO_LARGE] = {"too_large", 413},
     [LS_FAULT_INVALID] = {"invalid", 422},
     [LS_FAULT_BAD_CONFIG] = {"bad_config", 422},
@@ -32,6 +33,7 @@ static const struct {
     [LS_FAULT_NOT_SYNCED] = {"not_synced", 503},
     [LS_FAULT_UNAVAILABLE] = {"unavailable", 503},
     [LS_FAULT_STALLED] = {"stalled", 503},
+    [LS_FAULT_CLUSTER_UNAVAILABLE] = {"cluster_unavailable", 503},
 };
 
 bool ls_problem_set(ls_problem *problem, ls_fault fault, const char *format, ...) {

@@ -20,6 +20,7 @@ typedef enum ls_fault {
     LS_FAULT_METHOD_NOT_ALLOWED,
     LS_FAULT_ROOM_EXISTS,
     LS_FAULT_WRONG_PHASE,
+    LS_FAULT_NOT_MOVED,
     LS_FAULT_TOO_LARGE,
     LS_FAULT_INVALID,
     LS_FAULT_BAD_CONFIG,
@@ -30,7 +31,8 @@ typedef enum ls_fault {
     LS_FAULT_CANNOT_RECORD,
     LS_FAULT_NOT_SYNCED,
     LS_FAULT_UNAVAILABLE,
-    LS_FAULT_STALLED
+    LS_FAULT_STALLED,
+    LS_FAULT_CLUSTER_UNAVAILABLE
 } ls_fault;
 
 /* All zeros means no problem. */

@@ -141,7 +141,6 @@ static bool parse_body(ls_request *request) {
     request->body.object = request->route->handle == ls_serve_command
                                ? json_loadb((const char *)text.data, text.size, flags, &error)
                                : ls_game_json_load(text, flags, &error);
-    ls_buffer_free(&request->upload);
     if (!request->body.object) {
         bool is_large = json_error_code(&error) == json_error_numeric_overflow;
         return ls_problem_set(&request->problem, LS_FAULT_BAD_JSON, "the body's JSON fails at byte %d: %s%s",
@@ -153,13 +152,34 @@ static bool parse_body(ls_request *request) {
     return ls_fields_allow(&request->body, request->route->fields);
 }
 
-static enum MHD_Result dispatch(ls_request *request) {
+void ls_request_init(ls_request *request, ls_admin *admin) {
+    *request = (ls_request){.admin = admin,
+                            .query = {.problem = &request->problem, .is_query = true},
+                            .body = {.problem = &request->problem}};
+}
+
+void ls_request_clear(ls_request *request) {
+    if (request->response) {
+        MHD_destroy_response(request->response);
+    }
+    json_decref(request->query.object);
+    json_decref(request->body.object);
+    json_decref(request->cluster);
+    ls_buffer_free(&request->upload);
+    free(request->work);
+}
+
+void ls_request_handle(ls_request *request) {
     if (request->problem.fault == LS_FAULT_NONE && parse_body(request)) {
         request->route->handle(request);
     }
     if (!request->is_answered && request->problem.fault != LS_FAULT_NONE) {
         ls_answer_problem(request);
     }
+}
+
+static enum MHD_Result dispatch(ls_request *request) {
+    ls_request_handle(request);
     if (request->is_answered) {
         return send_answer(request);
     }
@@ -178,10 +198,10 @@ enum MHD_Result ls_request_receive(void *context, struct MHD_Connection *connect
         if (!request) {
             return MHD_NO;
         }
-        *request = (ls_request){.admin = context,
-                                .connection = connection,
-                                .query = {.problem = &request->problem, .is_query = true},
-                                .body = {.problem = &request->problem}};
+        ls_request_init(request, context);
+        request->connection = connection;
+        ls_host_port peer = ls_http_peer(connection);
+        ls_host_port_format(&peer, request->client);
         return read_head(request, method, path);
     }
     if (*size > 0) {
@@ -201,13 +221,7 @@ void ls_request_complete(void *context, struct MHD_Connection *connection, void 
     if (!request) {
         return;
     }
-    if (request->response) {
-        MHD_destroy_response(request->response);
-    }
-    json_decref(request->query.object);
-    json_decref(request->body.object);
-    ls_buffer_free(&request->upload);
-    free(request->work);
+    ls_request_clear(request);
     free(request);
     *slot = NULL;
 }

@@ -2,7 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "services/admin/relays.h"
 #include "services/admin/room_json.h"
+#include "services/admin/room_pages.h"
 #include "services/admin/shard_job.h"
 
 #define MEMBERS_MAX (LOCKSTEP_SEATS_MAX + 1 + LS_SPECTATORS_MAX)
@@ -14,6 +16,7 @@ static bool is_standing(const ls_room_settings *rule) {
 /* ---- The list ---- */
 
 typedef struct listing {
+    ls_room_pages pages;
     ls_shard_job job;
     ls_name after;
     ls_room_page page; /* one more than the limit, to learn whether there is a next */
@@ -22,7 +25,11 @@ typedef struct listing {
 
 static void list_on_shard(ls_worker_request *base, ls_shard *shard, ls_instant now) {
     (void)now;
-    ls_shard_list(shard, &LS_OWNER(base, listing, job.base)->page);
+    listing *work = LS_OWNER(base, listing, job.base);
+    ls_shard_list(shard, &work->page);
+    if (work->job.request->hops == 0) { /* a relay that is asked by another lists only its own */
+        ls_note_cluster(work->job.request, shard);
+    }
 }
 
 static int compare_rules(const void *a, const void *b) {
@@ -59,19 +66,20 @@ static void answer_list(ls_request *request) {
         const char *standing = rules < rule_count ? LS_ITEMS(&names, const char *)[rules] : NULL;
         const ls_room_view *match = matches < work->page.count ? &work->rooms[matches] : NULL;
         if (match && (!standing || strcmp(match->room, standing) <= 0)) {
-            rooms = ls_json_push(rooms, ls_room_json(match));
+            rooms = ls_json_push(rooms, ls_with_relay(request, ls_room_json(match)));
             last = match->room;
             matches++;
         } else {
-            rooms = ls_json_push(rooms, ls_empty_room_json(LS_OWNER(standing, ls_room_settings, name)));
+            json_t *empty = ls_empty_room_json(LS_OWNER(standing, ls_room_settings, name));
+            rooms = ls_json_push(rooms, ls_with_relay(request, empty));
             last = standing;
         }
         rules += standing && strcmp(last, standing) == 0;
     }
     bool has_more = rules < rule_count || matches < work->page.count;
     ls_buffer_free(&names);
-    ls_answer_json(request, MHD_HTTP_OK,
-                   json_pack("{s:o, s:s?}", "rooms", rooms, "next", has_more ? last : NULL));
+    ls_room_pages_gather(request, json_pack("{s:o, s:s?}", "rooms", rooms, "next", has_more ? last : NULL),
+                         work->page.capacity - 1);
 }
 
 void ls_serve_rooms(ls_request *request) {
@@ -112,12 +120,14 @@ static void answer_room(ls_request *request) {
         for (size_t i = 0; i < work->member_count; i++) {
             members = ls_json_push(members, ls_member_json(&work->members[i]));
         }
-        ls_answer_json(request, MHD_HTTP_OK, ls_json_with(ls_room_json(&work->room), "members", members));
+        json_t *room = ls_with_relay(request, ls_room_json(&work->room));
+        ls_answer_json(request, MHD_HTTP_OK, ls_json_with(room, "members", members));
         return;
     }
     const ls_room_settings *rule = ls_require_rule(request);
     if (rule && is_standing(rule)) {
-        ls_answer_json(request, MHD_HTTP_OK, ls_json_with(ls_empty_room_json(rule), "members", json_array()));
+        json_t *room = ls_with_relay(request, ls_empty_room_json(rule));
+        ls_answer_json(request, MHD_HTTP_OK, ls_json_with(room, "members", json_array()));
     } else {
         ls_problem_set(&request->problem, LS_FAULT_NO_MATCH, "the room \"%s\" holds no match",
                        request->subject);

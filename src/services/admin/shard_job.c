@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "services/admin/forward.h"
 #include "services/admin/room_json.h"
 
 #define PAGE_DEFAULT 100
+#define RETRY_NS (2 * LS_SECOND) /* for a match that is changing hands */
 
 static const ls_fault faults[LS_COMMAND_STATUS_COUNT] = {
     [LS_COMMAND_UNKNOWN_ROOM] = LS_FAULT_UNKNOWN_ROOM,
@@ -19,11 +21,24 @@ static const ls_fault faults[LS_COMMAND_STATUS_COUNT] = {
     [LS_COMMAND_OUT_OF_MEMORY] = LS_FAULT_INTERNAL,
 };
 
+static void run_if_here(ls_worker_request *base, ls_shard *shard, ls_instant now) {
+    ls_shard_job *job = LS_OWNER(base, ls_shard_job, base);
+    uint64_t waited_ns = uv_hrtime() - job->sent_ns;
+    job->answer = (ls_answer){0};
+    job->whereabouts = ls_shard_locate(shard, now, &job->inquiry);
+    if (job->whereabouts == LS_HERE) {
+        job->run(base, shard, now);
+    }
+    base->runs_again = job->answer.status == LS_COMMAND_TRY_LATER
+                           ? job->request->admin->forwarder && waited_ns < RETRY_NS
+                           : job->whereabouts == LS_UNDECIDED && waited_ns < LS_SYNC_WAIT_NS;
+}
+
 /* The time-out needs no timer, because the heartbeat wakes every worker twice a second. */
 static bool is_wait_over(ls_worker_request *base, const ls_shard *shard) {
     ls_shard_job *job = LS_OWNER(base, ls_shard_job, base);
-    job->is_unsynced = !ls_shard_is_durable(shard, &job->answer);
-    return !job->is_unsynced || uv_hrtime() >= job->give_up_ns;
+    job->is_unsynced = job->whereabouts == LS_HERE && !ls_shard_is_durable(shard, &job->answer);
+    return !job->is_unsynced || uv_hrtime() - job->sent_ns >= LS_SYNC_WAIT_NS;
 }
 
 static void on_done(ls_worker_request *base) {
@@ -32,6 +47,17 @@ static void on_done(ls_worker_request *base) {
     if (base->was_cancelled) {
         ls_problem_set(&request->problem, LS_FAULT_UNAVAILABLE,
                        "the server is stopping, and this may or may not have been done");
+    } else if (job->whereabouts == LS_ELSEWHERE) {
+        ls_forward(request, job->inquiry.relay.address);
+    } else if (job->whereabouts != LS_HERE) {
+        ls_problem_set(&request->problem, LS_FAULT_CLUSTER_UNAVAILABLE, "%s",
+                       job->whereabouts == LS_UNAVAILABLE
+                           ? "this needs the cluster's Redis, which is down or full"
+                           : "the cluster has not settled in time which relay has the room");
+    } else if (job->is_unsynced && request->admin->forwarder) {
+        ls_problem_set(&request->problem, LS_FAULT_NOT_SYNCED,
+                       "this was accepted, but the disk is behind or another relay has taken the match over, "
+                       "so it may be undone; repeat the request, but an input only if it has a key");
     } else if (job->is_unsynced) {
         ls_problem_set(&request->problem, LS_FAULT_NOT_SYNCED,
                        "this was accepted but is not on the disk yet, so a crash could undo it; repeat the "
@@ -41,7 +67,7 @@ static void on_done(ls_worker_request *base) {
     } else {
         job->finish(request);
     }
-    if (!request->is_answered) {
+    if (!request->is_answered && request->problem.fault != LS_FAULT_NONE) {
         ls_answer_problem(request);
     }
 }
@@ -62,10 +88,15 @@ void ls_shard_job_send(ls_shard_job *job, ls_request *request,
         return;
     }
     bool is_command = request->subject[0] && strcmp(request->route->method, "POST") == 0;
-    job->base = (ls_worker_request){.run = run, .is_over = is_command ? is_wait_over : NULL, .done = on_done};
+    job->base = (ls_worker_request){.run = request->subject[0] ? run_if_here : run,
+                                    .is_over = is_command ? is_wait_over : NULL,
+                                    .done = on_done};
     job->request = request;
     job->finish = finish;
-    job->give_up_ns = uv_hrtime() + LS_SYNC_WAIT_NS;
+    job->run = run;
+    job->inquiry.room = request->subject;
+    job->whereabouts = LS_HERE;
+    job->sent_ns = uv_hrtime();
     if (request->subject[0]) {
         ls_daemon_request(request->admin->daemon, request->subject, &job->base);
     } else {

@@ -2,6 +2,7 @@
 #ifndef LS_SERVICES_ADMIN_SHARD_JOB_H
 #define LS_SERVICES_ADMIN_SHARD_JOB_H
 
+#include "relay/cluster.h"
 #include "relay/commands.h"
 #include "services/admin/handlers.h"
 
@@ -13,14 +14,19 @@
 typedef struct ls_shard_job {
     ls_worker_request base;
     ls_request *request;
+    void (*run)(ls_worker_request *base, ls_shard *shard, ls_instant now);
     void (*finish)(ls_request *request); /* called on the main thread, unless `answer` is an error */
     ls_answer answer;                    /* a command's result; the response waits until it is durable */
-    uint64_t give_up_ns;
+    ls_inquiry inquiry;                  /* the handler may set `match_id` and `opens` */
+    ls_whereabouts whereabouts;
+    uint64_t sent_ns;
     bool is_unsynced;
 } ls_shard_job;
 
 /* Calls `run` on the shard that owns the room in request->subject, or on every shard if that is empty. Does
- * nothing if the request already has a problem, and sets one if the workers are not serving. */
+ * nothing if the request already has a problem, and sets one if the workers are not serving. If another relay
+ * has the room, forwards the request there, and calls neither function. `finish` must answer, now or later,
+ * or set a problem. */
 void ls_shard_job_send(ls_shard_job *job, ls_request *request,
                        void (*run)(ls_worker_request *base, ls_shard *shard, ls_instant now),
                        void (*finish)(ls_request *request));

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "crypto/relay_key.h"
+#include "services/admin/relays.h"
 #include "services/admin/room_json.h"
 #include "services/admin/shard_job.h"
 #include "summary/show.h"
@@ -38,7 +39,9 @@ typedef struct count_work {
 static void count_on_shard(ls_worker_request *worker_request, ls_shard *shard, ls_instant now) {
     (void)now;
     ls_relay_counters counters = ls_shard_counters(shard);
-    ls_counters_merge(&LS_OWNER(worker_request, count_work, job.base)->counters, &counters);
+    count_work *work = LS_OWNER(worker_request, count_work, job.base);
+    ls_counters_merge(&work->counters, &counters);
+    ls_note_cluster(work->job.request, shard);
 }
 
 /* The counts are fresh, so that they show what an earlier request did. While the workers cannot be asked, the
@@ -124,6 +127,9 @@ static void answer_status(ls_request *request) {
     json = ls_json_with(json, "relay_key", json_string(relay_key));
     json = ls_json_with(json, "last_reload_failed", json_boolean(status.last_reload_failed));
     json = ls_json_with(json, "totals", totals_json(counters, &status.totals.udp));
+    if (request->cluster) {
+        json = ls_json_with(json, "cluster", json_incref(request->cluster));
+    }
     ls_answer_json(request, MHD_HTTP_OK, ls_json_with(json, "rules", rules));
 }
 

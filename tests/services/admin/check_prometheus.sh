@@ -58,17 +58,23 @@ scrape_a_match() {
         grep -q '^lockstepd_round_trip_seconds_count [1-9]' "$SCRATCH/metrics"
 }
 
-need openssl python3 python3-yaml
+need openssl python3 python3-yaml redis-server
 PATH=$PATH:$BUILD/tools
 [[ -e $BUILD/tools/prometheus.yml ]] || fetch_prometheus
 
-# The WebSocket's metrics need it on, and two metrics need a certificate.
+# The cluster's metrics need a Redis, the WebSocket's need it on, and two metrics need a certificate.
+REDIS_PORT=$(/usr/bin/python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
+redis-server --bind 127.0.0.1 --port "$REDIS_PORT" --dir "$SCRATCH" --save "" >"$SCRATCH/redis.log" &
+wait_for grep -qs 'Ready to accept' "$SCRATCH/redis.log"
+LOCKSTEPD_TICKET_SECRET=$(openssl rand -hex 32) LOCKSTEPD_TOKEN_SECRET=$(openssl rand -hex 32)
+export LOCKSTEPD_TICKET_SECRET LOCKSTEPD_TOKEN_SECRET LOCKSTEPD_CLUSTER_REDIS=redis://127.0.0.1:$REDIS_PORT
 openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost \
     -out "$SCRATCH/own.crt" -keyout "$SCRATCH/own.key" 2>/dev/null
 cat >"$SCRATCH/lockstepd.yaml" <<'END'
 server: {listen: "127.0.0.1:0"}
 admin: {listen: "127.0.0.1:0", certificate_file: own.crt, key_file: own.key}
 websocket: {listen: "127.0.0.1:0", certificate_file: own.crt, key_file: own.key}
+cluster: {advertise: "127.0.0.1:7777", websocket_url: "wss://127.0.0.1:7778"} # nobody is sent there
 rooms: [{name: solo, players: 1, access: open}]
 END
 "$BUILD/bin/lockstepd" --config "$SCRATCH/lockstepd.yaml" 2>"$SCRATCH/log" &

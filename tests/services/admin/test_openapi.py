@@ -113,7 +113,7 @@ class ServerTest(AdminTest):
         self.inspect("duel")
         replay = self.wait_for_replay(self.room_command("duel", "end")["match"], bool)["name"]
         for path in ("/healthz", "/readyz", "/metrics", "/v1/openapi.yaml", "/v1/status", "/v1/rooms",
-                     f"/v1/replays/{replay}", f"/v1/replays/{replay}/download"):
+                     "/v1/relays", f"/v1/replays/{replay}", f"/v1/replays/{replay}/download"):
             self.request("GET", path)
         self.post("/v1/reload")
         self.daemon.configure("server", odd=1)
@@ -122,6 +122,6 @@ class ServerTest(AdminTest):
         self.request("GET", "/readyz")
         described = {f"{operation} {status}" for operation in contract.OPERATIONS
                      for status in operation.spec["responses"] if status != "default"}
-        # test_server.py stalls a worker for that one.
-        self.assertEqual(described - {"GET /healthz 503"},
+        # test_server.py stalls a worker for the first, and test_cluster.py has the second.
+        self.assertEqual(described - {"GET /healthz 503", "POST /v1/rooms/{room}/move 200"},
                          {f"{operation} {status}" for operation, status in self.seen})

@@ -16,6 +16,15 @@
  * @property {number} waiting
  * @property {Record<"inputs" | "sent_bytes" | "desyncs" | "stalls" | "unrecorded" | "kernel_drops", number>} totals
  * @property {{name: string, queue: string | null}[]} rules
+ * @property {Cluster} [cluster]
+ */
+
+/**
+ * @typedef {object} Cluster
+ * @property {string} relay
+ * @property {"ok" | "down" | "full"} redis
+ * @property {string | null} problem
+ * @property {{address: string, workers: number, members: number, open: boolean}[]} relays
  */
 
 /**
@@ -42,6 +51,7 @@
 /**
  * @typedef {object} Room
  * @property {string} room
+ * @property {string | null} [relay] only in a cluster
  * @property {"empty" | "lobby" | "running" | "ended"} phase
  * @property {string | null} match
  * @property {number} tick_rate

@@ -2,6 +2,7 @@
 import { ApiError, command, getRoom, post } from "./api.js";
 import { ask, field, toast } from "./dialog.js";
 import { element, named, tag } from "./dom.js";
+import { knownCluster } from "./relays.js";
 
 /** @import {Room} from "./api.js" */
 /** @typedef {{player: string, token: string}} Token */
@@ -72,6 +73,23 @@ export const roomControls = {
       // A queue's guests may share a name.
       const target = room.queue && seat ? await checkedSeat(room, Number(seat), player) : { player, role };
       await command(room, "kick", target);
+    });
+  },
+
+  move(room) {
+    const others = (knownCluster()?.relays ?? []).filter(({ address, open }) => open && address !== room.relay);
+    const options = [
+      element("option", { value: "" }, "any relay with spare capacity"),
+      ...others.map(({ address }) => tag("option", address)),
+    ];
+    const body = [
+      tag("label", "To", element("select", { name: "relay" }, ...options)),
+      tag("p.hint", "Its members follow, and the match goes on."),
+    ];
+    ask({ title: ["Move ", named(room.room)], body, verb: "Move" }, async ({ relay }) => {
+      /** @type {{relay: string}} */
+      const moved = await command(room, "move", { relay: relay || null });
+      toast(`The match is on ${moved.relay}.`);
     });
   },
 

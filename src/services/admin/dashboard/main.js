@@ -3,6 +3,7 @@ import { getStatus, hasCode, hasSecret, keepSecret, sentenceOf } from "./api.js"
 import { relayControls, roomControls } from "./controls.js";
 import { toast } from "./dialog.js";
 import { find } from "./dom.js";
+import { showRelays } from "./relays.js";
 import { downloadReplay, refreshReplays, turn } from "./replays.js";
 import { fetchRoom, showLatestMatch, shownRoom, showRoom } from "./room.js";
 import { fetchRooms, showRoomList, sortedRooms } from "./room-list.js";
@@ -65,7 +66,9 @@ function showSignIn(failure) {
 
 async function updateStatus() {
   try {
-    showTotals(await getStatus());
+    const status = await getStatus();
+    showTotals(status);
+    showRelays(status.cluster);
     showSignIn(null);
     find("main").classList.remove("stale");
   } catch (error) {

@@ -2,6 +2,7 @@
 import { get } from "./api.js";
 import { element, find, named, patch, tag } from "./dom.js";
 import { clock, whole } from "./format.js";
+import { noteUnreachable } from "./relays.js";
 import { judgeLinks, phaseBadge, troublesOf } from "./trouble.js";
 
 /** @import {Room} from "./api.js" */
@@ -19,8 +20,9 @@ let after = null;
 
 /** Fetches one page a refresh, so that the load on the relay does not grow with its number of rooms. */
 export async function fetchRooms() {
-  /** @type {{rooms: Room[], next: string | null}} */
+  /** @type {{rooms: Room[], next: string | null, unreachable?: string[]}} */
   const page = await get("rooms", { limit: PAGE_SIZE, after });
+  noteUnreachable(page.unreachable ?? []);
   const earlier = new Map(rooms.map((room) => [room.match, room.struggling]));
   for (const room of page.rooms) judgeLinks(room.struggling, room, earlier.get(room.match));
   gathered = after === null ? page.rooms : [...gathered, ...page.rooms];
@@ -48,6 +50,7 @@ function entry(room, isChosen) {
     { href: `#rooms/${encodeURIComponent(room.room)}`, "aria-current": isChosen && "true" },
     tag("div.spread", tag("strong", named(room.room)), phaseBadge(room)),
     tag("div.hint", `${room.players}/${room.seats} players · ${room.tick_rate} Hz${time}${entrance}`),
+    room.relay ? tag("div.hint", "on ", named(room.relay)) : null,
     ...troubles.map(({ tone, name, label, detail }) =>
       tag(`div.trouble.${tone}`, tag("b", named(name)), ` ${label} `, tag("span.hint", detail)),
     ),

@@ -3,6 +3,7 @@ import { getRoom, hasCode, sentenceOf } from "./api.js";
 import { element, find, named, namedList, patch, table, tag } from "./dom.js";
 import { clock, percent, whole } from "./format.js";
 import { plot, Series } from "./plot.js";
+import { knownCluster } from "./relays.js";
 import {
   badge,
   hashTrouble,
@@ -203,6 +204,7 @@ function controls(room) {
     button(isRunning, "speed", `Speed ${room.speed}×`),
     button(isRunning, "input", "Send input"),
     button(room.phase !== "ended", "token", "Token"),
+    room.relay !== undefined && button(isRunning || room.phase === "lobby", "move", "Move"),
     button(isRunning || room.phase === "lobby", "end", "End", "danger"),
   );
 }
@@ -217,10 +219,14 @@ function endNote(room) {
   if (room.phase === "empty")
     return tag("div.note.plain", replaysLink(room.room, "Find this room’s replays"));
   if (room.phase !== "ended") return null;
+  const replay =
+    room.relay && room.relay !== knownCluster()?.relay
+      ? tag("span", "Its replay is on ", named(room.relay), ".")
+      : replaysLink(room.match ?? "", "Show its replay");
   return tag(
     "div.note.plain.spread",
     "This match has ended.",
-    room.replay !== null && replaysLink(room.match ?? "", "Show its replay"),
+    room.replay !== null && replay,
     hasSuccessor && element("button", { "data-action": "latest" }, "Show the room’s new match"),
   );
 }
@@ -229,6 +235,7 @@ function endNote(room) {
 function facts(room) {
   const hasStarted = room.phase === "running" || room.phase === "ended";
   const pairs = [
+    ["Relay", room.relay],
     ["Played", hasStarted && clock(room.played_ms)],
     ["Frames", hasStarted && whole(room.frames)],
     ["Tick rate", `${room.tick_rate} Hz`],
