@@ -62,8 +62,10 @@ CASES = {
     "LockstepdDiskBehind": one("lockstepd_wal_unwritten_bytes", growing(4096), "0+0x19 4096"),
     "LockstepdDiskNearlyFull": ([disk(400, 1024), disk(1, 0)], [disk(1000, 1024)]),
     "LockstepdRedisDown": one("lockstepd_redis_failures_total", growing(600), "0+0x18 30+0x2"),
-    "LockstepdCopyLags": ([{"lockstepd_workers_behind": steady(1)}, {"lockstepd_copy_lag_bytes": steady(2**21)}],
-                          [{"lockstepd_workers_behind": "0+0x19 1"}, {"lockstepd_copy_lag_bytes": steady(4096)}]),
+    "LockstepdCopyLags": ([{"lockstepd_workers_behind": steady(1)},
+                           {"lockstepd_copy_lag_bytes": steady(2**21)}],
+                          [{"lockstepd_workers_behind": "0+0x19 1"},
+                           {"lockstepd_copy_lag_bytes": steady(4096)}]),
     "LockstepdMatchesFenced": one("lockstepd_matches_fenced_total", "0+0x15 1+0x5", steady(4)),
     "LockstepdDesyncs": ([desyncs(1, 10)], [desyncs(1, 100), desyncs(0.1, 0.1)]),
     "LockstepdPlayersLosePackets": ([histogram(f"lockstepd_loss_{way}_ratio", 0.05, 40)

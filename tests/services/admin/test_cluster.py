@@ -3,7 +3,7 @@ import json
 import re
 import socket
 
-from api import AdminTest, room_path
+from api import CLUSTER_METRICS, AdminTest, room_path
 from cluster_harness import SECRETS, ClusterTest
 from harness import LOCKSTEPCTL, PATIENCE_S, room, wait_until
 
@@ -71,6 +71,7 @@ class ClusterAdminTest(AdminTest, ClusterTest):
         cluster = self.get("/v1/status")["cluster"]
         self.assertEqual((cluster["relay"], cluster["redis"]), (self.a.address, "ok"))
         self.assertIn([self.b.address, "2", "2", "yes"], self.rows("status"))
+        self.assertLessEqual({f"lockstepd_{name}" for name in CLUSTER_METRICS}, set(self.metrics()))
 
     def test_a_command_and_its_refusal_reach_a_room_on_another_relay(self):
         ann, _ = self.play_on(self.b)
@@ -155,6 +156,25 @@ class ClusterAdminTest(AdminTest, ClusterTest):
         self.start_redis("--user", "lockstep", *ACL.split(), port=self.redis.port)
         self.wait_for_relays(self.a, 2)
 
+    def test_a_draining_relay_has_a_room_created_on_another(self):
+        self.create("r-empty")  # without a player it cannot move, so it holds the drain up
+        self.post("/v1/drain", 202)
+        self.assertEqual(self.create("r-1")["relay"], self.b.address)
+
+    def test_a_command_for_a_relay_that_does_not_answer_times_out(self):
+        self.play_on(self.b)
+        release = self.hold_threads(self.b, "admin-inbox")
+        wait_until(lambda: self.get("/v1/rooms")["unreachable"] == [self.b.address], "the inbox to go unread")
+        answer = self.assert_fails("cluster_unavailable", "POST", room_path("duel", "pause"), {})
+        self.assertIn(self.b.address, answer.json["message"])
+        release()
+
+    def test_a_relay_stops_cleanly_while_redis_hangs(self):
+        self.redis.suspend()
+        self.assertEqual(self.get("/v1/rooms")["unreachable"], [self.b.address])
+        self.a.stop()
+        self.redis.resume()
+
     def test_a_message_in_redis_expires_is_unreadable_and_counts_once(self):
         ann, _ = self.play_on(self.b)
         release = self.hold_threads(self.b, "admin-inbox")
@@ -183,9 +203,9 @@ class AloneTest(AdminTest):
     def test_a_relay_in_no_cluster_shows_nothing_of_one(self):
         self.serve(*ROOMS)
         self.create("duel")
-        self.assertEqual(self.get("/v1/relays"), {"relay": None, "redis": None, "problem": None, "relays": []})
+        self.assertEqual(self.get("/v1/relays"),
+                         {"relay": None, "redis": None, "problem": None, "relays": []})
         self.assertNotIn("cluster", self.get("/v1/status"))
         self.assertNotIn("unreachable", self.get("/v1/rooms"))
         self.assertNotIn("relay", self.inspect("duel"))
-        self.assertNotIn("lockstepd_copy_lag_bytes", self.metrics())
         self.assert_fails("wrong_phase", "POST", room_path("duel", "move"), {})

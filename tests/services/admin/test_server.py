@@ -4,7 +4,7 @@ import select
 import socket
 
 import contract
-from api import WORKERS, AdminTest, room_path
+from api import CLUSTER_METRICS, WORKERS, AdminTest, room_path
 from harness import LOCKSTEPD, PATIENCE_S, has_ipv6, room
 
 
@@ -182,5 +182,5 @@ class MetricsTest(AdminTest):
         self.assertEqual(len(families), len(set(families)))
         self.assertEqual(set(re.findall(r"`(\w+_\w+)[`{]", manual)) - set(families),
                          {"client_frame", "agones_calls_total", "admin_certificate_expiry_timestamp_seconds",
-                          "websocket_certificate_expiry_timestamp_seconds"})
+                          "websocket_certificate_expiry_timestamp_seconds", *CLUSTER_METRICS})
         self.assertEqual([name for name in families if not re.search(f"`{name}[`{{]", manual)], [])
