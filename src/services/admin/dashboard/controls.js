@@ -77,7 +77,9 @@ export const roomControls = {
   },
 
   move(room) {
-    const others = (knownCluster()?.relays ?? []).filter(({ address, open }) => open && address !== room.relay);
+    const others = (knownCluster()?.relays ?? []).filter(
+      ({ address, open }) => open && address !== room.relay,
+    );
     const options = [
       element("option", { value: "" }, "any relay with spare capacity"),
       ...others.map(({ address }) => tag("option", address)),
