@@ -84,6 +84,12 @@ groups:
         annotations:
           summary: Redis lacks frames that players have seen. Losing this host would interrupt those matches.
 
+      - alert: LockstepdTakeovers
+        expr: increase(lockstepd_takeovers_total[10m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: This relay took matches over from one that was lost. `match_taken` in the log names it.
+
       - alert: LockstepdMatchesFenced
         expr: increase(lockstepd_matches_fenced_total[10m]) > 0
         labels: {severity: warning}

@@ -30,6 +30,7 @@ typedef struct ls_relay_counters {
     uint64_t taken;    /* matches that came from one, by a move or a takeover */
     uint64_t fenced;   /* matches that another relay turned out to have taken over */
     uint64_t store_failures;
+    uint64_t takeovers; /* of `taken`, those that their owner did not hand over */
 
     ls_histogram input_lateness; /* frames from an input's client_frame to the frame that holds it */
     ls_histogram tick_lateness;  /* nanoseconds */

@@ -219,6 +219,7 @@ void ls_succession_take_answer(ls_room *room, const ls_bytes *fields) {
     room->log.copy.epoch++;
     room->listed_version = 0;
     room->shard->counters.taken++;
+    room->shard->counters.takeovers += ls_string_is(fields[1], "seized");
     set_state(room, LS_OWNED);
     ls_cluster_describe(room);
     ls_commit_log_want_checkpoint(&room->log);

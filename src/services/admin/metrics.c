@@ -137,6 +137,7 @@ static void write_matchmaking(page *text, const ls_relay_counters *relay) {
 static void write_cluster(page *text, const ls_relay_counters *relay) {
     counter(text, PREFIX "matches_moved_total", relay->moved, "Matches handed to another relay.");
     counter(text, PREFIX "matches_taken_total", relay->taken, "Matches that came by a move or a takeover.");
+    counter(text, PREFIX "takeovers_total", relay->takeovers, "Matches taken over from a lost relay.");
     counter(text, PREFIX "matches_fenced_total", relay->fenced, "Matches that another relay took over.");
     counter(text, PREFIX "redis_failures_total", relay->store_failures, "Exchanges with Redis that failed.");
     gauge(text, PREFIX "copy_lag_bytes", relay->copy_lag_size, "Bytes of matches that Redis lacks.");

@@ -66,6 +66,7 @@ CASES = {
                            {"lockstepd_copy_lag_bytes": steady(2**21)}],
                           [{"lockstepd_workers_behind": "0+0x19 1"},
                            {"lockstepd_copy_lag_bytes": steady(4096)}]),
+    "LockstepdTakeovers": one("lockstepd_takeovers_total", "0+0x15 1+0x5", steady(4)),
     "LockstepdMatchesFenced": one("lockstepd_matches_fenced_total", "0+0x15 1+0x5", steady(4)),
     "LockstepdDesyncs": ([desyncs(1, 10)], [desyncs(1, 100), desyncs(0.1, 0.1)]),
     "LockstepdPlayersLosePackets": ([histogram(f"lockstepd_loss_{way}_ratio", 0.05, 40)

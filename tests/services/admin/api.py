@@ -8,7 +8,7 @@ from harness import LOCKSTEPCTL, PATIENCE_S, Daemon, ProgramTest
 
 WORKERS = 3  # for the tests whose rooms should be spread over workers
 CLUSTER_METRICS = {"copy_lag_bytes", "workers_behind", "redis_failures_total", "matches_moved_total",
-                   "matches_fenced_total", "matches_taken_total"}
+                   "matches_fenced_total", "matches_taken_total", "takeovers_total"}
 
 
 def room_path(name, verb=None):

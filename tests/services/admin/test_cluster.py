@@ -117,6 +117,7 @@ class ClusterAdminTest(AdminTest, ClusterTest):
         self.assertEqual(self.move()["relay"], self.a.address)
         self.assertEqual(self.get("/v1/status")["rooms"], 1)
         self.wait_for_metric("lockstepd_matches_taken_total", 1)
+        self.assertEqual(self.metrics()["lockstepd_takeovers_total"], 0)
         self.assertTrue(self.move(relay=self.a.address)["repeated"])
         self.assert_fails("wrong_phase", "POST", room_path("duel", "move"), {"relay": "127.0.0.1:1"})
         wait_until(lambda: self.inspect("duel")["connected"] == 2, "the players")
@@ -126,6 +127,12 @@ class ClusterAdminTest(AdminTest, ClusterTest):
         for player in players:
             player.wait_for_more_frames(5)
         self.assert_one_history(*players)
+
+    def test_a_takeover_is_counted(self):
+        self.play_on(self.b)
+        self.lose(self.b)
+        self.wait_for_metric("lockstepd_takeovers_total", 1)
+        self.room_command("duel", "pause")
 
     def test_a_move_that_the_players_do_not_follow_fails(self):
         players = self.play_on(self.a)
