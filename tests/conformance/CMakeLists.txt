@@ -3,7 +3,8 @@ add_library(remote_client OBJECT EXCLUDE_FROM_ALL client.c pipe.c predictor.c va
 target_link_libraries(remote_client PUBLIC sim)
 add_custom_target(conformance)
 
-foreach(test sim_random sim_delay sim_delivery sim_restart sim_schedule client client_half_paths client_relay_key client_like_relay
+foreach(test sim_random sim_cluster sim_delay sim_delivery sim_restart sim_schedule
+    client client_half_paths client_relay_key client_like_relay
     relay_admission relay_pause relay_results relay_return relay_spectators relay_lobby relay_votes relay_snapshots
     relay_server_inputs relay_commands predict_aims predict_predictor predict_sync predict_targets
     matchmaker_quick matchmaker_private matchmaker_rematch matchmaker_list)

@@ -22,6 +22,7 @@ enum kept {
     METADATA,
     LOBBY,
     PAGE,
+    RELAY,
     FIRST_SEAT,
     KEPT_COUNT = FIRST_SEAT + LOCKSTEP_SEATS_MAX + 1
 };
@@ -37,6 +38,8 @@ struct lockstep_client {
     int32_t seat;
 
     lockstep_event event;
+    lockstep_relay relay;
+    uint32_t relay_generation; /* the path generation when `relay` was asked for */
     const lockstep_lobby *lobby;
     size_t lobby_from; /* where it starts in its reply */
     reply kept[KEPT_COUNT];
@@ -434,6 +437,18 @@ uint64_t lockstep_client_deadline_ns(const lockstep_client *client) {
 
 uint32_t lockstep_client_path_generation(const lockstep_client *client) {
     return client->path_generation;
+}
+
+/* Asks only when the generation has risen, so a client that changes its relay at another time fails. */
+const lockstep_relay *lockstep_client_relay(const lockstep_client *client) {
+    lockstep_client *self = client->self;
+    if (self->relay_generation != self->path_generation) {
+        reply *answer = call(client, "relay", RELAY);
+        self->relay_generation = self->path_generation;
+        self->relay.address = get_text(answer);
+        self->relay.websocket = get_text(answer);
+    }
+    return self->relay.address && self->relay.address[0] ? &self->relay : NULL;
 }
 
 void lockstep_client_set_path(lockstep_client *client, uint64_t now_ns, lockstep_path_kind path) {

@@ -19,11 +19,12 @@ mono_build "$PROGRAMS/Driver.exe" "$ROOT/sdk/csharp/Runtime" -define:DRIVER "$RO
 run_quick() {
     local name status=0
     for name in client client_half_paths client_like_relay client_relay_key relay_pause relay_lobby \
-        predict_aims predict_predictor predict_sync matchmaker_{quick,private,rematch,list}; do
+        predict_aims predict_predictor predict_sync matchmaker_{quick,private,rematch,list} sim_cluster; do
         "$PROGRAMS/conform_$name" || status=1
     done
     TESTS='*uplink' "$PROGRAMS/conform_sim_delay" || status=1
     SIM_SEEDS=12 "$PROGRAMS/conform_sim_random" || status=1
+    SIM_CLUSTER=1 SIM_SEEDS=4 "$PROGRAMS/conform_sim_random" || status=1
     return "$status"
 }
 
@@ -33,6 +34,7 @@ run_all() {
         [[ $program == *_random ]] || "$program" || status=1
     done
     SIM_SEEDS=$SEEDS "$PROGRAMS/conform_sim_random" || status=1
+    SIM_CLUSTER=1 SIM_SEEDS=$SEEDS "$PROGRAMS/conform_sim_random" || status=1
     return "$status"
 }
 

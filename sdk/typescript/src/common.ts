@@ -13,6 +13,7 @@ export type {
     Fate,
     Message,
     PathKind,
+    Relay,
     Role,
     SearchKind,
     Seat,

@@ -132,8 +132,11 @@ namespace Lockstep
         public const int RecentEchoes = 32;
         public const ulong RecoveryMaxNs = 128000000000;
         public const ulong RecoveryMinNs = 2000000000;
+        public const ulong RedirectPauseNs = 100000000;
         public const int ReferenceMax = 256;
         public const int RefusalSize = 20;
+        public const int RelayAddressMax = 200;
+        public const int RelaysMax = 4;
         public const ulong ReliableRetryNs = 1000000000;
         public const float RepairedShare = 0.0001f;
         public const int RepeatAllowanceMax = 4352;
@@ -187,6 +190,10 @@ namespace Lockstep
         public const ulong TrialMaxNs = 60000000000;
         public const ulong TrialMinNs = 4000000000;
         public const ulong TrialPauseNs = 30000000000;
+        public const int TurnAnswers = 2;
+        public const ulong TurnGrowthNs = 100000000;
+        public const int TurnGrowthsMax = 15;
+        public const ulong TurnNs = 500000000;
         public const int UplinkBandwidth = 1048576;
         public const int WindowInitial = 19200;
         public const int WindowMax = 1048576;

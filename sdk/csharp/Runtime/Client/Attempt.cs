@@ -68,8 +68,17 @@ namespace Lockstep
             StageNs = DueNs = nowNs;
         }
 
+        /// <summary>The end of the pause that HoldUntil() asked for, which a new path must not cut short.</summary>
+        public ulong HeldNs { get; private set; }
+
         /// <summary>Whether the probes show that the HELLO is too large for the path.</summary>
         public bool IsTooLarge => smallAnswers >= ProbeAnswersMin && !largeWasAnswered;
+
+        public void HoldUntil(ulong untilNs)
+        {
+            HeldNs = untilNs;
+            DueNs = Max(DueNs, untilNs);
+        }
 
         /// <summary>The datagram to send when the attempt is due.</summary>
         public byte[] Transmit(ulong nowNs, bool isReliable, Entropy entropy)

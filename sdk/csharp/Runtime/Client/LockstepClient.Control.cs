@@ -83,6 +83,9 @@ namespace Lockstep
                 case RecordKind.Lobby:
                     ReadLobby(fields);
                     break;
+                case RecordKind.Relays:
+                    relays.Read(fields);
+                    break;
                 case RecordKind.Denial:
                     Deny(Utf8.Printable(fields.Bytes(2)));
                     break;

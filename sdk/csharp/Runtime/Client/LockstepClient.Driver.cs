@@ -22,6 +22,7 @@ namespace Lockstep
     {
         private readonly byte[] incoming = new byte[Limits.DatagramMax];
         private readonly byte[] outgoing = new byte[Limits.DatagramMax];
+        private readonly Relays relays = new Relays();
         private readonly ulong connectTimeoutNs;
         private ulong reconnectTimeoutNs;
         private Attempt attempt;
@@ -56,6 +57,7 @@ namespace Lockstep
                         return Min(offline.DeadlineNs, LatestDue);
                     }
                     ulong talkNs = Min(Min(ResumeDue, SilenceDue), Min(attempt?.DueNs ?? Never, SessionDue()));
+                    talkNs = Min(talkNs, TurnDue);
                     return Min(Min(Min(giveUpNs, newPathNs), SearchDue), IsSendingStreams ? talkNs : closeDueNs);
                 }
             }
@@ -66,6 +68,12 @@ namespace Lockstep
         /// transport should then look up the host again and send from a new port.
         /// </summary>
         public int PathGeneration { get; private set; }
+
+        /// <summary>
+        /// The relay of a cluster that the transport should send to, or null for the address that the game gave. It
+        /// changes only when PathGeneration rises. The built-in transports follow it by themselves.
+        /// </summary>
+        public Relay Relay => relays.Current;
 
         internal ulong NowNs { get; private set; }
 
@@ -83,6 +91,8 @@ namespace Lockstep
         private ulong ResumeDue => MayResume
             ? session.Link.LastReceivedNs + SilenceNs + (session.Confirmed ? 0 : session.GraceNs)
             : Never;
+
+        private ulong TurnDue => phase == Phase.Active && searchChannel == null ? relays.DueNs(path) : Never;
 
         // When the server's silence is reported to the game as reconnecting.
         private ulong SilenceDue =>
@@ -154,7 +164,9 @@ namespace Lockstep
                 TrustPath();
                 if (attempt != null)
                 {
+                    ulong heldNs = attempt.HeldNs;
                     Knock(); // a cookie is valid only on the path that it came by
+                    attempt.HoldUntil(heldNs);
                 }
                 session.Link?.Move(NowNs, kind == PathKind.Reliable);
             }
@@ -181,6 +193,7 @@ namespace Lockstep
                 ulong excusedNs = gapNs - SilenceNs;
                 giveUpNs += giveUpNs == Never ? 0 : excusedNs;
                 newPathNs += excusedNs;
+                relays.SinceNs += excusedNs;
             }
             outbox.Date(NowNs);
         }
@@ -242,16 +255,18 @@ namespace Lockstep
         {
             if (searchChannel != null)
             {
+                relays.SinceNs = NowNs;
                 return ReceiveAnswer(size);
             }
             if (!ReceivePacket(size))
             {
                 return false;
             }
-            if (Identity.Searches)
+            if (!session.IsOpen)
             {
-                return true; // that packet has sent the client back to the queue
+                return true; // that packet has sent the client back to the queue, or to another relay
             }
+            PathGeneration += relays.NotePacket(NowNs) ? 1 : 0;
             AbandonAttempt();
             lastReceivedNs = NowNs;
             if (reconnecting && phase == Phase.Active)
@@ -284,6 +299,7 @@ namespace Lockstep
                 return;
             }
             ReachStep(JoiningStep.Hello);
+            relays.NoteAnswer(NowNs);
             MeetRelay(relayKey);
             if (session.IsOpen) // The cookie shows that the path works again, so retry the old connection too.
             {
@@ -368,6 +384,11 @@ namespace Lockstep
             if (NowNs >= ResumeDue)
             {
                 Knock();
+            }
+            if (NowNs >= TurnDue && relays.Turn(NowNs))
+            {
+                Knock();
+                newPathNs = NowNs;
             }
             if (NowNs >= newPathNs)
             {

@@ -29,6 +29,7 @@ namespace Lockstep
                 log = new LogReceiver();
             }
             lead.ForgetClock();
+            relays.NoteSession(NowNs, handshakeRttNs);
             log.Receiver.Rewind(log.Scanned);
             session.Open(NowNs, new Link(channel, NowNs, path == PathKind.Reliable), outbox, log.Receiver);
             session.GraceNs = 2 * handshakeRttNs;
@@ -41,6 +42,7 @@ namespace Lockstep
                 InputSequence = IsJoined ? outbox.Settled + 1 : 0,
                 Snapshots = usesSnapshots,
                 Compact = true,
+                Follows = true,
                 Guest = IsJoined ? null : alias,
                 Pass = IsJoined ? null : pass,
             };
@@ -54,7 +56,7 @@ namespace Lockstep
                 return false;
             }
             session.Confirmed = true;
-            if (packet.Close != null && SearchAgain(packet.Close.Reason))
+            if (packet.Close != null && (TryAgain(packet.Close) || SearchAgain(packet.Close.Reason)))
             {
                 return true;
             }
@@ -80,6 +82,28 @@ namespace Lockstep
             {
                 closeDueNs = NowNs;
             }
+            return true;
+        }
+
+        // Returns whether the client goes on, with a new handshake. A member waits out a relay whose store is down,
+        // since its match may be running elsewhere.
+        private bool TryAgain(Close close)
+        {
+            bool isMoved = close.Reason == Reason.Moved && close.Relay != null;
+            bool waits = close.Reason == Reason.ClusterUnavailable && IsJoined;
+            if (!isMoved && !waits)
+            {
+                return false;
+            }
+            if (phase != Phase.Active)
+            {
+                CloseWith(reason);
+                return true;
+            }
+            DropSession();
+            Knock();
+            attempt.HoldUntil(NowNs + (waits ? SilenceNs : relays.PauseNs));
+            PathGeneration += isMoved && relays.Follow(NowNs, close.Relay) ? 1 : 0;
             return true;
         }
 

@@ -47,6 +47,8 @@ namespace Lockstep
         LobbyLocked = 40,
         Idle = 41,
         Requeued = 42,
+        Moved = 43,
+        ClusterUnavailable = 44,
         ReplayCut = 1000,
         ReplayDamaged = 1001,
     }
@@ -143,6 +145,10 @@ namespace Lockstep
                     return "the player kept the others waiting, and lost the seat";
                 case Reason.Requeued:
                     return "the player was sent to a fuller lobby";
+                case Reason.Moved:
+                    return "another relay of the cluster has the match";
+                case Reason.ClusterUnavailable:
+                    return "Redis is down or full, or the match has lost its relay";
                 case Reason.ReplayCut:
                     return "the replay stops before the end of its match";
                 case Reason.ReplayDamaged:

@@ -145,6 +145,7 @@ namespace Lockstep
                 case Reason.LobbyLocked:
                 case Reason.MatchGone:
                 case Reason.SeatLost:
+                case Reason.ClusterUnavailable:
                     return !IsJoined || outbox.Count == 0;
                 default:
                     return false;

@@ -22,7 +22,10 @@ namespace Lockstep
         /// <summary>Why it last failed, for people; null if it has not.</summary>
         string Problem { get; }
 
-        /// <summary>Starts to open a new socket, looking the host up afresh. Only called while Closed.</summary>
+        /// <summary>
+        /// Starts to open a new socket, looking the host up afresh. Only called while Closed. In a cluster, the socket
+        /// must lead to LockstepClient.Relay unless that is null.
+        /// </summary>
         void Open();
 
         /// <summary>Ends the socket, in any state. State is Closed on return, and Open() may follow.</summary>
@@ -40,6 +43,12 @@ namespace Lockstep
     {
         /// <summary>Tells the transport that the last datagram was an authentic answer from the server.</summary>
         void Confirm();
+
+        /// <summary>
+        /// Sets where the next Open() leads: to the relay, or for null to the game's address. A relay that this
+        /// transport cannot use leaves it where it was, until the client turns to the next.
+        /// </summary>
+        void Follow(Relay relay);
 
         /// <summary>Sleeps until a datagram arrives. It is the one call that may overlap the others.</summary>
         void Wait(int timeoutMs);

@@ -59,6 +59,8 @@ namespace Lockstep
             down.Clear();
         }
 
+        public void Follow(Relay relay) => (Transport as ISystemTransport)?.Follow(relay);
+
         public void Confirm()
         {
             retryNs = RetryMinNs;

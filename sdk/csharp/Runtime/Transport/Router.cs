@@ -34,6 +34,7 @@ namespace Lockstep
         private ulong returnAtNs;
         private ulong returnNs = ReturnMinNs;
         private int generation;
+        private Relay relay; // the one that the routes lead to
         private bool isRunning;
         private bool wasCutShort;
 
@@ -46,6 +47,7 @@ namespace Lockstep
             Active = preferred = new Route(transport);
             standby = fallback == null ? null : new Route(fallback);
             generation = client.PathGeneration;
+            FollowRelay();
         }
 
         public bool IsOnFallback => Active != preferred;
@@ -60,9 +62,12 @@ namespace Lockstep
             {
                 ulong dueNs = Min(client.DeadlineNs, Min(Active.DelayedDue, standby?.DelayedDue ?? Never));
                 bool isWatching = client.DeadlineNs != Never && (!Active.IsOpen || isStandbyInUse);
-                return wasCutShort ? nowNs : Min(dueNs, isWatching ? nowNs + WatchSpacingNs : Never);
+                bool mustFollow = client.DeadlineNs != Never && HasRelayChanged;
+                return wasCutShort || mustFollow ? nowNs : Min(dueNs, isWatching ? nowNs + WatchSpacingNs : Never);
             }
         }
+
+        private bool HasRelayChanged => relay?.Address != client.Relay?.Address;
 
         private bool IsSilent =>
             nowNs - answeredNs >= FallbackAfterNs || nowNs - dataNs >= HandshakeSteps * FallbackAfterNs;
@@ -108,9 +113,23 @@ namespace Lockstep
             returnNs = ReturnMinNs;
         }
 
+        private void FollowRelay()
+        {
+            relay = client.Relay;
+            Active.Follow(relay);
+            standby?.Follow(relay);
+        }
+
         private void KeepActiveOpen()
         {
-            // A route that is still opening is not interrupted.
+            if (HasRelayChanged)
+            {
+                Active.Close();
+                standby?.Close();
+                knock = null;
+                FollowRelay();
+            }
+            // A route that is still opening to the right relay is not interrupted.
             if (generation != client.PathGeneration && Active.IsOpen)
             {
                 Active.Close();

@@ -21,12 +21,14 @@ namespace Lockstep
 
         private readonly List<Socket> sockets = new List<Socket>(AddressesMax);
         private readonly Func<string, Task<IPAddress[]>> resolve;
-        private readonly string host;
-        private readonly int port;
-        private readonly IPAddress literal; // null for a name
+        private readonly string given;
+        private string host;
+        private int port;
+        private IPAddress literal; // null for a name
         private IPAddress[] addresses = Array.Empty<IPAddress>(); // the last look-up that succeeded
         private Task<IPAddress[]> lookUp;
         private bool isWanted;
+        private bool hasFollowed;
         private Socket lastHeard;
         private volatile Socket settled;
 
@@ -40,24 +42,8 @@ namespace Lockstep
         internal UdpTransport(string address, Func<string, Task<IPAddress[]>> resolve)
         {
             this.resolve = resolve;
-            host = address ?? "";
-            port = DefaultPort;
-            int colon = host.LastIndexOf(':');
-            if (colon > host.LastIndexOf(']'))
-            {
-                bool isNumber =
-                    ushort.TryParse(host.Remove(0, colon + 1), NumberStyles.None, CultureInfo.InvariantCulture,
-                        out ushort given);
-                port = isNumber ? given : 0;
-                host = host.Remove(colon);
-            }
-            bool isBracketed = host.Length > 2 && host[0] == '[' && host[host.Length - 1] == ']';
-            host = isBracketed ? host.Substring(1, host.Length - 2) : host;
-            bool isLiteral = IPAddress.TryParse(host, out literal);
-            bool isIpv6 = isLiteral && literal.AddressFamily == AddressFamily.InterNetworkV6;
-            LockstepException.Require(port > 0 && isBracketed == isIpv6 && (isIpv6 || IsHostName(host)),
-                Status.Address);
-            addresses = isLiteral ? new[] { literal } : addresses;
+            given = address ?? "";
+            LockstepException.Require(TryAim(given), Status.Address);
         }
 
         public PathKind Kind => PathKind.Lossy;
@@ -75,7 +61,7 @@ namespace Lockstep
 
         public string Problem { get; private set; }
 
-        /// <summary>The name's last look-up failed, and no earlier one succeeded.</summary>
+        /// <summary>The game's address has never resolved, and its last look-up failed.</summary>
         internal bool IsHostUnknown { get; private set; }
 
         public void Open()
@@ -138,6 +124,8 @@ namespace Lockstep
             }
         }
 
+        void ISystemTransport.Follow(Relay relay) => hasFollowed |= TryAim(relay?.Address ?? given) && relay != null;
+
         void ISystemTransport.Wait(int timeoutMs)
         {
             Socket socket = settled;
@@ -190,6 +178,34 @@ namespace Lockstep
             error == SocketError.ConnectionReset || error == SocketError.HostUnreachable ||
             error == SocketError.NetworkReset;
 
+        // Returns whether the address is valid. Otherwise nothing changes.
+        private bool TryAim(string address)
+        {
+            string name = address;
+            ushort number = DefaultPort;
+            int colon = name.LastIndexOf(':');
+            if (colon > name.LastIndexOf(']'))
+            {
+                string digits = name.Remove(0, colon + 1);
+                bool isNumber = ushort.TryParse(digits, NumberStyles.None, CultureInfo.InvariantCulture, out number);
+                name = isNumber ? name.Remove(colon) : "";
+            }
+            bool isBracketed = name.Length > 2 && name[0] == '[' && name[name.Length - 1] == ']';
+            name = isBracketed ? name.Substring(1, name.Length - 2) : name;
+            bool isLiteral = IPAddress.TryParse(name, out IPAddress parsed);
+            bool isIpv6 = isLiteral && parsed.AddressFamily == AddressFamily.InterNetworkV6;
+            bool isValid = number > 0 && isBracketed == isIpv6 && (isIpv6 || IsHostName(name));
+            if (isValid && (name != host || number != port))
+            {
+                host = name;
+                port = number;
+                literal = parsed;
+                addresses = isLiteral ? new[] { parsed } : Array.Empty<IPAddress>();
+                lookUp = null;
+            }
+            return isValid;
+        }
+
         // Closes a broken socket, as after the loss of its interface, so that a new one takes its place.
         private void Judge(int index, SocketError error)
         {
@@ -216,7 +232,7 @@ namespace Lockstep
             IPAddress[] found = lookUp.Exception == null ? lookUp.Result : Array.Empty<IPAddress>();
             lookUp = null;
             found = literal == null ? found : Nat64.Synthesise(literal, found);
-            IsHostUnknown = found.Length == 0 && addresses.Length == 0;
+            IsHostUnknown = found.Length == 0 && addresses.Length == 0 && !hasFollowed;
             if (found.Length == 0)
             {
                 Problem = Status.HostNotFound.Text();

@@ -10,6 +10,8 @@ namespace Lockstep
     public sealed class WebSocketTransport : ISystemTransport
     {
         private readonly Func<WebSocketConnection> open;
+        private readonly Uri given;
+        private Uri url;
         private volatile WebSocketConnection connection;
 
         /// <summary>`configure` may set a proxy or headers on each socket. Nothing touches the network yet.</summary>
@@ -18,8 +20,8 @@ namespace Lockstep
         /// </exception>
         public WebSocketTransport(string address, Action<ClientWebSocketOptions> configure = null)
         {
-            LockstepException.Require(Uri.TryCreate(address, UriKind.Absolute, out Uri url) && IsUrl(address),
-                Status.Address);
+            url = given = Parse(address);
+            LockstepException.Require(given != null, Status.Address);
             Action<string> report = problem => Problem = "WebSocket: " + problem;
 #if UNITY_WEBGL && !UNITY_EDITOR
             LockstepException.Require(configure == null, Status.Argument, "a browser's WebSocket cannot be configured");
@@ -53,6 +55,13 @@ namespace Lockstep
 
         void ISystemTransport.Confirm() => Problem = null;
 
+        void ISystemTransport.Follow(Relay relay)
+        {
+            Uri next = relay == null ? given : Parse(relay.WebSocket);
+            // A game that asked for TLS never goes without.
+            url = next != null && (next.Scheme == "wss" || given.Scheme == "ws") ? next : url;
+        }
+
         void ISystemTransport.Wait(int timeoutMs)
         {
 #if !UNITY_WEBGL || UNITY_EDITOR
@@ -63,5 +72,8 @@ namespace Lockstep
         internal static bool IsUrl(string address) => address != null &&
             (address.StartsWith("ws://", StringComparison.OrdinalIgnoreCase) ||
                 address.StartsWith("wss://", StringComparison.OrdinalIgnoreCase));
+
+        private static Uri Parse(string address) =>
+            IsUrl(address) && Uri.TryCreate(address, UriKind.Absolute, out Uri parsed) ? parsed : null;
     }
 }

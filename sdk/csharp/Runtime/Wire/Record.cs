@@ -23,6 +23,7 @@ namespace Lockstep.Wire
         SnapshotData = 17,
         Seek = 18,
         Lobby = 19,
+        Relays = 20,
 
         // The kinds from here on occur only in replay files.
         Recording = 32,

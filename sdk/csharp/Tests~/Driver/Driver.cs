@@ -176,6 +176,7 @@ namespace Lockstep.Tests
                 case "seat_count": return pipe.Put(client.SeatCount);
                 case "metadata": return pipe.Put(client.Metadata);
                 case "ticket": return pipe.Put(client.Ticket ?? "");
+                case "relay": return pipe.Put(client.Relay?.Address ?? "").Put(client.Relay?.WebSocket ?? "");
                 case "stats": return pipe.Put(client.Stats);
                 case "receive": return pipe.Put(client.Receive(pipe.Number(), pipe.Bytes()));
                 case "transmit":

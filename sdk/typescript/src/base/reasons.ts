@@ -43,6 +43,8 @@ export const reasons = {
     lobby_locked: [40, "the host has locked the game"],
     idle: [41, "the player kept the others waiting, and lost the seat"],
     requeued: [42, "the player was sent to a fuller lobby"],
+    moved: [43, "another relay of the cluster has the match"],
+    cluster_unavailable: [44, "Redis is down or full, or the match has lost its relay"],
     replay_cut: [1000, "the replay stops before the end of its match"],
     replay_damaged: [1001, "the replay is damaged from here on"],
 } as const;

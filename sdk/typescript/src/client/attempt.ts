@@ -21,6 +21,8 @@ import type { Member } from "./member.js";
  */
 export class Attempt {
     dueMs: number;
+    /** The end of the pause that holdUntil() asked for, which a new path must not cut short. */
+    heldMs = 0;
     private probes: { readonly small: Uint8Array; readonly large: Uint8Array } | undefined;
     private turn = 0; // counts the datagrams sent while probing
     private smallAnswers = 0;
@@ -53,6 +55,12 @@ export class Attempt {
         const handshake = new Handshake(room, cookie, credential, entropy.bytes(KEY_SIZE), hello);
         const datagram = relayKey ? wrap(handshake.datagram, relayKey, entropy.bytes(KEY_SIZE)) : handshake.datagram;
         return datagram && new Attempt(nowMs, datagram, handshake);
+    }
+
+    holdUntil(untilMs: number): this {
+        this.heldMs = untilMs;
+        this.dueMs = Math.max(this.dueMs, untilMs);
+        return this;
     }
 
     isAnsweredBy(answer: Uint8Array): boolean {

@@ -17,7 +17,7 @@ import { takeDueFrame } from "./pacing.js";
 import { statsOf } from "./stats.js";
 import { EventState } from "./events.js";
 import { audiences } from "./types.js";
-import type { Audience, ClientEvent, ClientOptions, PathKind, Role, Seat, Stats } from "./types.js";
+import type { Audience, ClientEvent, ClientOptions, PathKind, Relay, Role, Seat, Stats } from "./types.js";
 
 /**
  * One member of one match: joins, sends inputs, receives frames, and reconnects by itself. It does no I/O and
@@ -391,6 +391,14 @@ export class Client {
     /** Starts at 0, and rises each time the server has long acknowledged nothing. Open a new one then. */
     get pathGeneration(): number {
         return this.driver.pathGeneration;
+    }
+
+    /**
+     * The relay of a cluster that the transport should send to, or undefined for the address that the game gave. It
+     * changes only when `pathGeneration` rises. The built-in transports follow it by themselves.
+     */
+    get relay(): Relay | undefined {
+        return this.member.relays.current;
     }
 
     /**

@@ -27,6 +27,7 @@ import { decode, encodeRecord } from "../wire/records.js";
 import { Attempt } from "./attempt.js";
 import type { Peer } from "./peer.js";
 import type { Member } from "./member.js";
+import { readRelay } from "./relays.js";
 import type { Search } from "./search.js";
 import { ServerClock } from "./server-clock.js";
 import { Session } from "./session.js";
@@ -80,6 +81,7 @@ export class Driver implements Peer {
             datagramMs,
             this.resumeDueMs,
             this.silenceDueMs,
+            this.turnDueMs,
             this.member.search?.dueMs ?? Infinity,
         );
     }
@@ -136,7 +138,8 @@ export class Driver implements Peer {
         this.reliable = reliable;
         this.trustPath();
         if (this.attempt) {
-            this.attempt = Attempt.knock(this.member); // a cookie is valid only on the path that it came by
+            // A cookie is valid only on the path that it came by.
+            this.attempt = Attempt.knock(this.member).holdUntil(this.attempt.heldMs);
         }
         this.session?.link.changePath(this.member.nowMs, reliable);
     }
@@ -232,6 +235,11 @@ export class Driver implements Peer {
             : Infinity;
     }
 
+    private get turnDueMs(): number {
+        const { phase, search, relays } = this.member;
+        return phase === "active" && !search?.channel ? relays.dueMs(this.reliable) : Infinity;
+    }
+
     private trustPath(): void {
         this.newPathMs = this.member.nowMs + NEW_PATH_MS + 2 * this.roundTripMs;
     }
@@ -250,6 +258,7 @@ export class Driver implements Peer {
             // is this long, and the client would never time out.
             this.giveUpMs += gapMs - SUSPENDED_MS / 2;
             this.newPathMs += gapMs - SUSPENDED_MS / 2;
+            member.relays.sinceMs += gapMs - SUSPENDED_MS / 2;
         }
         member.outbox.date(member.nowMs);
     }
@@ -303,6 +312,10 @@ export class Driver implements Peer {
         if (member.search?.channel && nowMs >= Math.max(member.search.dueMs, member.search.giveUpMs)) {
             member.search.channel = undefined;
             this.startAfresh();
+        }
+        if (nowMs >= this.turnDueMs && member.relays.turn(nowMs)) {
+            this.attempt = Attempt.knock(member);
+            this.newPathMs = nowMs;
         }
         if (nowMs >= this.newPathMs) {
             this.pathGeneration++;
@@ -369,6 +382,7 @@ export class Driver implements Peer {
         }
         this.attempt = hello;
         this.reach(Step.hello);
+        this.member.relays.noteAnswer(this.member.nowMs);
         if (this.session) {
             // The cookie shows that the path works again, so retry the old connection too.
             this.session.link.revive(this.member.nowMs);
@@ -396,6 +410,7 @@ export class Driver implements Peer {
             } else {
                 this.session = new Session(member, channel, this.instance, this.reliable, graceMs);
                 member.latest.mayPass = member.admission !== undefined;
+                member.relays.noteSession(member.nowMs, graceMs / 2);
             }
             this.reach(Step.claim);
         });
@@ -404,6 +419,7 @@ export class Driver implements Peer {
 
     /** The matchmaker answers with a Close. */
     private takeAnswer(search: Search, datagram: Uint8Array): boolean {
+        this.member.relays.sinceMs = this.member.nowMs;
         const packet = search.channel?.decrypt(this.member.nowMs, datagram);
         const close = typeof packet === "object" ? packet.close : undefined;
         if (!close) {
@@ -428,12 +444,16 @@ export class Driver implements Peer {
             return false;
         }
         session.confirmed = true;
+        if (packet.close && this.tryAgain(packet.close)) {
+            return true;
+        }
         this.attempt = undefined;
         this.lastReceivedMs = member.nowMs;
         if (packet.close) {
             this.takeClose(packet.close);
             return true;
         }
+        this.pathGeneration += Number(member.relays.notePacket(member.nowMs));
         this.guard(() => {
             session.accept(packet);
         });
@@ -444,6 +464,29 @@ export class Driver implements Peer {
             member.reconnecting = false;
             this.giveUpMs = Infinity;
         }
+        return true;
+    }
+
+    /**
+     * Returns whether the client goes on, with a new handshake. A member waits out a relay whose store is down, since
+     * its match may be running elsewhere.
+     */
+    private tryAgain(close: Close): boolean {
+        const { member } = this;
+        const { nowMs, relays } = member;
+        const reason = reasonOf(close.reason);
+        const relay = reason === "moved" ? readRelay(close.relay) : undefined;
+        if (!relay && !(reason === "cluster_unavailable" && member.admission)) {
+            return false;
+        }
+        if (member.phase !== "active") {
+            member.close(member.reason);
+            this.closeDueMs = Infinity;
+            return true;
+        }
+        this.startAfresh();
+        this.attempt?.holdUntil(nowMs + (relay ? relays.pauseMs : SILENCE_MS));
+        this.pathGeneration += relay && relays.follow(nowMs, relay) ? 1 : 0;
         return true;
     }
 

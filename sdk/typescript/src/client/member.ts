@@ -11,6 +11,7 @@ import { Identity } from "./identity.js";
 import { Lead } from "./lead.js";
 import type { Lobby } from "./lobby.js";
 import { Outbox } from "./outbox.js";
+import { Relays } from "./relays.js";
 import { Search } from "./search.js";
 import type { ClientOptions, Seat, Snapshot, Traffic } from "./types.js";
 
@@ -88,6 +89,7 @@ export class Member {
     fatesReported = 0;
     readonly latest: Latest = { value: undefined, mayPass: false, dueMs: 0 };
     readonly lead = new Lead();
+    readonly relays = new Relays();
     inputEarlyMs = 0;
     readonly traffic: Traffic = {
         datagramsSent: 0,

@@ -34,6 +34,7 @@ const SEAT_IS_UNAVAILABLE: readonly Reason[] = [
     "lobby_locked",
     "match_gone",
     "seat_lost",
+    "cluster_unavailable",
 ];
 
 function attributesText(attributes: ClientOptions["attributes"] = ""): string {

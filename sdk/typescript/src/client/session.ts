@@ -87,6 +87,7 @@ export class Session implements Streams {
             inputSequence: BigInt(member.admission ? outbox.settled + 1 : 0),
             snapshots: member.usesSnapshots,
             compact: true,
+            follows: true,
             ...(pass && { pass, guest: member.search?.alias ?? "" }),
         };
         this.inputs = new Sender(Purpose.game, outbox.log, outbox.settledOffset);
@@ -276,6 +277,8 @@ export class Session implements Streams {
             member.showSeat({ player: holder, ready, connected, progress: Math.min(progress, 100) });
         } else if (kind === RecordKind.RECORD_LOBBY) {
             member.showLobby(readLobby(decode(pb.LobbySchema, body)));
+        } else if (kind === RecordKind.RECORD_RELAYS) {
+            member.relays.read(decode(pb.RelaysSchema, body).relays);
         } else if (kind === RecordKind.RECORD_DENIAL) {
             member.deny(decode(pb.DenialSchema, body).detail);
         } else if (kind === RecordKind.RECORD_SNAPSHOT_ASK) {

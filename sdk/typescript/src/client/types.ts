@@ -169,3 +169,11 @@ export interface Stats extends Readonly<Traffic> {
      */
     readonly inputEarlyMs: number;
 }
+
+/** Where a relay of a cluster is reached. */
+export interface Relay {
+    /** HOST:PORT, for UDP. */
+    readonly address: string;
+    /** A URL, or empty. */
+    readonly websocket: string;
+}

@@ -1,5 +1,5 @@
 /** A mini-game host's UDP and WebSocket. */
-import { checkWebSocketUrl, parseAddress } from "../socket/address.js";
+import { followUdp, followWebSocket } from "../socket/address.js";
 import type { Transport } from "../socket/transport.js";
 import type { Failure, MiniGameApi } from "./api.js";
 
@@ -7,10 +7,11 @@ const isIPv6 = (host: string): boolean => host.includes(":");
 
 /** The host looks the name up. */
 export function udp(api: MiniGameApi, address: string): Transport {
-    const { host, port } = parseAddress(address, isIPv6);
+    const follow = followUdp(address, isIPv6);
     return {
         reliable: false,
-        open(events) {
+        open(events, relay) {
+            const { host, port } = follow(relay);
             const socket = api.createUDPSocket?.(isIPv6(host) ? "udp6" : "udp4");
             if (!socket) {
                 throw new Error("this host has no createUDPSocket");
@@ -32,11 +33,12 @@ export function udp(api: MiniGameApi, address: string): Transport {
     };
 }
 
-export function webSocket(api: MiniGameApi, url: string): Transport {
-    checkWebSocketUrl(url);
+export function webSocket(api: MiniGameApi, address: string): Transport {
+    const follow = followWebSocket(address);
     return {
         reliable: true,
-        open(events) {
+        open(events, relay) {
+            const url = follow(relay);
             const fail = ({ errMsg }: Failure): void => events.failed(errMsg);
             const task = api.connectSocket({ url, tcpNoDelay: true, fail });
             let isWanted = true;

@@ -1,4 +1,5 @@
 import { messageOf } from "../base/text.js";
+import type { Relay } from "../client/types.js";
 import type { Path, PathEvents, Timing, Transport } from "./transport.js";
 
 const OPENING_MAX_MS = 10_000;
@@ -22,6 +23,7 @@ export class Paths {
         private readonly transport: Transport,
         private readonly timing: Timing,
         private readonly owner: PathEvents,
+        private readonly relay?: Relay,
     ) {}
 
     get deadlineMs(): number {
@@ -69,7 +71,7 @@ export class Paths {
         this.opening = slot;
         this.openAtMs = Infinity;
         try {
-            slot.path = this.transport.open({
+            const events: PathEvents = {
                 opened: () => {
                     this.adopt(slot);
                 },
@@ -77,7 +79,8 @@ export class Paths {
                 failed: (problem) => {
                     this.fail(slot, problem);
                 },
-            });
+            };
+            slot.path = this.transport.open(events, this.relay);
         } catch (error) {
             this.fail(slot, messageOf(error));
         }

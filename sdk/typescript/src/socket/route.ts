@@ -1,3 +1,4 @@
+import type { Relay } from "../client/types.js";
 import { Impaired } from "./impairment.js";
 import type { Impairment } from "./impairment.js";
 import { Paths } from "./paths.js";
@@ -14,6 +15,7 @@ export interface RouteEvents {
 /** One way to the server: keeps a path of its transport open while it is wanted, and impairs it on request. */
 export class Route {
     private paths: Paths | undefined;
+    private relay: Relay | undefined;
     private readonly up = new Impaired(0n);
     private readonly down = new Impaired(1n);
 
@@ -39,18 +41,31 @@ export class Route {
 
     keepOpen(nowMs: number): void {
         const { owner } = this;
-        this.paths ??= new Paths(this.transport, this.timing, {
-            opened: () => {
-                owner.opened(this);
-                owner.wake();
+        this.paths ??= new Paths(
+            this.transport,
+            this.timing,
+            {
+                opened: () => {
+                    owner.opened(this);
+                    owner.wake();
+                },
+                received: (datagram) => this.receive(datagram),
+                failed: (problem) => {
+                    owner.failed(problem);
+                    owner.wake();
+                },
             },
-            received: (datagram) => this.receive(datagram),
-            failed: (problem) => {
-                owner.failed(problem);
-                owner.wake();
-            },
-        });
+            this.relay,
+        );
         this.paths.run(nowMs);
+    }
+
+    /** Closes the paths to any other relay, which would otherwise answer the handshake that is meant for this one. */
+    follow(relay: Relay | undefined): void {
+        if (relay?.address !== this.relay?.address) {
+            this.relay = relay;
+            this.close();
+        }
     }
 
     renew(): void {

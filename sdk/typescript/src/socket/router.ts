@@ -82,12 +82,15 @@ export class Router {
         this.ranMs = nowMs;
         preferred.deliverDelayed(nowMs);
         for (let count = 0, datagram; count < PUMP_DATAGRAMS_MAX && (datagram = client.transmit(nowMs)); count++) {
+            this.active.follow(client.relay); // transmit() may have turned to another
             this.active.send(nowMs, datagram);
         }
         preferred.deliverDelayed(nowMs);
         if (this.isDone) {
             return;
         }
+        this.active.follow(client.relay);
+        this.standby?.follow(client.relay);
         if (client.pathGeneration !== this.generation) {
             this.generation = client.pathGeneration;
             this.active.renew();

@@ -1,4 +1,5 @@
 /** How a host's own sockets carry the client's datagrams. */
+import type { Relay } from "../client/types.js";
 
 /** What a path tells its socket, at any time from the call of open() on. */
 export interface PathEvents {
@@ -25,8 +26,11 @@ export interface Transport {
      * Whether its paths deliver everything in order, as a WebSocket does. The client then sends no redundant copies.
      */
     readonly reliable: boolean;
-    /** Called at first, after a failure and after a long silence. If it throws, that is a failure. */
-    open(events: PathEvents): Path;
+    /**
+     * Called at first, after a failure, after a long silence, and when the client turns to another relay of a cluster.
+     * The path must lead to `relay`, or without one to the game's address. If it throws, that is a failure.
+     */
+    open(events: PathEvents, relay?: Relay): Path;
 }
 
 /** A clock and a timer, for a host that has its own, or for a simulation. */

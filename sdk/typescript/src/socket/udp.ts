@@ -7,7 +7,8 @@ import { isIPv4, isIPv6 } from "node:net";
 
 import { MIB } from "../base/constants.js";
 import { messageOf } from "../base/text.js";
-import { parseAddress } from "./address.js";
+import { followUdp } from "./address.js";
+import type { HostPort } from "./address.js";
 import { DISCOVERY_NAME, synthesise } from "./nat64.js";
 import type { Path, PathEvents, Transport } from "./transport.js";
 
@@ -93,26 +94,26 @@ async function throughNat64(ipv4: string): Promise<LookupAddress[]> {
 
 /** `address` is HOST, HOST:PORT, [IPV6] or [IPV6]:PORT. The name is looked up again for each new path. */
 export function udp(address: string): Transport {
-    const { host, port } = parseAddress(address, isIPv6);
-    let known: LookupAddress[] = []; // kept for when the name server fails
+    const follow = followUdp(address, isIPv6);
+    const known = new Map<string, LookupAddress[]>(); // by host, kept for when the name server fails
     let lacksRoute = false;
 
-    async function aim(ports: Ports): Promise<void> {
+    async function aim(ports: Ports, { host, port }: HostPort): Promise<void> {
         try {
-            known = (await lookup(host, { all: true })).slice(0, ADDRESSES_MAX);
+            known.set(host, (await lookup(host, { all: true })).slice(0, ADDRESSES_MAX));
         } catch (error) {
-            if (known.length === 0) {
+            if (!known.has(host)) {
                 throw new Error(`the host ${host} was not found (${messageOf(error)})`);
             }
         }
-        ports.aim(known.concat(lacksRoute && isIPv4(host) ? await throughNat64(host) : []), port);
+        ports.aim((known.get(host) ?? []).concat(lacksRoute && isIPv4(host) ? await throughNat64(host) : []), port);
     }
 
     return {
         reliable: false,
-        open(events) {
+        open(events, relay) {
             const ports = new Ports(events, () => (lacksRoute = true));
-            aim(ports).catch((error: unknown) => {
+            aim(ports, follow(relay)).catch((error: unknown) => {
                 events.failed(messageOf(error));
             });
             return ports;

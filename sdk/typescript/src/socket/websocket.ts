@@ -1,6 +1,6 @@
 import { KIB } from "../base/constants.js";
 import { LockstepError } from "../base/errors.js";
-import { checkWebSocketUrl } from "./address.js";
+import { followWebSocket } from "./address.js";
 import type { Transport } from "./transport.js";
 
 const BUFFERED_MAX = 64 * KIB; // on a stalled connection, more is dropped and later repaired
@@ -22,10 +22,10 @@ export interface WebSocketLike {
 export type WebSocketClass = new (url: string) => WebSocketLike;
 
 /** Each binary message is one datagram. Node before 22 has no WebSocket of its own: give the `ws` package's. */
-export function webSocket(url: string, given?: WebSocketClass): Transport {
+export function webSocket(address: string, given?: WebSocketClass): Transport {
     const host = globalThis as { WebSocket?: WebSocketClass };
     const Connection = given ?? host.WebSocket;
-    checkWebSocketUrl(url);
+    const follow = followWebSocket(address);
     if (!Connection) {
         throw new LockstepError(
             "system",
@@ -34,7 +34,8 @@ export function webSocket(url: string, given?: WebSocketClass): Transport {
     }
     return {
         reliable: true,
-        open(events) {
+        open(events, relay) {
+            const url = follow(relay);
             const connection = new Connection(url);
             let problem = `cannot open ${url}`;
             connection.binaryType = "arraybuffer";

@@ -144,6 +144,7 @@ const queries: Record<string, (client: Client, call: Call) => Value> = {
     seat_count: (client) => client.seatCount,
     metadata: (client) => client.metadata,
     ticket: (client) => client.ticket ?? "",
+    relay: ({ relay }) => [relay?.address ?? "", relay?.websocket ?? ""],
     stats: (client) => statsValue(client.stats),
     receive: (client) => client.receive(call.timeMs(), call.bytes()),
     transmit: (client) => client.transmit(call.timeMs()) ?? "",
