@@ -8,6 +8,9 @@ export LOCKSTEP_BUILD
 shift
 cd "$(dirname "$0")"
 ./build.sh --tests
+# shellcheck source=.ci/packages.sh
+source ../../.ci/packages.sh
+command -v redis-server >/dev/null || need redis-server
 
 files=()
 for name; do

@@ -11,6 +11,7 @@ namespace Lockstep.Tests
         private readonly Stage stage;
 
         public readonly Queue<byte[]> Arrived = new Queue<byte[]>();
+        public readonly List<string> Targets = new List<string>(); // of each opening
         public Predicate<byte[]> Drops = datagram => false;
         public TransportState OpensTo = TransportState.Open;
         public int Openings;
@@ -32,6 +33,7 @@ namespace Lockstep.Tests
         {
             Check.Equal(TransportState.Closed, State);
             Openings++;
+            Targets.Add(stage.Client.Relay?.Address ?? "given");
             State = OpensTo;
         }
 

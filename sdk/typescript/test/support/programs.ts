@@ -24,6 +24,7 @@ const ROOM_DEFAULTS = {
     snapshot_timeout: "10m",
     pause_limit: "1h",
 };
+const SHARED_SECRETS = { LOCKSTEPD_TICKET_SECRET: "a".repeat(64), LOCKSTEPD_TOKEN_SECRET: "b".repeat(64) };
 const SERVICE_VARIABLE = /^(LOCKSTEPD_|NOTIFY_SOCKET|WATCHDOG_|CREDENTIALS_DIRECTORY|AGONES_|NODE_TEST_)/;
 
 export type Settings = Record<string, unknown>;
@@ -144,11 +145,13 @@ export async function makeCertificate(t: TestContext): Promise<Certificate> {
 export class Daemon {
     address = "127.0.0.1:0";
     webSocketAddress = "127.0.0.1:0";
+    /** The config's section, for a relay of a cluster. */
+    cluster: Settings | undefined;
     private program: Program | undefined;
     private readonly folder: string;
     private readonly configPath: string;
 
-    private constructor(
+    constructor(
         private readonly t: TestContext,
         private readonly room: Settings,
         private readonly tls: Certificate | undefined,
@@ -177,11 +180,13 @@ export class Daemon {
             server: { listen: this.address },
             websocket: { listen: this.webSocketAddress, ...this.tls },
             admin: { listen: "off" },
+            cluster: this.cluster,
             replays: { write_deadline: "10s" }, // so that a busy machine is not a failing disk
             rooms: [{ ...ROOM_DEFAULTS, ...this.room }],
         };
         writeFileSync(this.configPath, JSON.stringify(config));
-        this.program = new Program(this.t, [programPath("lockstepd"), "--config", this.configPath]);
+        const env = { ...environment(), ...(this.cluster && SHARED_SECRETS) };
+        this.program = new Program(this.t, [programPath("lockstepd"), "--config", this.configPath], { env });
         await this.program.until(() => /^\S+ info ready\b/m.test(this.log));
         this.address = / listening address=(\S+)/.exec(this.log)?.[1] ?? "";
         this.webSocketAddress = / websocket_listening address=(\S+)/.exec(this.log)?.[1] ?? "127.0.0.1:0";

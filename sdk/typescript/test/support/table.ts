@@ -21,7 +21,7 @@ export function numbered(count: number, prefix = ""): string[] {
 export class Table {
     private readonly games: Game[] = [];
 
-    private constructor(
+    constructor(
         private readonly t: TestContext,
         readonly daemon: Daemon,
     ) {}
