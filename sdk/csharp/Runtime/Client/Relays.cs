@@ -46,7 +46,7 @@ namespace Lockstep
             }
         }
 
-        /// <summary>When to try the next one. A WebSocket must first be opened, and a stall of one is no loss.</summary>
+        /// <summary>When to try the next. A WebSocket must first be opened, and a stall of one is no loss.</summary>
         public ulong DueNs(PathKind path)
         {
             ulong turnNs = TurnNs + 2 * roundTripNs + (ulong)Math.Min(turns, TurnGrowthsMax) * TurnGrowthNs;

@@ -172,7 +172,7 @@ namespace Lockstep
             KnockAt(search.Queue, true);
             // A crowd's own handshakes can make the server too busy for a moment.
             ulong backoffNs = why == Reason.ServerFull ? (ulong)searchRefusals * SearchBackoffNs : 0;
-            attempt.DueNs += backoffNs;
+            attempt.HoldUntil(NowNs + backoffNs);
             giveUpNs += backoffNs;
             return true;
         }

@@ -6,7 +6,6 @@ import {
     COOKIE_SIZE,
     DEAD_MS,
     FAREWELL_MS,
-    MESSAGE_BURST_MS,
     NEW_PATH_MS,
     PROTOCOL_VERSION,
     REFUSAL_SIZE,
@@ -17,7 +16,7 @@ import {
 import { problemIn, reasonNumber, reasonOf } from "../base/errors.js";
 import type { Reason, Status } from "../base/errors.js";
 import { limits } from "../base/limits.js";
-import { Budget, excess } from "../base/rates.js";
+import { excess } from "../base/rates.js";
 import { HashSchema, RecordKind, WelcomeSchema } from "../generated/lockstep_pb.js";
 import type { Close, RequestType } from "../generated/lockstep_pb.js";
 import { Channel } from "../wire/channel.js";
@@ -26,7 +25,7 @@ import { Estimator } from "../wire/estimator.js";
 import { decode, encodeRecord } from "../wire/records.js";
 import { Attempt } from "./attempt.js";
 import type { Peer } from "./peer.js";
-import type { Member } from "./member.js";
+import type { Farewell, Member } from "./member.js";
 import { readRelay } from "./relays.js";
 import type { Search } from "./search.js";
 import { ServerClock } from "./server-clock.js";
@@ -34,10 +33,7 @@ import { Session } from "./session.js";
 import type { Audience, Message } from "./types.js";
 
 const HASH_STALE_FRAMES = BALLOT_KEEP_S * limits.tickRateMax;
-
 const NO_ESTIMATES = new Estimator();
-
-type Farewell = Pick<Close, "reason" | "detail"> & Partial<Close>;
 
 const Step = { knock: 0, hello: 1, claim: 2 } as const;
 
@@ -55,7 +51,6 @@ export class Driver implements Peer {
     private reliable = false;
     private attempt: Attempt | undefined;
     private readonly instance: bigint;
-    private readonly messageBudget = new Budget();
     private isDriven = false;
     private step: number = Step.knock;
     private lastReceivedMs = 0; // when the last authentic packet arrived, on any connection
@@ -168,16 +163,11 @@ export class Driver implements Peer {
     }
 
     sendMessage(audience: Audience, target: number, data: Uint8Array): Status {
-        const { nowMs, admission } = this.member;
-        if (!admission?.messageRate) {
-            return "not_allowed";
+        const status = this.member.spendMessage(this.session?.hasMessageCapacity ?? false);
+        if (status === "ok") {
+            this.session?.sendMessage(audience, target, data);
         }
-        if (!this.session?.hasMessageCapacity || this.messageBudget.earnedAtMs >= nowMs + MESSAGE_BURST_MS) {
-            return "try_later";
-        }
-        this.messageBudget.spend(nowMs, 1000 / admission.messageRate);
-        this.session.sendMessage(audience, target, data);
-        return "ok";
+        return status;
     }
 
     takeMessage(): Message | undefined {
@@ -195,10 +185,8 @@ export class Driver implements Peer {
         }
         member.offered = undefined;
         if (isAccepted) {
-            member.fatesReported = Math.max(member.fatesReported, member.log.taken.sequence(member.admission?.seat));
-            member.log.jump(offered.header);
             this.guard(() => {
-                member.readLog(0);
+                member.jumpTo(offered);
             });
         }
         const snapshots = this.session?.snapshots;
@@ -263,9 +251,9 @@ export class Driver implements Peer {
         member.outbox.date(member.nowMs);
     }
 
-    private startAfresh(): void {
+    private startAfresh(waitMs = 0): void {
         this.session = undefined;
-        this.attempt = Attempt.knock(this.member);
+        this.attempt = Attempt.knock(this.member).holdUntil(this.member.nowMs + waitMs);
     }
 
     /** Starts a handshake for a room or a queue, with the whole time for joining ahead of it. */
@@ -275,10 +263,7 @@ export class Driver implements Peer {
         member.identity.searches = searches;
         this.step = Step.knock;
         this.giveUpMs = member.nowMs + waitMs + member.connectTimeoutMs;
-        this.startAfresh();
-        if (this.attempt) {
-            this.attempt.dueMs += waitMs;
-        }
+        this.startAfresh(waitMs);
     }
 
     /** Restarts the connect time-out the first time that each step is reached, so that a slow path can still join. */
@@ -431,7 +416,7 @@ export class Driver implements Peer {
             if (room) {
                 this.headFor(room, false);
             } else {
-                this.end(close);
+                this.member.closeAsTold(close);
             }
         });
         return true;
@@ -484,8 +469,7 @@ export class Driver implements Peer {
             this.closeDueMs = Infinity;
             return true;
         }
-        this.startAfresh();
-        this.attempt?.holdUntil(nowMs + (relay ? relays.pauseMs : SILENCE_MS));
+        this.startAfresh(relay ? relays.pauseMs : SILENCE_MS);
         this.pathGeneration += relay && relays.follow(nowMs, relay) ? 1 : 0;
         return true;
     }
@@ -499,19 +483,9 @@ export class Driver implements Peer {
             member.forgetRoom();
             this.headFor(member.search.queue, true, member.search.backoffMs(reason));
         } else {
-            this.end(close);
+            member.closeAsTold(close);
+            this.closeDueMs = Infinity;
         }
-    }
-
-    private end(close: Farewell): void {
-        const { member } = this;
-        const reason = reasonOf(close.reason);
-        if (close.inputsKnown) {
-            member.outbox.knownSealed = Number(close.inputsSealed);
-            member.outbox.sealedIsFinal = true;
-        }
-        member.close(reason, reason === "unknown" ? `reason ${close.reason} ${close.detail}`.trim() : close.detail);
-        this.closeDueMs = Infinity;
     }
 
     /** Runs a step that reads what the server sent, and closes if that broke a rule. */

@@ -1,8 +1,9 @@
 import { NO_BYTES } from "../base/bytes.js";
-import { DENIALS_MAX, KIB, SPEED_NORMAL } from "../base/constants.js";
-import { checkTime, checkWhole } from "../base/errors.js";
+import { DENIALS_MAX, KIB, MESSAGE_BURST_MS, SPEED_NORMAL } from "../base/constants.js";
+import { checkTime, checkWhole, reasonOf } from "../base/errors.js";
 import type { Reason, Status } from "../base/errors.js";
 import { UINT32_MAX } from "../base/limits.js";
+import { Budget } from "../base/rates.js";
 import { printable } from "../base/text.js";
 import type * as pb from "../generated/lockstep_pb.js";
 import { LogReceiver } from "../log/log-receiver.js";
@@ -14,6 +15,8 @@ import { Outbox } from "./outbox.js";
 import { Relays } from "./relays.js";
 import { Search } from "./search.js";
 import type { ClientOptions, Seat, Snapshot, Traffic } from "./types.js";
+
+export type Farewell = Pick<pb.Close, "reason" | "detail"> & Partial<pb.Close>;
 
 /** What the server said on admitting the client. */
 export interface Admission {
@@ -66,6 +69,7 @@ export class Member {
     readonly connectTimeoutMs: number;
     readonly reconnectTimeoutMs: number;
     private readonly sendQueueSize: number;
+    private readonly messageBudget = new Budget();
 
     nowMs = 0;
     phase: "active" | "leaving" | "closed" = "active";
@@ -147,6 +151,19 @@ export class Member {
         latest.dueMs = Math.max(latest.dueMs, this.nowMs - periodMs / 2) + periodMs;
     }
 
+    /** Counts a message against the room's rate, and gives "ok" if it may be sent. */
+    spendMessage(hasCapacity: boolean): Status {
+        const { nowMs, admission } = this;
+        if (!admission?.messageRate) {
+            return "not_allowed";
+        }
+        if (!hasCapacity || this.messageBudget.earnedAtMs >= nowMs + MESSAGE_BURST_MS) {
+            return "try_later";
+        }
+        this.messageBudget.spend(nowMs, 1000 / admission.messageRate);
+        return "ok";
+    }
+
     join(admission: Admission, inputsSealed: number): void {
         this.admission = admission;
         this.roster = Array.from({ length: admission.seats }, () => undefined);
@@ -196,6 +213,22 @@ export class Member {
             outbox.sealedIsFinal = true;
             this.close("match_ended");
         }
+    }
+
+    /** Goes on from an accepted snapshot. Throws Malformed. */
+    jumpTo({ header }: Offered): void {
+        this.fatesReported = Math.max(this.fatesReported, this.log.taken.sequence(this.admission?.seat));
+        this.log.jump(header);
+        this.readLog(0);
+    }
+
+    closeAsTold(close: Farewell): void {
+        const reason = reasonOf(close.reason);
+        if (close.inputsKnown) {
+            this.outbox.knownSealed = Number(close.inputsSealed);
+            this.outbox.sealedIsFinal = true;
+        }
+        this.close(reason, reason === "unknown" ? `reason ${close.reason} ${close.detail}`.trim() : close.detail);
     }
 
     close(reason: Reason, detail = ""): void {
