@@ -57,7 +57,7 @@ typedef struct sim_lineage {
     bool was_forgotten;               /* the store lost data, and the owner has not told it again */
     bool was_ever_forgotten;
     uint64_t changed_ns;
-    bool is_excused; /* it lost its owner while it was exposed */
+    bool is_excused; /* it lost its owner while it was exposed, or most of its players too */
     bool has_started;
     bool is_announced; /* as settled or failed */
 } sim_lineage;
@@ -74,9 +74,9 @@ typedef struct sim_cluster {
     sim_node nodes[SIM_NODES];
     sim_store store;
     sim_node *running;
-    uint64_t stalled_ns; /* when an heir last waited for players who had not come in time */
-    uint64_t forgot_ns; /* when the store last lost data */
-    ls_buffer lineages; /* sim_lineage * */
+    uint64_t stalled_ns; /* when no relay last had capacity, or an heir too few players */
+    uint64_t forgot_ns;  /* when the store last lost data */
+    ls_buffer lineages;  /* sim_lineage * */
     /* A few members have seen frames that the surviving history lacks. The contract on one history cannot
      * follow that, so members take no more frames. */
     bool has_dead_frames;

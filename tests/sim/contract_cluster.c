@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "relay/cluster/quorum.h"
+#include "relay/session/capacity.h"
 #include "relay/session/directory.h"
 #include "relay/session/member.h"
 #include "sim/world.h"
@@ -60,7 +61,8 @@ void sim_load_cargo(sim_node *node, ls_bytes datagram, sim_cargo *cargo) {
 
 void sim_check_cargo(sim_player *player, ls_bytes datagram, const sim_cargo *cargo) {
     sim_lineage *lineage = cargo->lineage;
-    if (!lineage || ls_header_read(datagram.data).connection != player->last_packet[true] >> 32) {
+    if (!lineage || sim_has_dead_frames(player->world) ||
+        ls_header_read(datagram.data).connection != player->last_packet[true] >> 32) {
         return;
     }
     if (cargo->tenure < lineage->tenure && cargo->offset > lineage->starts[cargo->tenure + 1]) {
@@ -75,7 +77,7 @@ static void change_hands(sim_node *node, sim_lineage *lineage, const ls_room *ro
     sim_world *world = node->world;
     sim_ledger *ledger = sim_ledger_of(world, lineage->id);
     SIM_CHECK(world, ledger && lineage->tenure + 1 < SIM_TENURES_MAX);
-    lineage->is_excused |= lineage->is_exposed;
+    lineage->is_excused |= lineage->is_exposed || !room->ownership.has_majority;
     lineage->owner = node;
     lineage->changed_ns = world->now_ns;
     *tenure_at(lineage, node) = ++lineage->tenure;
@@ -141,12 +143,16 @@ static const ls_room *room_at(const sim_node *node, const sim_lineage *lineage) 
 
 void sim_note_exposure(sim_node *node) {
     const ls_cluster *cluster = node->shard->cluster;
+    bool is_stalled = true;
+    for (const sim_node *each = node->world->cluster->nodes;
+         is_stalled && each < node->world->cluster->nodes + SIM_NODES; each++) {
+        is_stalled = !each->shard || !ls_capacity_is_open(each->shard);
+    }
     for (size_t i = 0; i < node->shard->rooms.count; i++) {
         const ls_room *room = ls_directory_at(node->shard, i);
-        if (ls_room_is_inherited(room) && room->ownership.is_stalled) {
-            node->world->cluster->stalled_ns = node->world->now_ns;
-        }
+        is_stalled |= ls_room_is_inherited(room) && room->ownership.is_stalled;
     }
+    node->world->cluster->stalled_ns = is_stalled ? node->world->now_ns : node->world->cluster->stalled_ns;
     for (size_t i = 0;
          (ls_cluster_is_behind(node->shard) || cluster->is_full) && i < lineage_count(node->world); i++) {
         lineage_at(node->world, i)->is_exposed |= lineage_at(node->world, i)->owner == node;
@@ -156,7 +162,9 @@ void sim_note_exposure(sim_node *node) {
 void sim_check_confirmed(sim_node *node) {
     sim_world *world = node->world;
     const ls_cluster *cluster = node->shard->cluster;
-    for (size_t i = 0; cluster->acknowledged == cluster->serial && !sim_has_dead_frames(world) && i < lineage_count(world); i++) {
+    for (size_t i = 0;
+         cluster->acknowledged == cluster->serial && !sim_has_dead_frames(world) && i < lineage_count(world);
+         i++) {
         sim_lineage *lineage = lineage_at(world, i);
         const ls_room *room = room_at(node, lineage);
         if (!room) {
@@ -168,6 +176,9 @@ void sim_check_confirmed(sim_node *node) {
         bool has_one_owner =
             !is_confirmed || !lineage->owner || lineage->owner == node || lineage->was_ever_forgotten;
         SIM_CHECK(world, has_one_owner);
+        if (is_confirmed && lineage->owner && lineage->owner != node) { /* the store has lost the epoch */
+            sim_ledger_of(world, lineage->id)->is_tampered_with = true;
+        }
         if (lineage->owner == node && node->asked_ns > world->cluster->forgot_ns) {
             bool is_stored = room->log.copy.is_kept && is_confirmed && !ls_cluster_is_behind(node->shard);
             lineage->is_exposed = !is_stored && (lineage->is_exposed || !room->log.copy.is_kept ||

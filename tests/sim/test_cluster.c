@@ -102,7 +102,8 @@ static void a_move_that_the_players_cannot_follow_is_taken_back(void **state) {
     game self = start_game(1);
     other_than(self.owner)->deaf_to = SIM_ALL_PLAYERS;
     assert_true(sim_focus(self.world, "room", false));
-    ls_command move = {.type = LS_COMMAND_MOVE, .room = "room", .relay = other_than(self.owner)->relay.address};
+    ls_command move = {
+        .type = LS_COMMAND_MOVE, .room = "room", .relay = other_than(self.owner)->relay.address};
     assert_int_equal(sim_command(self.world, move).status, LS_COMMAND_DONE);
     sim_run(self.world, 8 * LS_SECOND);
     assert_ptr_equal(sim_owner_of(self.world, "room"), self.owner);
@@ -162,7 +163,8 @@ static void no_fault_of_the_store_holds_up_a_match(void **state) {
             sim_cluster_lose_data(self.world, "wipe");
         }
         sim_run(self.world, 20 * LS_SECOND);
-        assert_in_range(longest_gap_ms(&self), 33, (self.world->settings.write_deadline_ns + 2 * TICK_NS) / LS_MS);
+        assert_in_range(longest_gap_ms(&self), 33,
+                        (self.world->settings.write_deadline_ns + 2 * TICK_NS) / LS_MS);
         sim_cluster_heal(self.world);
         sim_run(self.world, 3 * LS_SECOND);
         assert_int_equal(ls_shard_counters(self.owner->shard).behind_workers, 0);
@@ -237,7 +239,30 @@ static void no_time_out_makes_the_few_a_majority(void **state) {
     sim_run(self.world, 5 * LS_MINUTE);
     assert_int_equal(ls_shard_counters(self.owner->shard).frames, frames);
     assert_int_equal(ls_shard_counters(self.owner->shard).members, PLAYERS);
+    self.owner->deaf_to = self.owner->mute_to = 0;
+    for (size_t i = 1; i < PLAYERS; i++) { /* nor do new processes, which remember nothing */
+        sim_kill(self.players[i]);
+        sim_return(self.players[i])->door = self.owner;
+    }
+    sim_run(self.world, LS_SECOND);
+    assert_int_equal(ls_shard_counters(self.owner->shard).frames, frames);
     sim_destroy(self.world);
+}
+
+static void half_of_the_players_do_not_go_on_at_an_heir(void **state) {
+    (void)state;
+    sim_world *world = create_cluster(1);
+    sim_player *players[2];
+    sim_fill(world, sim_add_room(world, "room", 2, 30), DELAY_NS, players);
+    sim_run(world, LS_SECOND);
+    sim_node_lose_host(sim_owner_of(world, "room"));
+    sim_kill(players[1]); /* for all that the heir knows, it is playing on */
+    sim_run(world, LS_SECOND);
+    uint32_t frames = sim_frames(players[0]);
+    SIM_RUN_UNTIL(world, players[0]->closed, 3 * LS_MINUTE)
+    assert_int_equal(players[0]->history->ledger->cause, LOCKSTEP_END_INTERRUPTED);
+    assert_int_equal(sim_frames(players[0]), frames);
+    sim_destroy(world);
 }
 
 static void a_lobby_that_has_lost_its_relay_holds_up_no_search(void **state) {
@@ -283,6 +308,7 @@ int main(void) {
         cmocka_unit_test(a_host_that_is_lost_while_behind_ends_its_match),
         cmocka_unit_test(the_few_who_stay_with_a_relay_that_is_cut_off_are_told),
         cmocka_unit_test(no_time_out_makes_the_few_a_majority),
+        cmocka_unit_test(half_of_the_players_do_not_go_on_at_an_heir),
         cmocka_unit_test(a_lobby_that_has_lost_its_relay_holds_up_no_search),
         cmocka_unit_test(searchers_at_different_relays_meet),
     };
