@@ -6,7 +6,6 @@ import {
     COOKIE_SIZE,
     DEAD_MS,
     FAREWELL_MS,
-    MESSAGE_BURST_MS,
     NEW_PATH_MS,
     PROTOCOL_VERSION,
     REFUSAL_SIZE,
@@ -17,7 +16,7 @@ import {
 import { problemIn, reasonNumber, reasonOf } from "../base/errors.js";
 import type { Reason, Status } from "../base/errors.js";
 import { limits } from "../base/limits.js";
-import { Budget, excess } from "../base/rates.js";
+import { excess } from "../base/rates.js";
 import { HashSchema, RecordKind, WelcomeSchema } from "../generated/lockstep_pb.js";
 import type { Close, RequestType } from "../generated/lockstep_pb.js";
 import { Channel } from "../wire/channel.js";
@@ -26,17 +25,15 @@ import { Estimator } from "../wire/estimator.js";
 import { decode, encodeRecord } from "../wire/records.js";
 import { Attempt } from "./attempt.js";
 import type { Peer } from "./peer.js";
-import type { Member } from "./member.js";
+import type { Farewell, Member } from "./member.js";
+import { readRelay } from "./relays.js";
 import type { Search } from "./search.js";
 import { ServerClock } from "./server-clock.js";
 import { Session } from "./session.js";
 import type { Audience, Message } from "./types.js";
 
 const HASH_STALE_FRAMES = BALLOT_KEEP_S * limits.tickRateMax;
-
 const NO_ESTIMATES = new Estimator();
-
-type Farewell = Pick<Close, "reason" | "detail"> & Partial<Close>;
 
 const Step = { knock: 0, hello: 1, claim: 2 } as const;
 
@@ -54,7 +51,6 @@ export class Driver implements Peer {
     private reliable = false;
     private attempt: Attempt | undefined;
     private readonly instance: bigint;
-    private readonly messageBudget = new Budget();
     private isDriven = false;
     private step: number = Step.knock;
     private lastReceivedMs = 0; // when the last authentic packet arrived, on any connection
@@ -80,6 +76,7 @@ export class Driver implements Peer {
             datagramMs,
             this.resumeDueMs,
             this.silenceDueMs,
+            this.turnDueMs,
             this.member.search?.dueMs ?? Infinity,
         );
     }
@@ -136,7 +133,8 @@ export class Driver implements Peer {
         this.reliable = reliable;
         this.trustPath();
         if (this.attempt) {
-            this.attempt = Attempt.knock(this.member); // a cookie is valid only on the path that it came by
+            // A cookie is valid only on the path that it came by.
+            this.attempt = Attempt.knock(this.member).holdUntil(this.attempt.heldMs);
         }
         this.session?.link.changePath(this.member.nowMs, reliable);
     }
@@ -165,16 +163,11 @@ export class Driver implements Peer {
     }
 
     sendMessage(audience: Audience, target: number, data: Uint8Array): Status {
-        const { nowMs, admission } = this.member;
-        if (!admission?.messageRate) {
-            return "not_allowed";
+        const status = this.member.spendMessage(this.session?.hasMessageCapacity ?? false);
+        if (status === "ok") {
+            this.session?.sendMessage(audience, target, data);
         }
-        if (!this.session?.hasMessageCapacity || this.messageBudget.earnedAtMs >= nowMs + MESSAGE_BURST_MS) {
-            return "try_later";
-        }
-        this.messageBudget.spend(nowMs, 1000 / admission.messageRate);
-        this.session.sendMessage(audience, target, data);
-        return "ok";
+        return status;
     }
 
     takeMessage(): Message | undefined {
@@ -192,10 +185,8 @@ export class Driver implements Peer {
         }
         member.offered = undefined;
         if (isAccepted) {
-            member.fatesReported = Math.max(member.fatesReported, member.log.taken.sequence(member.admission?.seat));
-            member.log.jump(offered.header);
             this.guard(() => {
-                member.readLog(0);
+                member.jumpTo(offered);
             });
         }
         const snapshots = this.session?.snapshots;
@@ -232,6 +223,11 @@ export class Driver implements Peer {
             : Infinity;
     }
 
+    private get turnDueMs(): number {
+        const { phase, search, relays } = this.member;
+        return phase === "active" && !search?.channel ? relays.dueMs(this.reliable) : Infinity;
+    }
+
     private trustPath(): void {
         this.newPathMs = this.member.nowMs + NEW_PATH_MS + 2 * this.roundTripMs;
     }
@@ -250,13 +246,14 @@ export class Driver implements Peer {
             // is this long, and the client would never time out.
             this.giveUpMs += gapMs - SUSPENDED_MS / 2;
             this.newPathMs += gapMs - SUSPENDED_MS / 2;
+            member.relays.sinceMs += gapMs - SUSPENDED_MS / 2;
         }
         member.outbox.date(member.nowMs);
     }
 
-    private startAfresh(): void {
+    private startAfresh(waitMs = 0): void {
         this.session = undefined;
-        this.attempt = Attempt.knock(this.member);
+        this.attempt = Attempt.knock(this.member).holdUntil(this.member.nowMs + waitMs);
     }
 
     /** Starts a handshake for a room or a queue, with the whole time for joining ahead of it. */
@@ -266,10 +263,7 @@ export class Driver implements Peer {
         member.identity.searches = searches;
         this.step = Step.knock;
         this.giveUpMs = member.nowMs + waitMs + member.connectTimeoutMs;
-        this.startAfresh();
-        if (this.attempt) {
-            this.attempt.dueMs += waitMs;
-        }
+        this.startAfresh(waitMs);
     }
 
     /** Restarts the connect time-out the first time that each step is reached, so that a slow path can still join. */
@@ -303,6 +297,10 @@ export class Driver implements Peer {
         if (member.search?.channel && nowMs >= Math.max(member.search.dueMs, member.search.giveUpMs)) {
             member.search.channel = undefined;
             this.startAfresh();
+        }
+        if (nowMs >= this.turnDueMs && member.relays.turn(nowMs)) {
+            this.attempt = Attempt.knock(member);
+            this.newPathMs = nowMs;
         }
         if (nowMs >= this.newPathMs) {
             this.pathGeneration++;
@@ -369,6 +367,7 @@ export class Driver implements Peer {
         }
         this.attempt = hello;
         this.reach(Step.hello);
+        this.member.relays.noteAnswer(this.member.nowMs);
         if (this.session) {
             // The cookie shows that the path works again, so retry the old connection too.
             this.session.link.revive(this.member.nowMs);
@@ -396,6 +395,7 @@ export class Driver implements Peer {
             } else {
                 this.session = new Session(member, channel, this.instance, this.reliable, graceMs);
                 member.latest.mayPass = member.admission !== undefined;
+                member.relays.noteSession(member.nowMs, graceMs / 2);
             }
             this.reach(Step.claim);
         });
@@ -404,6 +404,7 @@ export class Driver implements Peer {
 
     /** The matchmaker answers with a Close. */
     private takeAnswer(search: Search, datagram: Uint8Array): boolean {
+        this.member.relays.sinceMs = this.member.nowMs;
         const packet = search.channel?.decrypt(this.member.nowMs, datagram);
         const close = typeof packet === "object" ? packet.close : undefined;
         if (!close) {
@@ -415,7 +416,7 @@ export class Driver implements Peer {
             if (room) {
                 this.headFor(room, false);
             } else {
-                this.end(close);
+                this.member.closeAsTold(close);
             }
         });
         return true;
@@ -428,12 +429,16 @@ export class Driver implements Peer {
             return false;
         }
         session.confirmed = true;
+        if (packet.close && this.tryAgain(packet.close)) {
+            return true;
+        }
         this.attempt = undefined;
         this.lastReceivedMs = member.nowMs;
         if (packet.close) {
             this.takeClose(packet.close);
             return true;
         }
+        this.pathGeneration += Number(member.relays.notePacket(member.nowMs));
         this.guard(() => {
             session.accept(packet);
         });
@@ -447,6 +452,28 @@ export class Driver implements Peer {
         return true;
     }
 
+    /**
+     * Returns whether the client goes on, with a new handshake. A member waits out a relay whose store is down, since
+     * its match may be running elsewhere.
+     */
+    private tryAgain(close: Close): boolean {
+        const { member } = this;
+        const { nowMs, relays } = member;
+        const reason = reasonOf(close.reason);
+        const relay = reason === "moved" ? readRelay(close.relay) : undefined;
+        if (!relay && !(reason === "cluster_unavailable" && member.admission)) {
+            return false;
+        }
+        if (member.phase !== "active") {
+            member.close(member.reason);
+            this.closeDueMs = Infinity;
+            return true;
+        }
+        this.startAfresh(relay ? relays.pauseMs : SILENCE_MS);
+        this.pathGeneration += relay && relays.follow(nowMs, relay) ? 1 : 0;
+        return true;
+    }
+
     private takeClose(close: Farewell): void {
         const { member } = this;
         const reason = reasonOf(close.reason);
@@ -456,19 +483,9 @@ export class Driver implements Peer {
             member.forgetRoom();
             this.headFor(member.search.queue, true, member.search.backoffMs(reason));
         } else {
-            this.end(close);
+            member.closeAsTold(close);
+            this.closeDueMs = Infinity;
         }
-    }
-
-    private end(close: Farewell): void {
-        const { member } = this;
-        const reason = reasonOf(close.reason);
-        if (close.inputsKnown) {
-            member.outbox.knownSealed = Number(close.inputsSealed);
-            member.outbox.sealedIsFinal = true;
-        }
-        member.close(reason, reason === "unknown" ? `reason ${close.reason} ${close.detail}`.trim() : close.detail);
-        this.closeDueMs = Infinity;
     }
 
     /** Runs a step that reads what the server sent, and closes if that broke a rule. */
