@@ -35,7 +35,8 @@ typedef struct ls_attempt {
     ls_noise noise;
     uint64_t stage_ns; /* when the stage began */
     uint64_t due_ns;
-    uint32_t turn; /* counts the datagrams sent while probing */
+    uint64_t held_ns; /* the end of a pause, which a new path must not cut short */
+    uint32_t turn;    /* counts the datagrams sent while probing */
     uint32_t small_answers;
     bool large_was_answered;
 } ls_attempt;
@@ -66,5 +67,10 @@ void ls_attempt_abandon(ls_attempt *attempt);
 uint64_t ls_attempt_due(const ls_attempt *attempt);
 size_t ls_attempt_transmit(ls_attempt *attempt, uint64_t now_ns, bool path_is_reliable,
                            uint8_t out[LOCKSTEP_DATAGRAM_MAX]);
+
+static inline void ls_attempt_hold(ls_attempt *attempt, uint64_t until_ns) {
+    attempt->held_ns = until_ns;
+    attempt->due_ns = ls_max(attempt->due_ns, until_ns);
+}
 
 #endif

@@ -309,7 +309,9 @@ void lockstep_client_set_path(lockstep_client *client, uint64_t now_ns, lockstep
     set_time(client, now_ns);
     trust_path(client);
     if (client->attempt.stage != LS_ATTEMPT_NONE) {
+        uint64_t held_ns = client->attempt.held_ns;
         start_resume(client); /* a cookie is valid only on the path that it came by */
+        ls_attempt_hold(&client->attempt, held_ns);
     }
     if (client->session.open) {
         ls_link_move(&client->session.link, client->now_ns, client->path_is_reliable);

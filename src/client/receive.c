@@ -128,8 +128,9 @@ static bool try_again(lockstep_client *client, const ls_pb_close *message) {
     ls_session_free(&client->session);
     ls_attempt_knock(&client->attempt, client->now_ns, &client->identity, &client->random);
     /* Relays may disagree for a moment, and send a client back and forth. */
-    client->attempt.due_ns +=
+    uint64_t pause_ns =
         waits ? LS_SILENCE_NS : ls_min(relays->redirects / 2 * REDIRECT_PAUSE_NS, LS_SILENCE_NS);
+    ls_attempt_hold(&client->attempt, client->now_ns + pause_ns);
     client->path_generation += is_moved && ls_relays_follow(relays, client->now_ns, &relay);
     return true;
 }

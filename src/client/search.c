@@ -163,7 +163,7 @@ bool ls_search_again(lockstep_client *client, lockstep_reason reason) {
     knock(client, search->queue, true);
     /* A crowd's own handshakes can make the server too busy for a moment. */
     uint64_t backoff_ns = reason == LOCKSTEP_REASON_SERVER_FULL ? search->refusals * SEARCH_BACKOFF_NS : 0;
-    client->attempt.due_ns += backoff_ns;
+    ls_attempt_hold(&client->attempt, client->now_ns + backoff_ns);
     client->give_up_ns += backoff_ns;
     return true;
 }

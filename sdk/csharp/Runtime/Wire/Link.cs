@@ -42,6 +42,7 @@ namespace Lockstep.Wire
         private int repeatAllowance; // bytes of repeats for which this round may still send more datagrams
         private int liveSize;        // live bytes in the last round that had any
         private bool roundHasLive;
+        private bool isBlocked; // the latest datagram had no space for what was due, as beside a claim
         private ulong smallNs; // when a datagram last left that passes any path
         private int datagramMax = Limits.DatagramMax; // lowered for a black hole, until the path changes
 
@@ -195,6 +196,7 @@ namespace Lockstep.Wire
             builder.Packet.IsShort = isCompact;
             builder.Measure(nowNs, Channel.LastSent + 1, datagramMax);
             int pacedSize = why == Purpose.Backlog ? FillBacklog(builder) : FillRound(builder);
+            isBlocked = why != Purpose.Round && !builder.HasBytes;
             return Encrypt(nowNs, builder, pacedSize, datagram);
         }
 
@@ -324,10 +326,10 @@ namespace Lockstep.Wire
                 }
             }
             plan[(int)Purpose.Round] = round;
-            plan[(int)Purpose.Overflow] = overflow;
+            plan[(int)Purpose.Overflow] = isBlocked ? Never : overflow;
             plan[(int)Purpose.ExtraCopy] = extra;
             plan[(int)Purpose.Probe] = isReliable ? Never : Max(AckedNs, smallNs) + ProbeSpacingNs;
-            plan[(int)Purpose.Backlog] = backlog;
+            plan[(int)Purpose.Backlog] = isBlocked ? Never : backlog;
         }
 
         private void AddAcks(ulong nowNs, Packet packet)

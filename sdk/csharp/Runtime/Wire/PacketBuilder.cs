@@ -17,6 +17,8 @@ namespace Lockstep.Wire
         /// <summary>The bytes count against the pacer's window, and get no repeats.</summary>
         public bool Paced;
 
+        public bool HasBytes { get; private set; }
+
         /// <summary>Call after adding everything but the chunks.</summary>
         public void Measure(ulong nowNs, uint number, int datagramMax)
         {
@@ -24,7 +26,7 @@ namespace Lockstep.Wire
             SegmentSize = datagramMax - SegmentMargin;
             NowNs = nowNs;
             Number = number;
-            Paced = false;
+            Paced = HasBytes = false;
         }
 
         public ArraySegment<byte> Encode()
@@ -61,6 +63,7 @@ namespace Lockstep.Wire
             chunk.Offset = Numbers.Min(chunk.Offset, offset);
             chunk.Data = log.Slice(chunk.Offset, chunk.Data.Count + size);
             capacity -= cost;
+            HasBytes |= size > 0;
             return true;
         }
 

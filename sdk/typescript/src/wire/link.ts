@@ -79,6 +79,8 @@ export class Link {
     private repeatAllowance = 0; // bytes of repeats for which this round may still send more datagrams
     private liveSize = 0; // live bytes in the last round that had any
     private roundHasLive = false;
+    /** The latest datagram had no space for what was due, as beside a claim. */
+    private isBlocked = false;
     private isCompact = false; // the peer reads a packet's short forms, since it has sent one
     private gameAcks = 0; // sent for the game's stream; at 0 the next one has the window
 
@@ -199,7 +201,9 @@ export class Link {
             this.detectBlackHole(sender);
         }
         const builder = new PacketBuilder(fields, nowMs, this.channel.lastSent + 1, this.datagramMax);
-        return this.encrypt(builder, cause ? this.fillRound(builder) : this.fillBacklog(builder));
+        const pacedSize = cause ? this.fillRound(builder) : this.fillBacklog(builder);
+        this.isBlocked = cause !== "round" && !builder.hasBytes;
+        return this.encrypt(builder, pacedSize);
     }
 
     /** May be called at any time. Encrypts the fields with acks and no chunks. */
@@ -291,6 +295,9 @@ export class Link {
         if (anyRepeat({ firstPacket: Infinity, copies: this.repeat.copies })) {
             plan.extra = this.extrasLeft > 0 ? this.extraDueMs : Infinity;
             plan.round = Math.min(plan.round, this.nextRoundMs(this.roundMs + this.maxAckDelayMs));
+        }
+        if (this.isBlocked) {
+            return plan;
         }
         if (this.repeatAllowance > 0 && anyRepeat(this.repeat)) {
             plan.overflow = this.roundMs;

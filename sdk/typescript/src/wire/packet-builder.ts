@@ -39,6 +39,10 @@ export class PacketBuilder {
         this.capacity = excess(datagramMax, DATA_OVERHEAD + this.head.length);
     }
 
+    get hasBytes(): boolean {
+        return this.chunks.some((chunk) => chunk.size > 0);
+    }
+
     /** How many bytes at this offset are sure to fit in the packet. */
     space(source: Source, offset: number): number {
         return this.chunks.length === PACKET_CHUNKS_MAX ? 0 : excess(this.capacity, chunkOverhead(source, offset));
