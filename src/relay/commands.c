@@ -238,19 +238,17 @@ void ls_shard_drain(ls_shard *shard, ls_instant now) {
     ls_shard_set_time(shard, now);
     shard->is_draining = true;
     if (shard->cluster) {
+        shard->cluster->drain_since_ns = shard->now.ns;
         shard->cluster->survey_ns = 0; /* so that no more matches are sent here */
         shard->cluster->has_news = true;
     }
     /* Backwards, since a lobby that closes leaves the directory. */
     for (size_t left = shard->rooms.count; left > 0; left--) {
         ls_room *room = ls_directory_at(shard, left - 1);
-        const ls_match *match = room->match;
-        bool is_chosen = match->origin.roster || (match->settings.access == LS_ACCESS_TOKEN &&
-                                                  match->player_count > 0 && !ls_match_has_queue(match));
-        bool may_move = room->log.copy.state.size > 0 && ls_cluster_choose(shard, match->origin.room, NULL);
+        bool may_move = shard->cluster && room->log.copy.state.size > 0;
         if (room->ownership.state == LS_HEIR) {
             ls_succession_lose(room);
-        } else if (room->phase == LS_LOBBY && !is_chosen && !may_move && room->ownership.state != LS_TAKING) {
+        } else if (ls_room_is_closed_by_drain(room) && !may_move && room->ownership.state != LS_TAKING) {
             ls_phases_close(room, LOCKSTEP_REASON_DRAINING);
         }
     }

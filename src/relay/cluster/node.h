@@ -57,6 +57,7 @@ struct ls_cluster {
     ls_map remote_games;
     uint64_t feed_cursor;
 
+    uint64_t drain_since_ns;
     uint64_t drain_due_ns;
 };
 

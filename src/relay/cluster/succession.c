@@ -9,6 +9,7 @@
 #include "relay/session/seating.h"
 
 #define PROBE_NS (1500 * LS_MS)
+#define HEIR_WAIT_NS (2 * LS_SECOND) /* a relay that has only just started is not listed yet */
 #define MOVES_MAX 16 /* at one time in a drain, so that their handshakes do not queue */
 
 static void set_state(ls_room *room, ls_ownership_state state) {
@@ -105,7 +106,21 @@ void ls_succession_lose(ls_room *room) {
     ls_phases_discard(room);
 }
 
+/* Backwards, since a lobby that closes leaves the directory. */
+static void close_lobbies_without_heir(ls_shard *shard) {
+    for (size_t left = shard->rooms.count; left > 0; left--) {
+        ls_room *room = ls_directory_at(shard, left - 1);
+        if (room->ownership.state == LS_OWNED && ls_room_is_closed_by_drain(room) &&
+            !ls_cluster_choose(shard, room->match->origin.room, NULL)) {
+            ls_phases_close(room, LOCKSTEP_REASON_DRAINING);
+        }
+    }
+}
+
 void ls_succession_drain(ls_shard *shard) {
+    if (shard->now.ns - shard->cluster->drain_since_ns >= HEIR_WAIT_NS) {
+        close_lobbies_without_heir(shard);
+    }
     size_t moving = 0;
     for (size_t i = 0; i < shard->rooms.count; i++) {
         ls_ownership_state state = ls_directory_at(shard, i)->ownership.state;

@@ -167,6 +167,14 @@ static inline void ls_room_note_activity(ls_room *room) {
     room->active_ns = room->shard->is_draining ? room->active_ns : ls_shard_awake_ns(room->shard);
 }
 
+/* A lobby whose players the backend has not chosen. In a cluster it is moved instead, if that is possible. */
+static inline bool ls_room_is_closed_by_drain(const ls_room *room) {
+    const ls_match *match = room->match;
+    bool is_chosen = match->origin.roster || (match->settings.access == LS_ACCESS_TOKEN &&
+                                              match->player_count > 0 && !ls_match_has_queue(match));
+    return room->phase == LS_LOBBY && !is_chosen;
+}
+
 static inline bool ls_room_has_replay(const ls_room *room) {
     return room->match->settings.record && ls_match_has_started(room->match);
 }
