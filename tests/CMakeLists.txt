@@ -25,6 +25,6 @@ function(lockstep_python_test name file)
 endfunction()
 
 foreach(folder base det crypto transport match log matchmaker relay client config storage daemon services
-    vectors sim conformance programs interop td fuzz compat layers limits soak)
+    vectors sim conformance programs interop td fuzz compat layers limits soak cluster)
   add_subdirectory(${folder})
 endforeach()

@@ -1,10 +1,12 @@
 """A real Redis, and relays that form a cluster on it."""
 import socket
 
-from harness import PATIENCE_S, Program, ProgramTest
+from harness import PATIENCE_S, Program, ProgramTest, room, wait_until
 
 SECRETS = {f"LOCKSTEPD_{kind}_SECRET": f"the {kind} secret of every relay in this test"
            for kind in ("TICKET", "TOKEN", "ADMIN", "WEBHOOK")}
+
+DUEL = room("duel-*", players=2, spectators=1, linger="1s")
 
 
 def free_port(kind):
@@ -14,25 +16,43 @@ def free_port(kind):
 
 
 class Redis(Program):
-    """A redis-server that saves nothing. `options` are its own, as in "--requirepass", "x"."""
+    """A redis-server that saves nothing. `options` are its own. call() uses the attributes `password`,
+    `database` and, where it names the cluster's keys, `prefix`."""
 
-    def __init__(self, folder, *options, port=None):
-        self.port = port or free_port(socket.SOCK_STREAM)
-        super().__init__(["redis-server", "--bind", "127.0.0.1", "--port", self.port, "--dir", folder,
-                          "--save", "", *options])
+    def __init__(self, folder, *options, port=None, host="127.0.0.1", password=None):
+        self.host, self.port = host, port or free_port(socket.SOCK_STREAM)
+        self.password, self.database, self.prefix = password, 0, "lockstep:"
+        super().__init__(["redis-server", "--bind", host, "--port", self.port, "--dir", folder, "--save", "",
+                          "--repl-diskless-sync-delay", 0, "--requirepass", password or "", *options])
         self.wait_for(lambda: "Ready to accept connections" in self.output.text, "its start")
 
     @property
     def url(self):
-        return f"redis://127.0.0.1:{self.port}"
+        return f"redis://{self.host}:{self.port}"
 
     def call(self, *words):
         """Returns text, a number, None or a list of those."""
-        with socket.create_connection(("127.0.0.1", self.port), PATIENCE_S) as link:
-            encoded = [str(word).encode() for word in words]
-            link.sendall(b"*%d\r\n" % len(words) + b"".join(b"$%d\r\n%s\r\n" % (len(w), w) for w in encoded))
-            with link.makefile("rb") as source:
-                return self._read(source)
+        commands = [("AUTH", self.password)] * bool(self.password) + [("SELECT", self.database), words]
+        with socket.create_connection((self.host, self.port), PATIENCE_S) as link, link.makefile("rb") as source:
+            for command in commands:
+                encoded = [str(word).encode() for word in command]
+                link.sendall(b"*%d\r\n" % len(encoded) + b"".join(b"$%d\r\n%s\r\n" % (len(w), w) for w in encoded))
+                answer = self._read(source)
+        return answer
+
+    def move_to(self, port):
+        self.call("CONFIG", "SET", "port", port)
+        self.port = port
+
+    def match_field(self, room_name, field):
+        """Of the room's latest match, or None."""
+        return self.call("HGET", f"{self.prefix}match:{self.call('GET', f'{self.prefix}name:{room_name}')}", field)
+
+    def match_keys(self):
+        """Without the expiring epoch that a match leaves behind once it has changed hands."""
+        kinds = ("match", "state", "replay", "name", "owned", "games")
+        return [key for kind in kinds for key in self.call("KEYS", f"{self.prefix}{kind}*")
+                if not (kind == "match" and self.call("HKEYS", key) == ["epoch"] and self.call("TTL", key) > 0)]
 
     def _read(self, source):
         kind, rest = source.read(1), source.readline().strip().decode()
@@ -45,6 +65,12 @@ class Redis(Program):
 
 
 class ClusterTest(ProgramTest):
+    """On a busy machine a relay can miss its lease, and its matches then change hands. A test therefore asks
+    `self.redis` who has a match, and never assumes it."""
+
+    def setUp(self):
+        self.relays = []  # those that run, in the order of their starts
+
     def start_redis(self, *options, **keywords):
         redis = Redis(self.make_folder(), *options, **keywords)
         self.addCleanup(redis.kill)
@@ -58,12 +84,93 @@ class ClusterTest(ProgramTest):
     def launch_relay(self, config_path):
         daemon = self.launch_daemon(config_path, env=SECRETS)
         daemon.wait_until_ready()
+        self.relays.append(daemon)
         return daemon
 
     def start_relays(self, count, url, *rooms, **settings):
         return [self.launch_relay(self.write_relay_config(url, *rooms, **settings)) for _ in range(count)]
 
+    def start_cluster(self, *rooms, count=2, redis=None, url=None, **settings):
+        self.redis = redis or self.start_redis()
+        relays = self.start_relays(count, url or self.redis.url, *(rooms or [DUEL]), **settings)
+        self.skip_grace()
+        return relays
+
+    def skip_grace(self):
+        """A new store opens no room for two seconds, in which relays may bring their matches back."""
+        wait_until(lambda: self.redis.call("EXISTS", f"{self.redis.prefix}meta"), "a relay's first heartbeat")
+        self.redis.call("HSET", f"{self.redis.prefix}meta", "since", 0)
+
     def lose(self, relay):
-        """As with its host: the state folder is never used again."""
+        """By SIGKILL."""
         relay.kill()
         relay.process.returncode = 0
+        self.relays.remove(relay)
+
+    def events(self, event, **fields):
+        """Of all relays that run."""
+        return [line for relay in self.relays for line in relay.events(event, **fields)]
+
+    def owner(self, room_name="duel-1"):
+        """Waits until a relay that runs has the room's match."""
+        def find():
+            address = (self.redis.match_field(room_name, "owner") or "").partition(" ")[0]
+            return [relay for relay in self.relays if relay.address == address]
+        return wait_until(find, lambda: f"an owner of {room_name} among " + "\n".join(map(str, self.relays)))[0]
+
+    def other_than(self, relay):
+        return next(each for each in self.relays if each is not relay)
+
+    def start_duel(self, room_name="duel-1", *arguments):
+        """Its players come through different relays."""
+        players = [self.join(relay.address, room_name, name, *arguments)
+                   for relay, name in ((self.relays[0], "ann"), (self.relays[-1], "bob"))]
+        self.play(players)
+        return players
+
+    def play(self, players, watchers=()):
+        """Each player, in the order of the seats, sends one more input. All have then seen one history, with
+        each input so far exactly once."""
+        for seat, player in enumerate(players):
+            player.typed = getattr(player, "typed", [])
+            player.typed.append(b"input %d of seat %d" % (len(player.typed), seat))
+            player.type(player.typed[-1])
+        for member in *players, *watchers:
+            for seat, player in enumerate(players):
+                member.wait_for_input(seat, player.typed[-1])
+                self.assertEqual(member.inputs(seat), player.typed)
+        self.assert_one_history(*players, *watchers)
+
+    def wait_for_copy(self, room_name="duel-1"):
+        """Until the match would survive its relay. The owner has then counted its members, which it does as it
+        lists the other relays, and has stored frames several times since."""
+        def has_surveyed():
+            node = f"{self.redis.prefix}node:{self.redis.match_field(room_name, 'owner')}"
+            return int(self.redis.call("HGET", node, "members") or 0)
+        wait_until(has_surveyed, f"a survey by the owner of {room_name}")
+        sizes = set()
+        wait_until(lambda: sizes.add(self.redis.match_field(room_name, "size")) or len(sizes - {None}) > 3,
+                   f"a growing copy of {room_name}")
+
+    def lose_owner(self, room_name="duel-1"):
+        self.wait_for_copy(room_name)
+        owner = self.owner(room_name)
+        self.lose(owner)
+        return owner
+
+    def assert_survives_its_relay(self, players, room_name="duel-1"):
+        self.play(players)
+        lost = self.lose_owner(room_name)
+        self.play(players)
+        wait_until(lambda: self.events("match_taken", room=room_name), "a takeover in the log")
+        return lost
+
+    def finish(self, players):
+        """They must have joined with --commands."""
+        for player in players:
+            player.type(b"/result won")
+        for player in players:
+            self.assertEqual(player.wait(), 0, str(player))
+
+    def assert_no_match_is_left(self):
+        wait_until(lambda: not self.redis.match_keys(), lambda: f"the removal of {self.redis.match_keys()}")
