@@ -10,7 +10,7 @@
 
 #define PROBE_NS (1500 * LS_MS)
 #define HEIR_WAIT_NS (2 * LS_SECOND) /* a relay that has only just started is not listed yet */
-#define MOVES_MAX 16 /* at one time in a drain, so that their handshakes do not queue */
+#define MOVES_MAX 16                 /* at one time in a drain, so that their handshakes do not queue */
 
 static void set_state(ls_room *room, ls_ownership_state state) {
     room->ownership.state = state;
