@@ -10,7 +10,7 @@ import tempfile
 import threading
 import time
 import urllib.request
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 TICK_RATE = 30
@@ -122,7 +122,9 @@ class Bench:
             yield Server(process.pid, process.stdout.readline().strip())
 
     @contextlib.contextmanager
-    def lockstepd(self, rooms: list[dict[str, Any]], **server: object) -> Iterator[Server]:
+    def lockstepd(
+        self, rooms: list[dict[str, Any]], cluster: dict[str, str] | None = None, **server: object
+    ) -> Iterator[Server]:
         """As shipped, but for its ports and rooms: it encrypts, records and logs."""
         with tempfile.TemporaryDirectory(prefix="lockstep-bench-") as folder:
             config, log = pathlib.Path(folder, "lockstepd.yaml"), pathlib.Path(folder, "log")
@@ -131,6 +133,7 @@ class Bench:
                     {
                         "server": {"listen": "127.0.0.1:0", **server},
                         "admin": {"listen": "127.0.0.1:0"},
+                        "cluster": cluster or {},
                         "rooms": rooms,
                     }
                 )
@@ -162,8 +165,16 @@ class Bench:
             padding,
         )
 
-    def play(self, relay: str, load: Load, server: Server, address: str) -> Result:
-        """The server is looked at when the load generator says that it starts and stops measuring."""
+    def play(
+        self,
+        relay: str,
+        load: Load,
+        server: Server,
+        address: str,
+        each_second: Callable[[int], None] | None = None,
+    ) -> Result:
+        """The server is looked at when the load generator says that it starts and stops measuring.
+        `each_second` is given the measured seconds so far, from 0."""
         program, command = (
             ("lockstep-bench", "load") if relay == "lockstepd" else ("lockstep-rivals", f"{relay}-load")
         )
@@ -193,13 +204,16 @@ class Bench:
                     marks.append(
                         (time.monotonic_ns(), server.cpu_ns(), server.anonymous_kib(), server.metrics())
                     )
+                if each_second and line.startswith("measuring: "):
+                    each_second(int(line.split()[1]))
             output = process.stdout.read()
         if not output:
             self.check_deadline()
             raise NoResult(line.strip())
         report = json.loads(output)
         if report["inputs_echoed"] != report["inputs_sent"] or report["inputs_misplaced"]:
-            raise NoResult(f"{report['inputs_echoed']} of {report['inputs_sent']} inputs came back")
+            excuse = ", and the load generator fell behind" if report["bottleneck"] else ""
+            raise NoResult(f"{report['inputs_echoed']} of {report['inputs_sent']} inputs came back{excuse}")
         (start_ns, start_cpu_ns, _, before), (end_ns, end_cpu_ns, anonymous_kib, after) = marks
         if any(value for name, value in after.items() if "unrecorded" in name):
             raise NoResult("a match went on unrecorded")

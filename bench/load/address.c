@@ -6,6 +6,8 @@
 
 #include "command.h"
 
+#define RELAYS_MAX 64
+
 struct addrinfo *bench_look_up(const char *address) {
     const char *colon = strrchr(address, ':');
     unsigned long port = 0;
@@ -25,4 +27,21 @@ struct addrinfo *bench_look_up(const char *address) {
         return NULL;
     }
     return found;
+}
+
+const struct addrinfo *bench_look_up_relay(const char *address) {
+    static struct {
+        char address[NI_MAXHOST];
+        struct addrinfo *found;
+    } relays[RELAYS_MAX];
+    for (size_t i = 0; i < RELAYS_MAX; i++) {
+        if (!relays[i].address[0]) {
+            snprintf(relays[i].address, sizeof relays[i].address, "%s", address);
+            relays[i].found = bench_look_up(address);
+        }
+        if (strcmp(relays[i].address, address) == 0) {
+            return relays[i].found;
+        }
+    }
+    return NULL;
 }

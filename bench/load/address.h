@@ -7,4 +7,7 @@
  * reason and returns NULL. */
 struct addrinfo *bench_look_up(const char *address);
 
+/* The same for a relay of a cluster, which is looked up once. The result lasts as long as the process. */
+const struct addrinfo *bench_look_up_relay(const char *address);
+
 #endif

@@ -6,6 +6,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "address.h"
 #include "load.h"
 #include "port.h"
 
@@ -137,7 +138,13 @@ static void transmit(bench_member *member, uint64_t now_ns) {
         if (read_connection(datagram, size, &connection)) {
             bench_member_set_key(member, connection);
         }
-        bench_port_send(member->port, datagram, size);
+        const lockstep_relay *relay = lockstep_client_relay(client);
+        const struct addrinfo *to = relay ? bench_look_up_relay(relay->address) : NULL;
+        if (relay && (!to || to->ai_family != member->port->server->ai_family)) {
+            bench_member_gone(member, "it is sent to a relay that its socket cannot reach", "", false);
+            return;
+        }
+        bench_port_send(member->port, to, datagram, size);
     }
     bench_member_set_due(member, due_ns > now_ns ? due_ns : lockstep_client_deadline_ns(client));
 }

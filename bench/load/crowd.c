@@ -212,6 +212,11 @@ static bool measure(bench_crowd *crowd) {
         }
         heard_ns = tally->inputs_echoed > echoed ? crowd->now_ns : heard_ns;
     }
+    for (const bench_member *member = crowd->members; member < crowd->members + crowd->count; member++) {
+        if (member->stage == BENCH_PLAYING) {
+            bench_spread_add(&tally->gap, member->longest_gap_ns);
+        }
+    }
     return true;
 }
 

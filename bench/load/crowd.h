@@ -49,6 +49,8 @@ typedef struct bench_member {
 
     /* The crowd's own. */
     bench_pending pending;
+    uint64_t frame_ns;       /* when its latest frame came */
+    uint64_t longest_gap_ns; /* between two of its frames, in the measured time */
     int64_t
         earliest[2]; /* of arrival less the frame's number of periods, in this span of frames and the last */
 } bench_member;
@@ -67,6 +69,7 @@ struct bench_port {
     /* For the protocol to set. */
     void *self;
     int descriptor;
+    const struct addrinfo *server;
     bool has_output; /* it wants a flush */
     uint32_t keys[BENCH_PORT_MEMBERS];
 };
@@ -124,6 +127,7 @@ typedef struct bench_tally {
     double cpu_share;
     bench_spread delay;    /* from an input to its frame */
     bench_spread jitter;   /* a frame's delay beyond its earliest possible arrival */
+    bench_spread gap;      /* each member's longest wait for a frame */
     bench_spread lateness; /* how late the load generator sent its inputs */
 } bench_tally;
 

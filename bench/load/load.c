@@ -89,6 +89,7 @@ static void print_json(const bench_plan *plan, const bench_tally *tally) {
            tally->inputs_sent, tally->inputs_echoed, tally->inputs_misplaced, tally->frames);
     print_spread("input_delay_ms", &tally->delay, true);
     print_spread("frame_jitter_ms", &tally->jitter, true);
+    print_spread("longest_gap_ms", &tally->gap, true);
     print_spread("own_lateness_ms", &tally->lateness, true);
     printf("\"bytes_up\":%" PRIu64 ",\"bytes_down\":%" PRIu64 ",\"datagrams_up\":%" PRIu64
            ",\"datagrams_down\":%" PRIu64 ",\"own_cpu\":%.3f,\"bottleneck\":%s}\n",
@@ -111,6 +112,7 @@ static void print_text(const bench_plan *plan, const bench_tally *tally) {
            "inputs", plan->inputs_name, tally->inputs_sent, tally->inputs_echoed, tally->inputs_misplaced);
     print_spread("input to frame", &tally->delay, false);
     print_spread("frame jitter", &tally->jitter, false);
+    print_spread("longest gap", &tally->gap, false);
     print_traffic("down", plan, tally, tally->down);
     print_traffic("up", plan, tally, tally->up);
     printf("%-16s %.0f%% of a core; 99%% of its inputs left within %.2f ms of their turn\n", "this program",

@@ -20,6 +20,7 @@ typedef struct batch {
 static batch arriving;
 static batch leaving;
 static bench_port *leaving_by;
+static const struct addrinfo *leaving_to;
 static unsigned leaving_count;
 static bool has_trains = true;
 
@@ -34,8 +35,8 @@ bool bench_port_open(bench_port *port, const struct addrinfo *server) {
     prepare(&arriving);
     prepare(&leaving);
     port->descriptor = socket(server->ai_family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    return (port->descriptor >= 0 && connect(port->descriptor, server->ai_addr, server->ai_addrlen) == 0) ||
-           bench_fail("cannot open a socket: %s", strerror(errno));
+    port->server = server;
+    return port->descriptor >= 0 || bench_fail("cannot open a socket: %s", strerror(errno));
 }
 
 void bench_port_close(bench_port *port) {
@@ -60,7 +61,10 @@ static unsigned gather_train(struct iovec *vectors, unsigned count) {
 }
 
 static struct msghdr train_of(struct iovec *vectors, unsigned length, train_control *control) {
-    struct msghdr message = {.msg_iov = vectors, .msg_iovlen = length};
+    struct msghdr message = {.msg_name = leaving_to->ai_addr,
+                             .msg_namelen = leaving_to->ai_addrlen,
+                             .msg_iov = vectors,
+                             .msg_iovlen = length};
     if (length > 1) {
         uint16_t size = (uint16_t)vectors->iov_len;
         message.msg_control = control->bytes;
@@ -100,11 +104,13 @@ void bench_port_flush(bench_port *port) {
     }
 }
 
-void bench_port_send(bench_port *port, const void *datagram, size_t size) {
-    if (port != leaving_by || leaving_count == BATCH) {
+void bench_port_send(bench_port *port, const struct addrinfo *to, const void *datagram, size_t size) {
+    to = to ? to : port->server;
+    if (port != leaving_by || to != leaving_to || leaving_count == BATCH) {
         send_batch();
     }
     leaving_by = port;
+    leaving_to = to;
     port->has_output = true;
     memcpy(leaving.data[leaving_count], datagram, size);
     leaving.vectors[leaving_count++].iov_len = size;

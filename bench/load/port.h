@@ -11,8 +11,9 @@ bool bench_port_open(bench_port *port, const struct addrinfo *server);
 void bench_port_flush(bench_port *port);
 void bench_port_close(bench_port *port);
 
-/* Queues a datagram, which leaves with the next flush or when the batch is full. */
-void bench_port_send(bench_port *port, const void *datagram, size_t size);
+/* Queues a datagram, which leaves with the next flush or when the batch is full. `to` must stay valid until
+ * then; NULL stands for the server that the port was opened for. */
+void bench_port_send(bench_port *port, const struct addrinfo *to, const void *datagram, size_t size);
 
 void bench_port_receive(bench_port *port, uint64_t now_ns, bench_datagram_handler *take);
 

@@ -56,6 +56,12 @@ void bench_member_got_frame(bench_member *member, uint64_t now_ns, uint32_t numb
         earliest[0] = offset_ns;
     }
     earliest[0] = offset_ns < earliest[0] ? offset_ns : earliest[0];
+    /* A gap counts even if it outlasts the measured time. */
+    if (bench_is_measured(member->port->crowd, member->frame_ns) &&
+        now_ns > member->frame_ns + member->longest_gap_ns) {
+        member->longest_gap_ns = now_ns - member->frame_ns;
+    }
+    member->frame_ns = now_ns;
     if (bench_is_measured(member->port->crowd, now_ns)) {
         tally->frames++;
         bench_spread_add(&tally->jitter,

@@ -145,13 +145,13 @@ static bool send_input(bench_member *member, uint64_t now_ns, uint64_t sequence,
     (void)now_ns;
     uplink datagram = {.player = bench_player_number(member), .sequence = (uint32_t)sequence};
     memcpy(datagram.input, input, BENCH_INPUT_SIZE);
-    bench_port_send(member->port, &datagram, sizeof datagram);
+    bench_port_send(member->port, NULL, &datagram, sizeof datagram);
     return true;
 }
 
 static void greet(bench_member *member, uint64_t now_ns) {
     if (member->stage == BENCH_JOINING) {
-        bench_port_send(member->port, &(uplink){.player = bench_player_number(member)}, sizeof(uplink));
+        bench_port_send(member->port, NULL, &(uplink){.player = bench_player_number(member)}, sizeof(uplink));
         bench_member_set_due(member, now_ns + GREETING_SPACING_NS);
     }
 }
