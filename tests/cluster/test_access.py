@@ -1,12 +1,11 @@
 """The ways to reach Redis, and the starts that are refused."""
 import re
 import socket
-import subprocess
 import urllib.parse
 
 from cluster_harness import DUEL, SECRETS, ClusterTest, free_port
 from harness import LOCKSTEPD
-from stand_ins import ROOT, Receiver
+from stand_ins import ROOT, Receiver, ServiceTest
 
 PASSWORD = "sesame/@1"
 QUOTED = urllib.parse.quote(PASSWORD, safe="")
@@ -16,22 +15,18 @@ def signed_in(redis, user="", password=QUOTED):
     return redis.url.replace("//", f"//{user}:{password}@")
 
 
-class AccessTest(ClusterTest):
+class AccessTest(ClusterTest, ServiceTest):
     def refusal(self, url, env=SECRETS, **settings):
-        relay = self.run_program(LOCKSTEPD, "--config", self.write_relay_config(url, DUEL, **settings), env=env)
+        config = self.write_relay_config(url, DUEL, **settings)
+        relay = self.run_program(LOCKSTEPD, "--config", config, env=env)
         self.assertEqual(relay.status, 1, str(relay))
         self.assertNotIn(" ready ", relay.errors.text)
         return relay.errors.text
 
-    def make_certificate(self):
-        path = self.make_folder() / "certificate.pem"
-        subprocess.run(["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test", "-addext",
-                        "subjectAltName=IP:127.0.0.1", "-keyout", path, "-out", path], check=True, capture_output=True)
-        return str(path)
-
     def start_tls_redis(self, certificate):
         port = free_port(socket.SOCK_STREAM)
-        redis = self.start_redis("--tls-port", port, "--tls-cert-file", certificate, "--tls-key-file", certificate,
+        redis = self.start_redis("--tls-port", port, "--tls-cert-file", certificate, "--tls-key-file",
+                                 certificate,
                                  "--tls-auth-clients", "no")
         return redis, f"rediss://127.0.0.1:{port}"
 
@@ -63,16 +58,17 @@ class AccessTest(ClusterTest):
         self.assertEqual(self.events("redis_unsafe"), [])
 
     def test_tls_with_an_authority_of_ones_own(self):
-        certificate = self.make_certificate()
+        certificate = str(self.make_certificate())
         redis, url = self.start_tls_redis(certificate)
         self.start_cluster(redis=redis, url=url, cluster={"ca_file": certificate})
         self.start_duel()
         self.wait_for_copy()
 
     def test_a_certificate_of_another_authority_or_for_another_name_is_refused(self):
-        certificate = self.make_certificate()
+        certificate = str(self.make_certificate())
         _, url = self.start_tls_redis(certificate)
-        self.assertIn("cluster.ca_file must name", self.refusal(url, cluster={"ca_file": self.make_certificate()}))
+        stranger = str(self.make_certificate())
+        self.assertIn("cluster.ca_file must name", self.refusal(url, cluster={"ca_file": stranger}))
         self.assertIn("is not for localhost",
                       self.refusal(url.replace("127.0.0.1", "localhost"), cluster={"ca_file": certificate}))
 

@@ -17,7 +17,8 @@ class MovesTest(ClusterTest):
         self.play(duels[0], [watcher])
         self.play(duels[1])
         self.play([waiting, self.join(second.address, "duel-3", "bob")])
-        self.assertEqual({line["room"] for line in second.events("match_taken")}, {"duel-1", "duel-2", "duel-3"})
+        self.assertEqual({line["room"] for line in second.events("match_taken")},
+                         {"duel-1", "duel-2", "duel-3"})
         self.assertEqual(list(first.state_dir.glob("replays/*")), [])
 
     def test_the_last_relay_closes_its_lobby_in_a_drain(self):
@@ -54,4 +55,5 @@ class MovesTest(ClusterTest):
         self.lose(second)
         for players in duels.values():
             self.play(players)
-        wait_until(lambda: {line["room"] for line in third.events("match_taken")} == set(duels), "four takeovers")
+        wait_until(lambda: {line["room"] for line in third.events("match_taken")} == set(duels),
+                   "four takeovers")

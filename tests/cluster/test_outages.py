@@ -15,7 +15,7 @@ class OutagesTest(ClusterTest):
 
     def start_replica(self):
         replica = self.start_redis("--replicaof", "127.0.0.1", self.redis.port)
-        wait_until(lambda: "master_link_status:up" in replica.call("INFO", "replication"), "the replica's copy")
+        wait_until(lambda: "master_link_status:up" in replica.call("INFO", "replication"), "its copy")
         return replica
 
     def test_a_relay_starts_while_redis_is_down_and_serves_once_it_is_up(self):

@@ -6,9 +6,9 @@ from cluster_harness import DUEL, SECRETS, ClusterTest
 from harness import LOCKSTEPCTL, wait_until
 from stand_ins import Receiver, is_authentic
 
-# It reads the last frame's number from the replay, which must therefore be whole.
-VERIFIER = ["/bin/sh", "-c", """count=$("$0" replay dump "$1" | wc -l) &&
-            printf '{"frame": %d, "hash": "0000000000000000", "result": "won"}\\n' $((count - 1))""".replace("\n", " "),
+# It reads the last frame's number from the replay.
+LAST_LINE = '{"frame": %d, "hash": "0000000000000000", "result": "won"}'
+VERIFIER = ["/bin/sh", "-c", f"""printf '{LAST_LINE}\\n' $(($("$0" replay dump "$1" | wc -l) - 1))""",
             LOCKSTEPCTL]
 
 
@@ -21,7 +21,8 @@ class OutcomesTest(ClusterTest):
         return self.start_duel("duel-1", "--commands")
 
     def attempts(self):
-        return [request for request in self.backend.attempts if json.loads(request.body)["type"] == "match.ended"]
+        return [request for request in self.backend.attempts
+                if json.loads(request.body)["type"] == "match.ended"]
 
     def the_outcome(self):
         """Stops the relays, after which nothing more can be announced."""
@@ -32,7 +33,8 @@ class OutcomesTest(ClusterTest):
             self.assertEqual(relay.wait(), 0)
         attempts = self.attempts()
         self.assertEqual(len({request.headers["Webhook-Id"] for request in attempts}), 1)
-        self.assertTrue(all(is_authentic(request, SECRETS["LOCKSTEPD_WEBHOOK_SECRET"]) for request in attempts))
+        for request in attempts:
+            self.assertTrue(is_authentic(request, SECRETS["LOCKSTEPD_WEBHOOK_SECRET"]))
         outcomes = [{**json.loads(request.body), "created_unix_ms": None} for request in attempts]
         for outcome in outcomes:
             self.assertEqual(outcome, outcomes[0])
@@ -40,7 +42,8 @@ class OutcomesTest(ClusterTest):
 
     def assert_won(self):
         outcome = self.the_outcome()
-        self.assertEqual((outcome["end"]["outcome"], outcome["verdict"]["status"]), ("agreed", "confirmed"), outcome)
+        self.assertEqual(outcome["end"]["outcome"], "agreed", outcome)
+        self.assertEqual(outcome["verdict"]["status"], "confirmed", outcome)
 
     def test_after_a_takeover(self):
         players = self.start()

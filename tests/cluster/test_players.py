@@ -6,13 +6,14 @@ from seekers import QueueTest, arena, match_of
 
 class PlayersTest(ClusterTest, QueueTest):
     def test_a_spent_token_is_spent_everywhere(self):
-        first, second = self.start_cluster(room("solo", players=1, access="token", max_duration="100ms", linger="1s"))
+        solo = room("solo", players=1, access="token", max_duration="100ms", linger="1s")
+        first, second = self.start_cluster(solo)
         token = self.run_program(LOCKSTEPCTL, "--config", second.config_path, "token", "--room", "solo",
                                  "--player", "ann", env=SECRETS).output.text
         self.assertEqual(self.connect(first.address, "solo", None, "--token", token).wait(), 0)
         self.assert_no_match_is_left()
         self.lose(first)
-        newcomer, = self.start_relays(1, self.redis.url, room("solo", players=1, access="token"))
+        newcomer, = self.start_relays(1, self.redis.url, solo)
         for relay in second, newcomer:
             self.assert_refused(self.connect(relay.address, "solo", None, "--token", token), "match_gone")
 
@@ -38,7 +39,8 @@ class PlayersTest(ClusterTest, QueueTest):
             wait_until(lambda: not self.lobbies(relay.address), "an empty list")
 
     def test_seekers_who_come_to_different_relays_at_once_meet(self):
-        players = [self.seek(relay.address, "guest") for relay in self.start_cluster(arena(players=3), count=3)]
+        relays = self.start_cluster(arena(players=3), count=3)
+        players = [self.seek(relay.address, "guest") for relay in relays]
         self.assertEqual(len({match_of(player) for player in players}), 1)
 
     def test_a_code_works_at_once_through_another_relay(self):

@@ -18,7 +18,8 @@ class WebSocketsTest(ClusterTest):
         return relay
 
     def client_at(self, url):
-        endpoint = Endpoint(int(Bridge(self, url, urllib.parse.urlsplit(url).port).address.rpartition(":")[2]))
+        bridge = Bridge(self, url, urllib.parse.urlsplit(url).port)
+        endpoint = Endpoint(int(bridge.address.rpartition(":")[2]))
         self.addCleanup(endpoint.close)
         client = Client(endpoint, "duel-1", player="bob")
         client.entrance = {"follows": True}
@@ -34,5 +35,5 @@ class WebSocketsTest(ClusterTest):
         with self.assertRaises(Refused) as refusal:
             client.join()
         self.assertEqual(refusal.exception.reason, pb.REASON_MOVED)
-        self.assertEqual((client.close.relay.address, client.close.relay.websocket), (owner.address, owner.url))
+        self.assertEqual(client.close.relay, pb.Relay(address=owner.address, websocket=owner.url))
         self.assertEqual(self.client_at(client.close.relay.websocket).join().admitted.seat, 1)

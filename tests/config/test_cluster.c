@@ -71,10 +71,13 @@ static void a_relay_must_say_where_players_reach_it(void **state) {
     assert_mistake("cluster: {redis: \"redis://store\"}\n" ROOM, "1: cluster.advertise", "missing");
     assert_contains(refusal("cluster: {advertise: 0.0.0.0}\n" ROOM), "an address to listen on");
     assert_contains(refusal("cluster: {advertise: \"relay:0\"}\n" ROOM), "an address to listen on");
-    assert_mistake(CLUSTER("redis://store", "") "websocket: {listen: 127.0.0.1}\n", "1: cluster.websocket_url", "missing");
-    assert_mistake(CLUSTER("redis://store", ", websocket_url: \"https://relay\""), "1: cluster.websocket_url", "ws://");
-    assert_string_equal(load(CLUSTER("redis://store", ", websocket_url: \"wss://relay/a\""))->cluster.websocket_url,
-                        "wss://relay/a");
+    assert_mistake(CLUSTER("redis://store", "") "websocket: {listen: 127.0.0.1}\n",
+                   "1: cluster.websocket_url", "missing");
+    assert_mistake(CLUSTER("redis://store", ", websocket_url: \"https://relay\""), "1: cluster.websocket_url",
+                   "ws://");
+    assert_string_equal(
+        load(CLUSTER("redis://store", ", websocket_url: \"wss://relay/a\""))->cluster.websocket_url,
+        "wss://relay/a");
 }
 
 static void an_authority_needs_tls(void **state) {

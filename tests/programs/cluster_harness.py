@@ -33,10 +33,12 @@ class Redis(Program):
     def call(self, *words):
         """Returns text, a number, None or a list of those."""
         commands = [("AUTH", self.password)] * bool(self.password) + [("SELECT", self.database), words]
-        with socket.create_connection((self.host, self.port), PATIENCE_S) as link, link.makefile("rb") as source:
+        link = socket.create_connection((self.host, self.port), PATIENCE_S)
+        with link, link.makefile("rb") as source:
             for command in commands:
                 encoded = [str(word).encode() for word in command]
-                link.sendall(b"*%d\r\n" % len(encoded) + b"".join(b"$%d\r\n%s\r\n" % (len(w), w) for w in encoded))
+                strings = b"".join(b"$%d\r\n%s\r\n" % (len(word), word) for word in encoded)
+                link.sendall(b"*%d\r\n" % len(encoded) + strings)
                 answer = self._read(source)
         return answer
 
@@ -46,13 +48,16 @@ class Redis(Program):
 
     def match_field(self, room_name, field):
         """Of the room's latest match, or None."""
-        return self.call("HGET", f"{self.prefix}match:{self.call('GET', f'{self.prefix}name:{room_name}')}", field)
+        match = self.call("GET", f"{self.prefix}name:{room_name}")
+        return self.call("HGET", f"{self.prefix}match:{match}", field)
 
     def match_keys(self):
         """Without the expiring epoch that a match leaves behind once it has changed hands."""
+        def is_tombstone(key):
+            return ":match:" in key and self.call("HKEYS", key) == ["epoch"] and self.call("TTL", key) > 0
         kinds = ("match", "state", "replay", "name", "owned", "games")
         return [key for kind in kinds for key in self.call("KEYS", f"{self.prefix}{kind}*")
-                if not (kind == "match" and self.call("HKEYS", key) == ["epoch"] and self.call("TTL", key) > 0)]
+                if not is_tombstone(key)]
 
     def _read(self, source):
         kind, rest = source.read(1), source.readline().strip().decode()
@@ -116,7 +121,7 @@ class ClusterTest(ProgramTest):
         def find():
             address = (self.redis.match_field(room_name, "owner") or "").partition(" ")[0]
             return [relay for relay in self.relays if relay.address == address]
-        return wait_until(find, lambda: f"an owner of {room_name} among " + "\n".join(map(str, self.relays)))[0]
+        return wait_until(find, lambda: "an owner among " + "\n".join(map(str, self.relays)))[0]
 
     def other_than(self, relay):
         return next(each for each in self.relays if each is not relay)
@@ -142,12 +147,14 @@ class ClusterTest(ProgramTest):
         self.assert_one_history(*players, *watchers)
 
     def wait_for_copy(self, room_name="duel-1"):
-        """Until the match would survive its relay. The owner has then counted its members, which it does as it
-        lists the other relays, and has stored frames several times since."""
-        def has_surveyed():
-            node = f"{self.redis.prefix}node:{self.redis.match_field(room_name, 'owner')}"
-            return int(self.redis.call("HGET", node, "members") or 0)
-        wait_until(has_surveyed, f"a survey by the owner of {room_name}")
+        """Until the match would survive its relay: its players know the other relays, and Redis has it."""
+        nodes = f"{self.redis.prefix}node:"
+        wait_until(lambda: all(self.redis.call("KEYS", f"{nodes}{relay.address} *") for relay in self.relays),
+                   "every relay in Redis")
+        node = nodes + wait_until(lambda: self.redis.match_field(room_name, "owner"), "an owner")
+        # The owner writes this field whenever it lists the others.
+        self.redis.call("HDEL", node, "members")
+        wait_until(lambda: self.redis.call("HEXISTS", node, "members"), f"a survey by {node}")
         sizes = set()
         wait_until(lambda: sizes.add(self.redis.match_field(room_name, "size")) or len(sizes - {None}) > 3,
                    f"a growing copy of {room_name}")
