@@ -25,9 +25,8 @@ class AccessTest(ClusterTest, ServiceTest):
 
     def start_tls_redis(self, certificate):
         port = free_port(socket.SOCK_STREAM)
-        redis = self.start_redis("--tls-port", port, "--tls-cert-file", certificate, "--tls-key-file",
-                                 certificate,
-                                 "--tls-auth-clients", "no")
+        redis = self.start_redis("--tls-port", port, "--tls-auth-clients", "no",
+                                 "--tls-cert-file", certificate, "--tls-key-file", certificate)
         return redis, f"rediss://127.0.0.1:{port}"
 
     def test_a_password_and_a_database_are_used_and_no_secret_is_shown(self):

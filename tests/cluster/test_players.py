@@ -6,16 +6,17 @@ from seekers import QueueTest, arena, match_of
 
 class PlayersTest(ClusterTest, QueueTest):
     def test_a_spent_token_is_spent_everywhere(self):
-        solo = room("solo", players=1, access="token", max_duration="100ms", linger="1s")
+        solo = room("solo-*", players=1, access="token", max_duration="100ms", linger="1s")
         first, second = self.start_cluster(solo)
-        token = self.run_program(LOCKSTEPCTL, "--config", second.config_path, "token", "--room", "solo",
+        token = self.run_program(LOCKSTEPCTL, "--config", second.config_path, "token", "--room", "solo-1",
                                  "--player", "ann", env=SECRETS).output.text
-        self.assertEqual(self.connect(first.address, "solo", None, "--token", token).wait(), 0)
+        self.assertEqual(self.connect(first.address, "solo-1", None, "--token", token).wait(), 0)
         self.assert_no_match_is_left()
         self.lose(first)
         newcomer, = self.start_relays(1, self.redis.url, solo)
         for relay in second, newcomer:
-            self.assert_refused(self.connect(relay.address, "solo", None, "--token", token), "match_gone")
+            player = self.connect(relay.address, "solo-1", None, "--token", token)
+            self.assert_refused(player, "match_gone")
 
     def test_a_saved_ticket_works_through_another_relay(self):
         first, _ = self.start_cluster()

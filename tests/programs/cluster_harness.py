@@ -102,7 +102,7 @@ class ClusterTest(ProgramTest):
         return relays
 
     def skip_grace(self):
-        """A new store opens no room for two seconds, in which relays may bring their matches back."""
+        """A store that is new or was away opens no room and allows no takeover for two seconds."""
         wait_until(lambda: self.redis.call("EXISTS", f"{self.redis.prefix}meta"), "a relay's first heartbeat")
         self.redis.call("HSET", f"{self.redis.prefix}meta", "since", 0)
 
@@ -161,6 +161,7 @@ class ClusterTest(ProgramTest):
 
     def lose_owner(self, room_name="duel-1"):
         self.wait_for_copy(room_name)
+        self.skip_grace()
         owner = self.owner(room_name)
         self.lose(owner)
         return owner
