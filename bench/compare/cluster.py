@@ -60,6 +60,7 @@ class Cluster:
                 {"redis": f"redis://{self.redis.address}", "advertise": address},
                 listen=address,
                 max_load=1,
+                handshake_rate=4000,  # all players have one address, which gets half: the default of 2,000
                 token_secret_files=str(self.secret),
                 ticket_secret_file=str(self.secret),
             )
