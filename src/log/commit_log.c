@@ -138,7 +138,7 @@ static bool write_transaction(ls_commit_log *log, const ls_match *match, ls_wal 
         return false;
     }
     for (size_t i = 0; i < count; i++) {
-        ls_copy_follow(&log->copy, &entries[i], log->lsn);
+        ls_copy_follow(&log->copy, &entries[i], ls_wal_end(wal));
     }
     ls_seek_point *last = point_at(log, point_count(log) - 1);
     log->lsn = ls_wal_end(wal);

@@ -17,6 +17,7 @@ void ls_copy_follow(ls_copy *copy, const ls_wal_entry *entry, uint64_t lsn) {
         copy->start_lsn = lsn;
         ls_buffer_free(&copy->replay);
     }
+    copy->end_lsn = lsn;
     if (!ls_buffer_append(is_state ? &copy->state : &copy->replay, entry->data.data, entry->data.size) ||
         replay_end(copy) > LS_COPY_MAX) {
         ls_copy_give_up(copy);
@@ -28,6 +29,7 @@ void ls_copy_set_stored(ls_copy *copy, uint64_t size) {
     size_t done = (size_t)ls_excess(copy->replay_stored, copy->replay_start);
     ls_buffer_consume(&copy->replay, done);
     copy->replay_start += done;
+    copy->start_lsn = done > 0 ? copy->end_lsn : copy->start_lsn;
 }
 
 uint64_t ls_copy_lag(const ls_copy *copy) {

@@ -17,9 +17,10 @@ typedef struct ls_copy {
     uint64_t replay_start;
     uint64_t replay_stored;
     uint64_t start_lsn; /* once this is applied, the disk has the replay up to `replay_start` */
+    uint64_t end_lsn;   /* the same for the end of `replay` */
 } ls_copy;
 
-/* Follows an entry of the write-ahead log. `lsn` is the end of the match's previous transaction. Gives the
+/* Follows an entry of the write-ahead log. `lsn` is the end of the transaction that holds it. Gives the
  * copy up if memory runs out, or if the replay passes LS_COPY_MAX. */
 void ls_copy_follow(ls_copy *copy, const ls_wal_entry *entry, uint64_t lsn);
 
