@@ -171,6 +171,7 @@ class ClusterTest(ProgramTest):
         lost = self.lose_owner(room_name)
         self.play(players)
         wait_until(lambda: self.events("match_taken", room=room_name), "a takeover in the log")
+        self.assertEqual(lost.events("disk_failed"), [], "an upload read what was not yet in the replay")
         return lost
 
     def finish(self, players):
