@@ -36,3 +36,8 @@ uint64_t lockstep_client_deadline_ns(const lockstep_client *client) {
 uint32_t lockstep_client_path_generation(const lockstep_client *client) {
     return client->generation;
 }
+
+const lockstep_relay *lockstep_client_relay(const lockstep_client *client) {
+    (void)client;
+    return NULL;
+}

@@ -1,4 +1,4 @@
-/* A mock of the four functions that drive a client. Datagrams are text, and one that starts with '+' counts
+/* A mock of the five functions that drive a client. Datagrams are text, and one that starts with '+' counts
  * as the server's answer. */
 #ifndef TESTS_CLIENT_SOCKET_FAKE_CLIENT_H
 #define TESTS_CLIENT_SOCKET_FAKE_CLIENT_H

@@ -4,6 +4,7 @@ server:
   workers: 3
   socket_buffer: 1536KiB
   token_secret_files: ["./new.secret", "./old.secret"]
+  ticket_secret_file: "./ticket.secret"
   token_audience: "relay-eu"
   max_rooms: 10000
   max_members: 20000
@@ -28,6 +29,12 @@ websocket:
   max_per_address: 20
   behind_proxy: true
   timeout: 3s
+cluster:
+  redis: "rediss://redis.internal:6380/2"
+  ca_file: "./certificate.pem"
+  prefix: "eu:"
+  advertise: "relay-1.example:7777"
+  websocket_url: "wss://relay-1.example/play"
 log:
   level: warning
   format: json
@@ -61,6 +68,7 @@ rooms:
     spectators: 7
     late_join: true
     max_input_size: 2KiB
+    compress_inputs: false
     frame_budget_size: 256B
     frame_budget_inputs: 8
     disconnect_timeout: 8s
@@ -103,6 +111,7 @@ rooms:
     spectators: 100
     late_join: false
     max_input_size: 16KiB
+    compress_inputs: true
     frame_budget_size: 512B
     frame_budget_inputs: 32
     disconnect_timeout: 5s
@@ -145,6 +154,7 @@ rooms:
     spectators: 100
     late_join: false
     max_input_size: 16KiB
+    compress_inputs: true
     frame_budget_size: 512B
     frame_budget_inputs: 32
     disconnect_timeout: 5s
@@ -187,6 +197,7 @@ rooms:
     spectators: 100
     late_join: false
     max_input_size: 16KiB
+    compress_inputs: true
     frame_budget_size: 512B
     frame_budget_inputs: 32
     disconnect_timeout: 5s

@@ -9,6 +9,7 @@ server:
   workers: 3
   socket_buffer: 1.5MiB
   token_secret_files: [new.secret, old.secret]
+  ticket_secret_file: ticket.secret
   token_audience: relay-eu
   max_rooms: 10_000
   max_members: "20000"
@@ -33,6 +34,12 @@ websocket:
   max_per_address: 20
   behind_proxy: yes
   timeout: 3s
+cluster:
+  redis: rediss://redis.internal:6380/2
+  ca_file: certificate.pem
+  prefix: "eu:"
+  advertise: relay-1.example
+  websocket_url: wss://relay-1.example/play
 log:
   level: WARNING
   format: json
@@ -64,6 +71,7 @@ rooms:
     seed: 18446744073709551615
     spectators: 7
     late_join: True
+    compress_inputs: false
     max_input_size: 2KiB
     frame_budget_size: 256B
     frame_budget_inputs: 8
