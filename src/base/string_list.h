@@ -27,6 +27,12 @@ static inline ls_bytes ls_strings_bytes(const ls_strings *list) {
 /* Takes the string at the front of *rest. False at the end. */
 bool ls_strings_next(ls_bytes *rest, ls_bytes *string);
 
+/* The same, with an empty string past the end. */
+static inline ls_bytes ls_strings_take(ls_bytes *rest) {
+    ls_bytes string;
+    return ls_strings_next(rest, &string) ? string : (ls_bytes){(const uint8_t *)"", 0};
+}
+
 bool ls_string_is(ls_bytes string, const char *text);
 
 /* 0 unless it is a number in decimal. */

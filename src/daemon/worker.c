@@ -361,7 +361,7 @@ bool ls_worker_close(ls_worker *worker, uint64_t timeout_ns) {
         close(worker->timer_descriptor);
     }
     ls_sockets_close(&worker->sockets);
-    if (!ls_cluster_link_close(worker->cluster) || !ls_store_close(worker->store, timeout_ns)) {
+    if (!ls_store_close(worker->store, timeout_ns)) {
         return false;
     }
     ls_shard_destroy(worker->shard);

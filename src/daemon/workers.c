@@ -110,7 +110,8 @@ bool ls_workers_stop(ls_daemon *daemon) {
     }
     bool is_disk_free = true;
     EACH_WORKER(daemon, each) {
-        is_disk_free = ls_worker_close(each, is_disk_free ? CLOSE_TIMEOUT_NS : 0) && is_disk_free;
+        is_disk_free = ls_cluster_link_close(each->cluster) &&
+                       ls_worker_close(each, is_disk_free ? CLOSE_TIMEOUT_NS : 0) && is_disk_free;
     }
     while (ls_mailbox_deliver(&daemon->mailbox)) {
     }

@@ -82,6 +82,7 @@ static void each_command_has_its_answer_in_each_phase(void **state) {
         [LS_COMMAND_SPEED] = {NONE, PHASE, PHASE, DONE, DONE, PHASE},
         [LS_COMMAND_KICK] = {NONE, WHO, DONE, DONE, DONE, PHASE},
         [LS_COMMAND_END] = {NONE, DONE, DONE, DONE, DONE, SAME},
+        [LS_COMMAND_MOVE] = {NONE, PHASE, PHASE, PHASE, PHASE, PHASE}, /* there is no cluster */
         [LS_COMMAND_INPUT] = {NONE, PHASE, DONE, DONE, DONE, PHASE},
     };
     for (ls_command_type type = 0; type < LS_COUNT(expected); type++) {
@@ -326,7 +327,8 @@ static void a_lobby_that_was_closed_is_not_brought_back_by_a_kill(void **state) 
 static void an_answer_waits_until_a_disk_that_fails_or_hangs_has_synced_it(void **state) {
     (void)state;
     for (int fault = 0; fault < 3; fault++) {
-        for (ls_command_type type = LS_COMMAND_PAUSE; type <= LS_COMMAND_INPUT; type++) {
+        for (ls_command_type type = LS_COMMAND_PAUSE; type <= LS_COMMAND_INPUT;
+             type += type == LS_COMMAND_END ? 2 : 1) { /* a move needs a cluster */
             sim_world *world = world_at(type == LS_COMMAND_RESUME ? PAUSED : RUNNING);
             world->disk.full = fault == 0;
             world->disk.refuses = fault == 1;

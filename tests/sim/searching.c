@@ -38,6 +38,11 @@ void sim_check_lobby(sim_player *player) {
     bool is_first = strcmp(player->room, lobby->room) != 0;
     bool is_stranger =
         player->searches && player->search_kind == LOCKSTEP_SEARCH_QUICK && !lobby->has_started;
+    for (uint32_t i = 0; world->cluster && i < player->index;
+         i++) { /* a late listing may lead to its rematch */
+        is_stranger &=
+            world->players[i]->guest != player->guest || strcmp(world->players[i]->room, lobby->room) != 0;
+    }
     bool keeps_strangers_out = !is_first || !is_stranger || !lobby->is_private;
     SIM_CHECK(world, keeps_strangers_out);
     ls_label_copy(player->room, lobby->room);

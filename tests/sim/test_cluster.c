@@ -265,6 +265,25 @@ static void half_of_the_players_do_not_go_on_at_an_heir(void **state) {
     sim_destroy(world);
 }
 
+static void a_late_heir_cannot_revive_a_match_that_has_ended(void **state) {
+    (void)state;
+    game self = start_game(1);
+    sim_node *heir = other_than(self.owner);
+    self.owner->loses_requests = true;
+    sim_run(self.world, 1500 * LS_MS);
+    sim_watch(self.world, "room", "sam")->door = heir;
+    SIM_RUN_UNTIL(self.world, ls_shard_counters(heir->shard).rooms == 1, LS_SECOND)
+    heir->frozen_until_ns = self.world->now_ns + 10 * LS_MINUTE;
+    sim_cluster_heal(self.world);
+    sim_run(self.world, 2 * LS_SECOND);
+    self.world->relay = self.owner->shard;
+    assert_int_equal(sim_steer(self.world, "room", LS_COMMAND_END), LS_COMMAND_DONE);
+    sim_run(self.world, 12 * LS_MINUTE);
+    assert_int_equal(self.world->notices[LS_NOTICE_MATCH_TAKEN], 0);
+    assert_int_equal(self.world->notices[LS_NOTICE_MATCH_SETTLED], 1);
+    sim_destroy(self.world);
+}
+
 static void a_lobby_that_has_lost_its_relay_holds_up_no_search(void **state) {
     (void)state;
     sim_world *world = create_cluster(1);
@@ -309,6 +328,7 @@ int main(void) {
         cmocka_unit_test(the_few_who_stay_with_a_relay_that_is_cut_off_are_told),
         cmocka_unit_test(no_time_out_makes_the_few_a_majority),
         cmocka_unit_test(half_of_the_players_do_not_go_on_at_an_heir),
+        cmocka_unit_test(a_late_heir_cannot_revive_a_match_that_has_ended),
         cmocka_unit_test(a_lobby_that_has_lost_its_relay_holds_up_no_search),
         cmocka_unit_test(searchers_at_different_relays_meet),
     };

@@ -379,6 +379,9 @@ static void run_scenario(uint64_t seed, bool is_cluster, uint64_t *totals) {
         /* A list comes in one datagram of 1,000 bytes. */
         bool may_time_out =
             player->search_kind == LOCKSTEP_SEARCH_LIST && (player->up.mtu || player->down.mtu);
+        /* After a loss of data a name can have two matches, and an heir takes the second only after the
+         * first. */
+        may_time_out |= is_cluster && world->cluster->forgot_ns && player->joined && !player->history;
         may_time_out |=
             is_cluster && player->joined && player->closed_ns < world->cluster->stalled_ns + LS_SECOND;
         SIM_CHECK(world, player->reason != LOCKSTEP_REASON_TIMED_OUT || player->closed_ns < healed_ns ||

@@ -133,9 +133,10 @@ local function list_game(id, listing)
     call("ZADD", "feed", text(call("HINCRBY", "meta", "feed", 1)), id)
 end
 
--- A match that has changed hands leaves its epoch behind, so that a former owner cannot bring it back.
+-- A match that another node has loaded leaves its epoch behind, so that neither a former owner nor a late heir
+-- can bring it back.
 local function drop_match(id, match)
-    local room = call("HGET", "match:" .. id, "room")
+    local room, was_loaded = unpack(call("HMGET", "match:" .. id, "room", "loaded"))
     if room and call("GET", "name:" .. room) == id then
         call("DEL", "name:" .. room)
     end
@@ -143,7 +144,7 @@ local function drop_match(id, match)
     list_game(id, "-")
     call("SREM", "owned:" .. match.owner, id)
     call("DEL", "match:" .. id)
-    if match.epoch > 1 then
+    if match.epoch > 1 or was_loaded then
         call("HSET", "match:" .. id, "epoch", text(match.epoch))
         call("PEXPIRE", "match:" .. id, text(TOMBSTONE_MS))
     end
@@ -321,6 +322,7 @@ function operations.load(room, key, id, offset, size)
     if match.heir ~= me or match.state == 0 then
         return say("load", room, key, "")
     end
+    call("HSET", "match:" .. id, "loaded", "1")
     local last = math.min(offset + size, match.size) - 1
     local piece = last >= tonumber(offset) and call("GETRANGE", "replay:" .. id, offset, text(last))
     local state = last + 1 == match.size and call("GETRANGE", "state:" .. id, "0", text(match.state - 1))

@@ -246,9 +246,11 @@ void ls_room_notify_after(ls_room *room, ls_job_type stage, ls_notice notice) {
     start_waiting(room);
 }
 
-/* In a cluster a match's end always waits for the store, or an heir could announce another. */
+/* In a cluster a match's end always waits for the store, or an heir could announce another. At an heir it
+ * also waits for the replay to reach the disk. */
 static bool is_due(const ls_room *room, const held_notice *held) {
     return ls_wal_has_passed(&room->shard->wal, held->barrier) &&
+           ls_wal_has_passed(&room->shard->wal, (ls_barrier){room->log.file_lsn, LS_JOB_APPLY}) &&
            (held->type == LS_NOTICE_MATCH_STARTED || held->type == LS_NOTICE_DESYNC ||
             ls_cluster_has_confirmed(room));
 }

@@ -7,6 +7,6 @@ add_custom_command(OUTPUT embedded.c
 add_library(ls_admin STATIC
   admin.c assets.c commands.c create.c download.c exchange.c fields.c http.c metrics.c problem.c
   replay_index.c replay_store.c replay_terms.c replays.c request.c room_json.c rooms.c routes.c shard_job.c
-  status.c tokens.c contact.c forward.c move.c peer_link.c relays.c room_pages.c
+  status.c tokens.c contact.c forward.c forwarder.c move.c peer_link.c relays.c room_pages.c
   ${CMAKE_CURRENT_BINARY_DIR}/embedded.c)
 target_link_libraries(ls_admin PUBLIC ls_daemon ls_certificate ls_game_json ls_summary ls_token PkgConfig::MICROHTTPD)

@@ -8,7 +8,7 @@
 #include "daemon/report.h"
 #include "daemon/tcp_listener.h"
 #include "services/admin/contact.h"
-#include "services/admin/forward.h"
+#include "services/admin/forwarder.h"
 #include "services/admin/request.h"
 #include "services/services.h"
 

@@ -15,6 +15,7 @@ class ClusterAdminTest(AdminTest, ClusterTest):
     """Requests go to `self.daemon`, which is `self.a` until use() chooses another."""
 
     def setUp(self):
+        ClusterTest.setUp(self)
         self.seen, self.secret = set(), SECRETS["LOCKSTEPD_ADMIN_SECRET"]
         self.redis = self.start_redis()
         self.redis.call("ACL", "SETUSER", "lockstep", *ACL.split())
