@@ -398,7 +398,8 @@ void sim_check_all_accounted_for(sim_world *world) {
     }
     for (size_t i = 0; i < LS_ITEM_COUNT(&world->histories, sim_history *); i++) {
         const sim_history *history = LS_ITEMS(&world->histories, sim_history *)[i];
-        SIM_CHECK(world, !sim_is_whole(history) || history->server_inputs >= history->ledger->inputs_known);
+        bool seals_all = sim_is_whole(history) && history->ledger->cause != LOCKSTEP_END_INTERRUPTED;
+        SIM_CHECK(world, !seals_all || history->server_inputs >= history->ledger->inputs_known);
         sim_check_verdicts(world, history);
         sim_check_replay(world, history);
     }

@@ -284,6 +284,22 @@ static void a_late_heir_cannot_revive_a_match_that_has_ended(void **state) {
     sim_destroy(self.world);
 }
 
+static void new_processes_vote_and_learn_their_count_only_from_the_new_owner(void **state) {
+    (void)state;
+    game self = start_game(1);
+    sim_node_lose_host(self.owner);
+    for (size_t i = 0; i < PLAYERS; i++) {
+        sim_kill(self.players[i]);
+        self.players[i] = sim_return(self.players[i]);
+        self.players[i]->input_interval_ns = TICK_NS;
+        sim_set_link(self.players[i], DELAY_NS, 0);
+    }
+    SIM_RUN_UNTIL(self.world, self.players[0]->joined, 3 * LS_SECOND)
+    assert_int_equal(self.world->notices[LS_NOTICE_MATCH_TAKEN], 1);
+    sim_run(self.world, 2 * LS_SECOND);
+    finish_whole(&self);
+}
+
 static void a_lobby_that_has_lost_its_relay_holds_up_no_search(void **state) {
     (void)state;
     sim_world *world = create_cluster(1);
@@ -329,6 +345,7 @@ int main(void) {
         cmocka_unit_test(no_time_out_makes_the_few_a_majority),
         cmocka_unit_test(half_of_the_players_do_not_go_on_at_an_heir),
         cmocka_unit_test(a_late_heir_cannot_revive_a_match_that_has_ended),
+        cmocka_unit_test(new_processes_vote_and_learn_their_count_only_from_the_new_owner),
         cmocka_unit_test(a_lobby_that_has_lost_its_relay_holds_up_no_search),
         cmocka_unit_test(searchers_at_different_relays_meet),
     };

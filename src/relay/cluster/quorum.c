@@ -26,8 +26,10 @@ static uint32_t count_heard(const ls_room *room, uint64_t within_ns) {
     uint32_t count = 0;
     for (uint32_t seat = 0; seat < room->match->settings.players; seat++) {
         const ls_member *member = voter_at(room, seat);
-        count += member && member->connection &&
-                 room->shard->now.ns - member->connection->link.heard_ns < within_ns;
+        uint64_t heard_ns =
+            !member ? 0
+                    : ls_max(member->waiting_ns, member->connection ? member->connection->link.heard_ns : 0);
+        count += heard_ns > 0 && room->shard->now.ns - heard_ns < within_ns;
     }
     return count;
 }

@@ -372,11 +372,17 @@ void ls_admit(ls_connection *connection, const ls_pb_claim *claim) {
     if (refusal.reason == LOCKSTEP_REASON_HISTORY_MISMATCH && is_heir == is_held && holds_back(&entry)) {
         return;
     }
-    /* A match that may be going on elsewhere neither judges anybody nor gives a new place. A deserted owner
-     * takes no new process either, which would not know of frames that its seat has seen at an heir. */
-    if (is_held &&
-        (refusal.reason || !entry.member ||
-         (!is_heir && entry.member->participant->instance_hash != ls_instance_hash(claim->instance)))) {
+    /* A match that may be going on elsewhere neither judges anybody nor gives a new place. It admits no new
+     * process either, which would number its inputs from an outdated count. At an heir that one votes, and
+     * waits. */
+    bool is_new = is_held && entry.member &&
+                  entry.member->participant->instance_hash != ls_instance_hash(claim->instance);
+    if (is_new && is_heir && !refusal.reason) {
+        entry.member->waiting_ns = entry.shard->now.ns;
+        ls_room_wake(entry.room);
+        return;
+    }
+    if (is_held && (refusal.reason || !entry.member || is_new)) {
         if (is_heir && !entry.room->ownership.is_stalled) {
             return;
         }

@@ -77,6 +77,7 @@ struct ls_member {
     uint8_t stale_seats[LOCKSTEP_SEATS_MAX / 8]; /* a bit for each seat whose change it has not been told */
     bool uses_snapshots;
     bool follows;            /* its client goes where a cluster sends it */
+    uint64_t waiting_ns;     /* when a new process last claimed its place at an heir, or 0 */
     uint32_t relays_version; /* of the list that it was told */
     bool is_compact;         /* its latest client reads compressed frames; false after a restart */
     uint32_t uploads_asked;
