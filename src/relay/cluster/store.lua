@@ -160,6 +160,9 @@ local function write_copy(id, match, replay_at, replay, state_at, state)
     if replay_at > match.held or (tonumber(state_at) or 0) > match.state then
         return "again"
     end
+    if match.held == 0 and match.size > 0 then
+        drop_copy(id, match)
+    end
     if replay ~= "" then
         call("SETRANGE", "replay:" .. id, text(replay_at), replay)
         match.held = replay_at + #replay
@@ -191,7 +194,8 @@ function operations.put(id, epoch, yield_size, copy, replay_at, replay, state_at
         return say("put", id, "lost", 0)
     end
     if match.owner ~= me or match.epoch ~= epoch then
-        drop_copy(id, match)
+        match.held = 0 -- the copy may differ from this owner's files, but serves until they are written
+        call("HSET", "match:" .. id, "held", "0")
         call("PERSIST", "match:" .. id)
         set_owner(id, match, epoch)
     end
