@@ -62,7 +62,7 @@ static ls_redis_result start_tls(ls_redis_connection *connection, const ls_clust
 ls_redis_result ls_redis_connection_open(ls_redis_connection *connection,
                                          const ls_cluster_settings *settings) {
     const ls_host_port *address = &settings->redis.address;
-    struct timeval timeout = {.tv_sec = LS_REDIS_TIMEOUT_NS / LS_SECOND};
+    struct timeval timeout = {.tv_sec = LS_REDIS_TIMEOUT_S};
     redisContext *context = connection->context =
         redisConnectWithTimeout(address->host, address->port, timeout);
     if (!context || context->err || redisSetTimeout(context, timeout) != REDIS_OK) {

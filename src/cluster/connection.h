@@ -6,7 +6,7 @@
 #include "base/string_list.h"
 #include "config/config.h"
 
-#define LS_REDIS_TIMEOUT_NS LS_SECOND /* for each step: the connect, a write, and a read */
+#define LS_REDIS_TIMEOUT_S 1 /* for each step: the connect, a write, and a read */
 #define LS_REDIS_PROBLEM_SIZE 512
 
 typedef enum ls_redis_result {

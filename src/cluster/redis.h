@@ -22,7 +22,7 @@ typedef struct ls_redis {
 ls_redis_result ls_redis_connect(ls_redis *redis);
 
 /* `head` ends with NULL, and `tail` is the bytes of an ls_strings. A command that blocks in Redis must end
- * well within LS_REDIS_TIMEOUT_NS. */
+ * well within LS_REDIS_TIMEOUT_S. */
 ls_redis_result ls_redis_call(ls_redis *redis, const char *const *head, ls_bytes tail, ls_strings *reply);
 
 /* Runs the script, with no keys. */

@@ -10,7 +10,7 @@
 #include "storage/pool.h"
 
 #define PROBES_MAX 4 /* relays that are asked at one time */
-#define CLOSE_TIMEOUT_NS (LS_REDIS_TIMEOUT_NS + 200 * LS_MS)
+#define CLOSE_TIMEOUT_NS (LS_REDIS_TIMEOUT_S * LS_SECOND + 200 * LS_MS)
 
 typedef struct probe {
     ls_task task;

@@ -68,7 +68,8 @@ static ls_game *fullest(ls_games *games, uint64_t now_ns, const ls_pool *pool, l
          game = ls_games_next(games, LS_BY_POOL, pool, game->serial)) {
         uint32_t free_seats = ls_games_free_seats(games, game, applicant.is_overdue, now_ns);
         uint32_t rank = free_seats + (is_merging && !game->listing.is_anchored ? LOCKSTEP_SEATS_MAX : 0);
-        bool is_better = rank < best_rank || (rank == best_rank && is_merging && wins_tie(game, best));
+        bool is_better =
+            rank < best_rank || (best && rank == best_rank && is_merging && wins_tie(game, best));
         if (free_seats > 0 && is_better && admits(game, applicant.person, applicant.lobby_only)) {
             best = game;
             best_rank = rank;

@@ -6,6 +6,6 @@
 
 /* With `inherited_id` the files are a cluster's copy of that match, and the room starts as its heir. */
 ls_restore_result ls_restore(ls_shard *shard, const ls_saved_match *saved, const uint8_t *inherited_id,
-                             ls_room **room);
+                             ls_room **restored);
 
 #endif

@@ -83,7 +83,9 @@ static void run_trial(ls_pacer *pacer, const ls_estimator *estimator, uint64_t n
 /* How many copies in a row make the chance of losing all of them `share` or less. */
 static unsigned copies_needed(ls_loss_model loss, float share) {
     unsigned copies = 1;
-    for (float chance = loss.first; chance > share && copies < COPIES_MAX; chance *= loss.next) {
+    float chance = loss.first;
+    while (chance > share && copies < COPIES_MAX) {
+        chance *= loss.next;
         copies++;
     }
     return copies;

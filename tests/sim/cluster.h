@@ -103,7 +103,7 @@ void sim_cluster_heal(sim_world *world);
 void sim_cluster_lose_data(sim_world *world, const char *how);
 
 /* The owner of the room's latest match, or NULL. */
-sim_node *sim_owner_of(sim_world *world, const char *room);
+sim_node *sim_owner_of(sim_world *world, const char *name);
 
 /* Finds the room as an API would, and makes its relay world->relay. False if that takes too long. Always true
  * without a cluster. */

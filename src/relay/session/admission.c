@@ -335,7 +335,7 @@ static bool is_within_budget(const admission *entry) {
  * whether it can go on. */
 static bool holds_back(const admission *entry) {
     ls_room *room = entry->room;
-    if (!room->match->is_unconfirmed ||
+    if (!room || !room->match->is_unconfirmed ||
         (entry->claim->log_offset <= room->log.restored_offset && !claims_unsealed_inputs(entry))) {
         return false;
     }
