@@ -124,6 +124,7 @@ static bool on_exchange(void *context, const ls_strings *arguments) {
     SIM_CHECK(world, node->step == SIM_IDLE);
     ls_buffer_clear(&node->request);
     SIM_CHECK(world, ls_buffer_append(&node->request, arguments->bytes.data, arguments->bytes.size));
+    sim_note_request(node, false);
     node->step = SIM_TO_STORE;
     node->step_ns = world->now_ns + world->cluster->store.latency_ns;
     world->in_product = true;
@@ -158,6 +159,7 @@ static void reach_store(sim_node *node) {
     if (arrives) {
         sim_store_run(store, bytes_of(&node->request), &node->reply);
         node->asked_ns = world->now_ns;
+        sim_note_request(node, true);
     }
     if (arrives && node->late_request.size > 0) {
         ls_strings unheard = {0};

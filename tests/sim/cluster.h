@@ -52,6 +52,8 @@ typedef struct sim_lineage {
     uint32_t tenure_of[SIM_NODES];
     const sim_node *owner;
     uint64_t starts[SIM_TENURES_MAX]; /* the log's offset at the start of each */
+    uint64_t offered[SIM_NODES];      /* the log's end when each node's latest request left */
+    uint64_t stored;                  /* the furthest of those that has reached the store */
     uint64_t seen;                    /* the furthest offset that has reached a member */
     bool is_exposed;                  /* the store may lack what members have seen */
     bool was_forgotten;               /* the store lost data, and the owner has not told it again */
@@ -123,6 +125,9 @@ void sim_cluster_wake(sim_world *world);
 sim_lineage *sim_lineage_of(sim_world *world, const uint8_t *match_id);
 void sim_load_cargo(sim_node *node, ls_bytes datagram, sim_cargo *cargo);
 void sim_check_cargo(sim_player *player, ls_bytes datagram, const sim_cargo *cargo);
+/* When a node's request leaves, and when it reaches the store. */
+void sim_note_request(sim_node *node, bool has_arrived);
+
 void sim_check_cluster_notice(sim_node *node, const ls_notice *notice);
 
 /* After each run of a node, after each reply from the store, and when its process ends. */

@@ -44,6 +44,24 @@ static void note_dead_frames(sim_world *world, const sim_lineage *lineage) {
     world->cluster->has_dead_frames = true;
 }
 
+void sim_note_request(sim_node *node, bool has_arrived) {
+    for (size_t i = 0; i < lineage_count(node->world); i++) {
+        sim_lineage *lineage = lineage_at(node->world, i);
+        uint64_t *offered = &lineage->offered[node - node->world->cluster->nodes];
+        const ls_room *room = ls_directory_by_id(node->shard, lineage->id);
+        *offered = has_arrived || !room ? *offered : room->log.submitted_offset;
+        lineage->stored = has_arrived ? ls_max(lineage->stored, *offered) : lineage->stored;
+    }
+}
+
+static void check_stored(const sim_node *node, const ls_room *room, const sim_cargo *cargo) {
+    const sim_lineage *lineage = cargo->lineage;
+    bool must_wait = lineage->owner == node && !lineage->is_exposed && room->log.copy.is_kept &&
+                     !ls_cluster_is_behind(node->shard) && !sim_has_dead_frames(node->world);
+    bool is_in_the_store = !must_wait || cargo->offset <= lineage->stored;
+    SIM_CHECK(node->world, is_in_the_store);
+}
+
 void sim_load_cargo(sim_node *node, ls_bytes datagram, sim_cargo *cargo) {
     const ls_connection *connection =
         datagram.data[1] == LS_DATA
@@ -56,6 +74,7 @@ void sim_load_cargo(sim_node *node, ls_bytes datagram, sim_cargo *cargo) {
         cargo->offset = connection->link.senders[LS_STREAM_GAME].sent;
         cargo->lineage->is_excused |=
             cargo->tenure < cargo->lineage->tenure && ls_cluster_is_behind(node->shard);
+        check_stored(node, connection->member->room, cargo);
     }
 }
 

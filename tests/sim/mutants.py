@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[2]
 SEEDS = 20
+SEEDS_MAX = 200  # for a fault that few scenarios reach
 
 
 class Mutant(NamedTuple):
@@ -91,7 +92,7 @@ MUTANTS = [
            "has_one_owner", in_cluster=True),
     Mutant("send a frame before the store has it", "src/log/wal.h",
            {" && wal->gate >= barrier.lsn": ""},
-           "store_may_have_lacked_them", in_cluster=True),
+           "is_in_the_store", in_cluster=True),
 ]
 
 
@@ -129,13 +130,15 @@ def is_caught(mutant: Mutant, copy: Path) -> bool:
     scenarios = build_scenarios(copy)
     path.write_text(original)
     seeds_by_check: dict[str, list[int]] = {}
-    for seed in range(1, SEEDS + 1):
+    seed = 0
+    while seed < (SEEDS if mutant.caught_by in seeds_by_check else SEEDS_MAX):
+        seed += 1
         result = run(scenarios, SIM_SEED=str(seed), SIM_CLUSTER=str(int(mutant.in_cluster)))
         if failure := re.search(r" s: expected (.*)", result.stdout):
             seeds_by_check.setdefault(failure[1], []).append(seed)
     seeds = seeds_by_check.pop(mutant.caught_by, [])
     print(f"{mutant.name}: {'caught' if seeds else 'NOT CAUGHT'} by {mutant.caught_by}, in {len(seeds)} of "
-          f"{SEEDS} seeds; other checks failed in {sum(map(len, seeds_by_check.values()))}", flush=True)
+          f"{seed} seeds; other checks failed in {sum(map(len, seeds_by_check.values()))}", flush=True)
     return bool(seeds)
 
 
