@@ -17,7 +17,7 @@ x-shared: &shared
 
 services:
   redis:
-    image: docker.io/library/redis:7-alpine
+    image: redis:7-alpine
     restart: unless-stopped
     # The relays are on the host's network, so Redis is too, and listens on loopback alone.
     network_mode: host
