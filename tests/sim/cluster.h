@@ -59,7 +59,8 @@ typedef struct sim_lineage {
     bool was_forgotten;               /* the store lost data, and the owner has not told it again */
     bool was_ever_forgotten;
     uint64_t changed_ns;
-    bool is_excused; /* it lost its owner while it was exposed, or most of its players too */
+    uint64_t behind_ns; /* when its owner last ran while behind, or with a full store */
+    bool is_excused;    /* it lost its owner while it was exposed, or most of its players too */
     bool has_started;
     bool is_announced; /* as settled or failed */
 } sim_lineage;

@@ -174,7 +174,9 @@ void sim_note_exposure(sim_node *node) {
     node->world->cluster->stalled_ns = is_stalled ? node->world->now_ns : node->world->cluster->stalled_ns;
     for (size_t i = 0;
          (ls_cluster_is_behind(node->shard) || cluster->is_full) && i < lineage_count(node->world); i++) {
-        lineage_at(node->world, i)->is_exposed |= lineage_at(node->world, i)->owner == node;
+        sim_lineage *lineage = lineage_at(node->world, i);
+        lineage->is_exposed |= lineage->owner == node;
+        lineage->behind_ns = lineage->owner == node ? node->world->now_ns : lineage->behind_ns;
     }
 }
 
@@ -231,8 +233,9 @@ void sim_check_cluster_close(sim_player *player) {
         player->reason == LOCKSTEP_REASON_MATCH_GONE || player->reason == LOCKSTEP_REASON_MATCH_INTERRUPTED;
     if (is_lost && player->history && player->history->settings.record) {
         const sim_lineage *lineage = sim_lineage_of(world, player->history->id);
-        SIM_CHECK(world, lineage->is_excused || lineage->is_announced || lineage->was_ever_forgotten ||
-                             world->has_lacked_memory);
+        bool may_have_had_no_copy = lineage->behind_ns + LS_SECOND >= player->closed_ns;
+        SIM_CHECK(world, may_have_had_no_copy || lineage->is_excused || lineage->is_announced ||
+                             lineage->was_ever_forgotten || world->has_lacked_memory);
     }
 }
 
