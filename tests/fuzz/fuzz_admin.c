@@ -34,6 +34,12 @@ uv_loop_t *ls_daemon_loop(ls_daemon *daemon) {
     return uv_default_loop();
 }
 
+/* Only a relay in a cluster uses it. */
+ls_mailbox *ls_daemon_mailbox(ls_daemon *daemon) {
+    (void)daemon;
+    abort();
+}
+
 ls_log *ls_daemon_log(const ls_daemon *daemon) {
     return daemon->log;
 }
