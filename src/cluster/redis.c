@@ -67,9 +67,7 @@ static ls_redis_result inspect(ls_redis *redis, ls_strings *reply) {
 static ls_redis_result load_script(ls_redis *redis, ls_strings *reply) {
     ls_redis_result result = call(redis, (const char *const[]){"SCRIPT", "LOAD", redis->script, NULL}, reply);
     ls_bytes rest = ls_strings_bytes(reply);
-    ls_bytes id = {0};
-    ls_strings_next(&rest, &id);
-    ls_string_copy(redis->script_id, sizeof redis->script_id, id);
+    ls_string_copy(redis->script_id, sizeof redis->script_id, ls_strings_take(&rest));
     return result;
 }
 

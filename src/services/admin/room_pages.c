@@ -7,11 +7,6 @@
 
 #define TIMEOUT_NS (2 * LS_SECOND)
 
-static const char *text_at(const json_t *object, const char *key) {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
 /* A name is in both lists if it is a standing room's, or while its match moves. The room that holds a match
  * wins. Each page has its relay's first `limit` names, so the result has the first `limit` of both. */
 static json_t *merge(json_t *page, const json_t *other, size_t limit) {
@@ -25,15 +20,15 @@ static json_t *merge(json_t *page, const json_t *other, size_t limit) {
          count++) {
         json_t *a = json_array_get(ours, i);
         json_t *b = json_array_get(theirs, k);
-        int order = a && b ? strcmp(text_at(a, "room"), text_at(b, "room")) : !a - !b;
-        last = order < 0 || (order == 0 && text_at(a, "match")[0]) ? a : b;
+        int order = a && b ? strcmp(ls_text_in(a, "room"), ls_text_in(b, "room")) : !a - !b;
+        last = order < 0 || (order == 0 && ls_text_in(a, "match")[0]) ? a : b;
         rooms = ls_json_push(rooms, json_incref(last));
         i += order <= 0;
         k += order >= 0;
     }
-    bool has_more = i < json_array_size(ours) || k < json_array_size(theirs) || text_at(page, "next")[0] ||
-                    text_at(other, "next")[0];
-    page = ls_json_with(page, "next", has_more ? json_string(text_at(last, "room")) : json_null());
+    bool has_more = i < json_array_size(ours) || k < json_array_size(theirs) || ls_text_in(page, "next")[0] ||
+                    ls_text_in(other, "next")[0];
+    page = ls_json_with(page, "next", has_more ? json_string(ls_text_in(last, "room")) : json_null());
     return ls_json_with(page, "rooms", rooms);
 }
 
@@ -61,7 +56,7 @@ void ls_room_pages_gather(ls_request *request, json_t *own, size_t limit) {
     const json_t *relays = json_object_get(request->cluster, "relays");
     *pages = (ls_room_pages){relays ? ls_json_with(own, "unreachable", json_array()) : own, limit, 1};
     for (size_t i = 0; i < json_array_size(relays); i++) {
-        const char *relay = text_at(json_array_get(relays, i), "address");
+        const char *relay = ls_text_in(json_array_get(relays, i), "address");
         if (strcmp(relay, request->admin->relay) != 0) {
             pages->awaited++;
             if (!ls_forward_copy(request, relay, TIMEOUT_NS, take_page)) {
