@@ -45,6 +45,7 @@ static lockstep_reason read_admitted(lockstep_client *client, ls_bytes body) {
         return LOCKSTEP_REASON_PROTOCOL_ERROR;
     }
     client->session.admitted = true;
+    client->relays.epoch = message->epoch;
     client->give_up_ns = client->phase == LS_ACTIVE ? LS_NEVER : client->give_up_ns;
     client->outbox.known_sealed = message->inputs_sealed;
     return client->joined ? LOCKSTEP_REASON_NONE : join(client, message);
@@ -125,6 +126,7 @@ static bool try_again(lockstep_client *client, const ls_pb_close *message) {
         ls_client_close(client, client->reason, NULL);
         return true;
     }
+    relays->epoch = message->epoch ? message->epoch : relays->epoch;
     ls_session_free(&client->session);
     ls_attempt_knock(&client->attempt, client->now_ns, &client->identity, &client->random);
     /* Relays may disagree for a moment, and send a client back and forth. */

@@ -18,6 +18,7 @@ typedef struct ls_known_relay {
 typedef struct ls_relays {
     uint64_t since_ns; /* when the present try began, or last got further */
     uint64_t round_trip_ns;
+    uint32_t epoch;     /* the latest that a relay gave, for the next claim */
     uint32_t turns;     /* since the last packet */
     uint32_t redirects; /* likewise */
     uint8_t answers;    /* of the handshake, in this turn */

@@ -41,6 +41,7 @@ void ls_session_open(lockstep_client *client, const ls_channel *channel, uint64_
     session->claim.log_checksum = client->feed.checksum;
     session->claim.snapshots = client->uses_snapshots;
     session->claim.compact = session->claim.follows = true;
+    session->claim.epoch = client->joined ? client->relays.epoch : 0;
     session->claim.input_offset = outbox->settled_offset;
     session->claim.input_sequence = client->joined ? outbox->settled + 1 : 0;
     if (client->search.answer && !client->joined) {

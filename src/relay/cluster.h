@@ -72,6 +72,7 @@ typedef struct ls_inquiry {
     const char *room;
     const uint8_t *match_id; /* NULL for the room's latest match */
     bool opens;              /* if the room is empty, a relay with spare capacity is chosen for it */
+    uint32_t epoch;          /* a claim's; if it is ahead of the room's, the store must confirm the room */
 
     uint64_t since;         /* only the reply to this exchange or a later one counts; 0 at first */
     ls_relay_address relay; /* with LS_ELSEWHERE */

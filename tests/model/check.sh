@@ -45,16 +45,11 @@ fi
 
 holds PLAYERS=2
 holds PLAYERS=3
-holds CLAIM_QUORUM VOTES_BIND
-holds CLAIM_QUORUM VOTES_BIND PLAYERS=3
 
 # Each lacks one safeguard.
 breaks one_writer NO_EPOCH
 breaks store_only_grows NO_STAMP
 breaks no_silent_fork NO_CHECKSUM
-breaks one_history_goes_on CLAIM_QUORUM VOTES_BIND NO_HALF
-breaks one_history_goes_on CLAIM_QUORUM VOTES_BIND NO_MAJORITY
-
-# The design's limit: an owner that is cut off from the store plays on beside its successor, if a player who was
-# counted there returns to it before getting a frame.
-breaks one_history_goes_on CLAIM_QUORUM
+for safeguard in HALF MAJORITY BINDING VOIDING; do
+    breaks one_history_goes_on "NO_$safeguard"
+done

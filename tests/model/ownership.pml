@@ -9,9 +9,9 @@
  *   store_only_grows     a frame that the store has never changes
  *   sent_is_stored       a relay that is not behind sends only such frames
  *   no_silent_fork       what a player gets continues what it has
- *   one_history_goes_on  an owner that is behind seals nothing once a successor has sealed (with CLAIM_QUORUM)
+ *   one_history_goes_on  an owner that is behind seals nothing once a successor has sealed
  *
- * NO_... takes a safeguard out. VOTES_BIND adds a rule that the relay does not have.
+ * NO_... takes a safeguard out.
  *
  * Not modelled: a store that is full or loses data, a restart from the relay's own disk, a copy that comes in
  * pieces, a change of the voters, and the second for which an owner still counts a player who has gone. */
@@ -54,13 +54,11 @@ typedef Relay {
 Relay relays[RELAYS];
 byte store_epoch = 1, store_log, store_owner = 0, store_heir = NOBODY;
 byte seen[PLAYERS];
+byte voted[PLAYERS]; /* Claim.epoch, as far as an heir has counted on it */
 
 /* Only the claims read these. */
 byte last_taker = 0;
 byte newest_sealer = 1; /* the highest epoch that has sealed a frame */
-#ifdef VOTES_BIND
-byte voted[PLAYERS];    /* the epoch that the player's presence let an heir ask for */
-#endif
 
 hidden byte i;
 
@@ -91,10 +89,10 @@ hidden byte i;
 #else
 #define ADMITS(p) IS_PREFIX(seen[p], me.log)
 #endif
-#ifdef VOTES_BIND
-#define MAY_TURN_HERE(p) (me.epoch + IS_INHERITED(me) >= voted[p])
-#else
+#ifdef NO_BINDING
 #define MAY_TURN_HERE(p) true
+#else
+#define MAY_TURN_HERE(p) (me.epoch + IS_INHERITED(me) >= voted[p])
 #endif
 
 /* The name shows in Spin's report, where check.sh looks for it. */
@@ -121,14 +119,12 @@ inline bind_all_but(absent, wanted) {
 
 /* If more players could come than are needed, any one of them may stay away. */
 inline count_votes(needed, wanted) {
-#ifdef VOTES_BIND
     if
     :: PRESENT > needed -> bind_all_but(0, wanted)
     :: PRESENT > needed -> bind_all_but(1, wanted)
     :: PRESENT > needed -> bind_all_but(PLAYERS - 1, wanted)
     :: else -> bind_all_but(PLAYERS, wanted)
     fi;
-#endif
     me.is_unconfirmed = 0
 }
 
@@ -147,6 +143,14 @@ inline answer(kind) {
     fi
 }
 
+/* confirm_own() in inquiries.c, at the earliest moment. The put voids what any heir has loaded. */
+inline take_back_players() {
+#ifndef NO_VOIDING
+    for (i : 0 .. RELAYS - 1) { relays[i].has_stamp = 0 }
+#endif
+    for (i : 0 .. PLAYERS - 1) { voted[i] = (voted[i] > me.epoch -> me.epoch : voted[i]) }
+}
+
 /* operations.put in store.lua */
 inline put() {
     if
@@ -158,6 +162,10 @@ inline put() {
             CLAIM(store_only_grows, IS_PREFIX(store_log, me.sent));
             for (i : 0 .. RELAYS - 1) { relays[i].has_stamp = relays[i].has_stamp && store_log == me.sent }
             store_log = me.sent
+        :: else
+        fi;
+        if
+        :: !me.names_heir -> take_back_players()
         :: else
         fi;
         store_heir = (me.names_heir -> (n + 1) % RELAYS : NOBODY);
@@ -211,10 +219,8 @@ end:
     /* ---- The owner ---- */
     :: d_step { me.state == OWNED && !me.is_unconfirmed && MAY_PLAY && HAS_SPACE(me.log) ->
         me.log = me.log << 2 | me.epoch;
-#ifdef CLAIM_QUORUM
         CLAIM(one_history_goes_on, !me.is_behind || me.epoch >= newest_sealer);
         newest_sealer = (me.epoch > newest_sealer -> me.epoch : newest_sealer);
-#endif
         if
         :: me.is_behind -> fall_behind()
         :: else

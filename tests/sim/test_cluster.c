@@ -265,6 +265,30 @@ static void half_of_the_players_do_not_go_on_at_an_heir(void **state) {
     sim_destroy(world);
 }
 
+/* Both players of a duel reach the heir, but one finds its way back to the owner before it gets a frame. Half
+ * of the players would be enough there. */
+static void a_player_whom_an_heir_has_counted_does_not_go_on_at_the_owner(void **state) {
+    (void)state;
+    sim_world *world = create_cluster(1);
+    sim_player *players[2];
+    sim_fill(world, sim_add_room(world, "room", 2, 30), DELAY_NS, players);
+    sim_run(world, LS_SECOND);
+    sim_node *owner = sim_owner_of(world, "room");
+    owner->loses_requests = true;
+    owner->deaf_to = owner->mute_to = SIM_ALL_PLAYERS;
+    SIM_RUN_UNTIL(world, world->notices[LS_NOTICE_MATCH_TAKEN] == 1, 5 * LS_SECOND)
+    sim_node *heir = sim_owner_of(world, "room");
+    uint64_t frames = ls_shard_counters(owner->shard).frames;
+    heir->deaf_to = heir->mute_to = UINT64_C(1) << players[0]->index;
+    owner->deaf_to = owner->mute_to = 0;
+    sim_run(world, 20 * LS_SECOND);
+    assert_int_equal(ls_shard_counters(owner->shard).frames, frames);
+    heir->deaf_to = heir->mute_to = 0;
+    SIM_RUN_UNTIL(world, sim_frames(players[0]) >= sim_frames(players[1]), 20 * LS_SECOND)
+    assert_false(sim_has_dead_frames(world));
+    sim_destroy(world);
+}
+
 static void a_late_heir_cannot_revive_a_match_that_has_ended(void **state) {
     (void)state;
     game self = start_game(1);
@@ -344,6 +368,7 @@ int main(void) {
         cmocka_unit_test(the_few_who_stay_with_a_relay_that_is_cut_off_are_told),
         cmocka_unit_test(no_time_out_makes_the_few_a_majority),
         cmocka_unit_test(half_of_the_players_do_not_go_on_at_an_heir),
+        cmocka_unit_test(a_player_whom_an_heir_has_counted_does_not_go_on_at_the_owner),
         cmocka_unit_test(a_late_heir_cannot_revive_a_match_that_has_ended),
         cmocka_unit_test(new_processes_vote_and_learn_their_count_only_from_the_new_owner),
         cmocka_unit_test(a_lobby_that_has_lost_its_relay_holds_up_no_search),

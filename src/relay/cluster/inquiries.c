@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "relay/cluster/quorum.h"
 #include "relay/session/capacity.h"
 #include "relay/session/directory.h"
 #include "relay/session/spent.h"
@@ -65,14 +66,31 @@ static entry *add(ls_shard *shard, uint64_t key, const ls_inquiry *inquiry) {
     return self;
 }
 
-static ls_whereabouts locate_own(const ls_room *room, ls_inquiry *inquiry) {
+/* A player with a later epoch may have been counted by an heir. Only the store knows what came of that. */
+static ls_whereabouts confirm_own(ls_room *room, ls_inquiry *inquiry) {
+    const ls_cluster *cluster = room->shard->cluster;
+    if (cluster->has_failed) {
+        return LS_UNAVAILABLE;
+    }
+    if (inquiry->since == 0) {
+        inquiry->since = cluster->serial + 1;
+        ls_cluster_touch(room, true);
+    }
+    return cluster->acknowledged >= inquiry->since ? LS_HERE : LS_UNDECIDED;
+}
+
+static ls_whereabouts locate_own(ls_room *room, ls_inquiry *inquiry) {
     const ls_ownership *ownership = &room->ownership;
+    bool is_leaving = ownership->state == LS_GIVING || ownership->state == LS_GIVEN;
+    if (!is_leaving && inquiry->epoch > ls_quorum_epoch(room)) {
+        return confirm_own(room, inquiry);
+    }
+    inquiry->since = 0; /* what was said before the room came here is outdated */
     if (ownership->state == LS_GIVEN) {
         inquiry->relay = ownership->peer.relay;
         return LS_ELSEWHERE;
     }
-    bool waits = ownership->state == LS_GIVING ||
-                 (ownership->state == LS_UNVERIFIED && !ls_cluster_is_behind(room->shard));
+    bool waits = is_leaving || (ownership->state == LS_UNVERIFIED && !ls_cluster_is_behind(room->shard));
     return waits ? LS_UNDECIDED : LS_HERE;
 }
 
@@ -81,10 +99,9 @@ ls_whereabouts ls_inquire(ls_shard *shard, ls_inquiry *inquiry) {
     if (!cluster) {
         return LS_HERE;
     }
-    const ls_room *room = inquiry->match_id ? ls_directory_by_id(shard, inquiry->match_id)
-                                            : ls_directory_by_name(shard, inquiry->room);
+    ls_room *room = inquiry->match_id ? ls_directory_by_id(shard, inquiry->match_id)
+                                      : ls_directory_by_name(shard, inquiry->room);
     if (room) {
-        inquiry->since = 0; /* what was said before the room came here is outdated */
         return locate_own(room, inquiry);
     }
     if (cluster->has_failed) {

@@ -20,15 +20,20 @@ uint32_t ls_quorum_voters(const ls_room *room) {
     return count;
 }
 
-/* By the real time, and not the awake time: a relay that was frozen must notice that its players have gone.
- */
+/* When the member last counted, or 0. */
+static uint64_t last_heard_ns(const ls_member *member) {
+    const ls_link *link = member->connection ? &member->connection->link : NULL;
+    bool counts = link && (!ls_room_is_inherited(member->room) ||
+                           link->senders[LS_STREAM_CONTROL].acked >= member->epoch_told_at);
+    return ls_max(member->waiting_ns, counts ? link->heard_ns : 0);
+}
+
+/* Uses the real time, not the awake time: a relay that was frozen must notice that its players have gone. */
 static uint32_t count_heard(const ls_room *room, uint64_t within_ns) {
     uint32_t count = 0;
     for (uint32_t seat = 0; seat < room->match->settings.players; seat++) {
         const ls_member *member = voter_at(room, seat);
-        uint64_t heard_ns =
-            !member ? 0
-                    : ls_max(member->waiting_ns, member->connection ? member->connection->link.heard_ns : 0);
+        uint64_t heard_ns = member ? last_heard_ns(member) : 0;
         count += heard_ns > 0 && room->shard->now.ns - heard_ns < within_ns;
     }
     return count;

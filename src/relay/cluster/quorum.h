@@ -1,6 +1,7 @@
 /* The players are the witnesses that keep a match from forking when the store cannot. An heir needs more than
  * half of them, and an owner that the store does not answer needs half. A client has one connection at a
- * time, so the two cannot both have enough at once. */
+ * time, so the two cannot both have enough at once. An heir counts a player only once its client has the
+ * heir's epoch, with which the owner does not take it back unless the store agrees. */
 #ifndef LS_RELAY_CLUSTER_QUORUM_H
 #define LS_RELAY_CLUSTER_QUORUM_H
 
@@ -14,6 +15,11 @@ bool ls_quorum_has_majority(const ls_room *room, uint32_t voters);
 
 static inline bool ls_room_is_inherited(const ls_room *room) {
     return room->ownership.state == LS_HEIR || room->ownership.state == LS_TAKING;
+}
+
+/* The epoch that the room has, or that an heir asks for. 0 outside a cluster. */
+static inline uint32_t ls_quorum_epoch(const ls_room *room) {
+    return room->shard->cluster ? (uint32_t)room->log.copy.epoch + ls_room_is_inherited(room) : 0;
 }
 
 /* Whether the match must stand still, because it is changing hands or may have. */

@@ -208,8 +208,10 @@ function operations.put(id, epoch, yield_size, copy, replay_at, replay, state_at
     end
     if heir ~= "" and (status == "stored" or status == "kept") then
         call("HSET", "match:" .. id, "heir", heir, "given", "1")
-    elseif match.heir then
+    elseif match.heir or status ~= "stored" then
+        -- The owner may now take back players whom an heir has counted, so what that heir loaded is void.
         call("HDEL", "match:" .. id, "heir", "given")
+        call("HSET", "match:" .. id, "stamp", stamp_of_batch)
     end
     say("put", id, status, match.held)
 end

@@ -19,9 +19,9 @@ static void set_state(ls_room *room, ls_ownership_state state) {
     ls_room_wake(room);
 }
 
-static void send_members_to(ls_room *room, const ls_relay_address *relay) {
+static void send_members_to_peer(ls_room *room, uint32_t epoch) {
     LS_EACH_MEMBER(room, member) {
-        ls_seating_redirect(member, relay);
+        ls_seating_redirect(member, &room->ownership.peer.relay, epoch);
     }
 }
 
@@ -71,7 +71,7 @@ void ls_succession_watch(ls_room *room) {
 
 void ls_succession_given(ls_room *room) {
     set_state(room, LS_GIVEN);
-    send_members_to(room, &room->ownership.peer.relay);
+    send_members_to_peer(room, ls_quorum_epoch(room) + 1); /* so the heir can count them at once */
 }
 
 static void void_answers(const ls_room *room) {
@@ -211,7 +211,7 @@ void ls_succession_ask(ls_room *room) {
         ownership->since_ns = shard->now.ns;
         ownership->is_stalled = true;
         if (ownership->peer.relay.address[0]) {
-            send_members_to(room, &ownership->peer.relay);
+            send_members_to_peer(room, 0);
         }
     }
     ls_strings *request = ls_cluster_operation(shard->cluster, "take", 4);

@@ -176,6 +176,7 @@ static size_t send_close(ls_connection *connection, const ls_path *path, size_t 
     if (is_redirected(connection)) {
         relay = ls_relay_message(LS_ITEMS(&connection->answer, ls_relay_address));
         message.relay = &relay;
+        message.epoch = connection->epoch;
     }
     ls_pb_packet packet = LS_PB_INIT(PACKET);
     packet.close = &message;
@@ -211,12 +212,11 @@ void ls_connection_close(ls_connection *connection, const ls_refusal *refusal, c
     }
 }
 
-void ls_connection_redirect(ls_connection *connection, const ls_relay_address *relay) {
-    if (ls_buffer_append(&connection->answer, relay, sizeof *relay)) {
-        ls_connection_close(connection, &LS_REFUSE(MOVED), NULL, (ls_barrier){0});
-    } else {
-        ls_connection_close(connection, &LS_REFUSE(CLUSTER_UNAVAILABLE), NULL, (ls_barrier){0});
-    }
+void ls_connection_redirect(ls_connection *connection, const ls_relay_address *relay, uint32_t epoch) {
+    bool has_memory = ls_buffer_append(&connection->answer, relay, sizeof *relay);
+    connection->epoch = epoch;
+    ls_connection_close(connection, has_memory ? &LS_REFUSE(MOVED) : &LS_REFUSE(CLUSTER_UNAVAILABLE), NULL,
+                        (ls_barrier){0});
 }
 
 void ls_connections_send_held_closes(ls_shard *shard) {

@@ -88,6 +88,7 @@ struct ls_connection {
     bool inputs_known;
     uint64_t inputs_sealed;
     ls_buffer answer;  /* to its search; or with `moved`, an ls_relay_address */
+    uint32_t epoch;    /* with `moved` */
     size_t heard_size; /* of the latest datagram; no answer is sent in a larger one */
     ls_barrier barrier;
     ls_list in_held_closes;
@@ -112,8 +113,8 @@ void ls_connection_serve(ls_connection *connection, ls_member *member, ls_role r
 void ls_connection_close(ls_connection *connection, const ls_refusal *refusal, const uint64_t *inputs_sealed,
                          ls_barrier barrier);
 
-/* Closes with `moved`, or with `cluster_unavailable` if memory runs out. */
-void ls_connection_redirect(ls_connection *connection, const ls_relay_address *relay);
+/* Closes with `moved`, or with `cluster_unavailable` if memory runs out. An epoch of 0 is none. */
+void ls_connection_redirect(ls_connection *connection, const ls_relay_address *relay, uint32_t epoch);
 
 void ls_connections_send_held_closes(ls_shard *shard);
 ls_pb_close ls_connection_close_message(const ls_connection *connection);

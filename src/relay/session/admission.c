@@ -71,10 +71,14 @@ static ls_member *find_member(const admission *entry) {
     return member;
 }
 
+static bool is_same_process(const ls_member *member, const ls_pb_claim *claim) {
+    return member->participant->instance_hash == ls_instance_hash(claim->instance);
+}
+
 static ls_refusal check_return(const admission *entry) {
     const ls_member *member = entry->member;
     ls_credential_kind kind = entry->request->kind;
-    bool same_process = member->participant->instance_hash == ls_instance_hash(entry->claim->instance);
+    bool same_process = is_same_process(member, entry->claim);
     /* A name alone proves nothing, unless the process that gave it before is still waiting for its ticket. */
     if (!same_process && member->number != entry->number && !entry->visitor.person &&
         !(kind == LS_CREDENTIAL_TOKEN && member->participant->has_token)) {
@@ -196,7 +200,7 @@ static ls_refusal check_cursors(const admission *entry) {
     }
     /* The match may have started since the search. */
     if (entry->visitor.lobby_only && entry->room->phase != LS_LOBBY &&
-        !(entry->member && entry->member->participant->instance_hash == ls_instance_hash(claim->instance))) {
+        !(entry->member && is_same_process(entry->member, claim))) {
         return LS_REFUSE(MATCH_STARTED);
     }
     if (entry->room->match->is_compressed && !claim->compact) {
@@ -346,49 +350,56 @@ static bool holds_back(const admission *entry) {
     return true;
 }
 
+/* A match that may be going on elsewhere neither judges anybody nor gives a new place. It admits no new
+ * process either, which would number its inputs from an outdated count. At an heir such a process votes, and
+ * waits. Returns whether the claim gets no answer yet, and may change the refusal. */
+static bool defers(const admission *entry, ls_refusal *refusal) {
+    ls_room *room = entry->room;
+    ls_member *member = entry->member;
+    bool is_heir = room && ls_room_is_inherited(room);
+    bool is_held = room && ls_quorum_holds(room);
+    if (refusal->reason == LOCKSTEP_REASON_HISTORY_MISMATCH && (is_heir || !is_held) && holds_back(entry)) {
+        return true;
+    }
+    bool is_returning = member && !refusal->reason;
+    if (!is_held || (is_returning && is_same_process(member, entry->claim))) {
+        return false;
+    }
+    if (is_heir && is_returning) {
+        member->waiting_ns = entry->shard->now.ns;
+        ls_room_wake(room);
+        return true;
+    }
+    *refusal = LS_REFUSE(CLUSTER_UNAVAILABLE);
+    return is_heir && !room->ownership.is_stalled;
+}
+
+static void refuse(ls_connection *connection, const ls_refusal *refusal) {
+    ls_notify_refusal(connection, refusal);
+    ls_connection_close(connection, refusal, NULL, (ls_barrier){0});
+}
+
 /* Returns whether the room is this shard's business. A claim that gets no answer is repeated. */
-static bool is_here(ls_connection *connection) {
+static bool is_here(ls_connection *connection, const ls_pb_claim *claim) {
     ls_relay_address relay;
-    ls_whereabouts answer = ls_lookup_locate(connection, &relay);
+    ls_whereabouts answer = ls_lookup_locate(connection, claim->epoch, &relay);
     if (answer == LS_ELSEWHERE) {
-        ls_connection_redirect(connection, &relay);
+        ls_connection_redirect(connection, &relay, 0);
     } else if (answer == LS_UNAVAILABLE) {
-        ls_notify_refusal(connection, &LS_REFUSE(CLUSTER_UNAVAILABLE));
-        ls_connection_close(connection, &LS_REFUSE(CLUSTER_UNAVAILABLE), NULL, (ls_barrier){0});
+        refuse(connection, &LS_REFUSE(CLUSTER_UNAVAILABLE));
     }
     return answer == LS_HERE;
 }
 
 void ls_admit(ls_connection *connection, const ls_pb_claim *claim) {
-    if (connection->shard->cluster && !is_here(connection)) {
+    if (connection->shard->cluster && !is_here(connection, claim)) {
         return;
     }
     const ls_join_request *request = &connection->handshake->request;
     admission entry = {
         .shard = connection->shard, .connection = connection, .request = request, .claim = claim};
     ls_refusal refusal = decide(&entry);
-    bool is_held = entry.room && ls_quorum_holds(entry.room);
-    bool is_heir = is_held && ls_room_is_inherited(entry.room);
-    if (refusal.reason == LOCKSTEP_REASON_HISTORY_MISMATCH && is_heir == is_held && holds_back(&entry)) {
-        return;
-    }
-    /* A match that may be going on elsewhere neither judges anybody nor gives a new place. It admits no new
-     * process either, which would number its inputs from an outdated count. At an heir that one votes, and
-     * waits. */
-    bool is_new = is_held && entry.member &&
-                  entry.member->participant->instance_hash != ls_instance_hash(claim->instance);
-    if (is_new && is_heir && !refusal.reason) {
-        entry.member->waiting_ns = entry.shard->now.ns;
-        ls_room_wake(entry.room);
-        return;
-    }
-    if (is_held && (refusal.reason || !entry.member || is_new)) {
-        if (is_heir && !entry.room->ownership.is_stalled) {
-            return;
-        }
-        refusal = LS_REFUSE(CLUSTER_UNAVAILABLE);
-    }
-    if (!refusal.reason && !is_within_budget(&entry)) {
+    if (defers(&entry, &refusal) || (!refusal.reason && !is_within_budget(&entry))) {
         return;
     }
     if (!refusal.reason && !entry.member) {
@@ -399,13 +410,12 @@ void ls_admit(ls_connection *connection, const ls_pb_claim *claim) {
         refusal = entry.member ? LS_NO_REFUSAL : LS_REFUSE(OUT_OF_MEMORY);
     }
     if (refusal.reason) {
-        ls_notify_refusal(connection, &refusal);
-        ls_connection_close(connection, &refusal, NULL, (ls_barrier){0});
+        refuse(connection, &refusal);
         return;
     }
     if (is_spectator_by_token(request) && entry.member->role == LS_ROLE(SPECTATOR)) {
-        ls_label_copy(entry.member->spectator->name,
-                      request->claims.player); /* its ticket may have come first */
+        /* The spectator may have come by its ticket first, which holds no name. */
+        ls_label_copy(entry.member->spectator->name, request->claims.player);
     }
     ls_room_apply(entry.room,
                   (ls_match_record){.type = LS_MATCH_TOKEN_USED,

@@ -102,7 +102,8 @@ void ls_authenticate(ls_connection *connection) {
     if (refusal.reason) {
         ls_notify_refusal(connection, &refusal);
     } else if (connection->shard->cluster && !connection->handshake->request.searches) {
-        ls_lookup_locate(connection, &(ls_relay_address){0}); /* so that the answer is there with the claim */
+        /* Ask now, so that the answer is there when the claim comes. */
+        ls_lookup_locate(connection, 0, &(ls_relay_address){0});
     }
     ls_handshake_welcome(connection, &noise, &refusal);
 }

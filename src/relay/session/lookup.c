@@ -94,7 +94,7 @@ ls_refusal ls_lookup_room(const ls_shard *shard, const ls_join_request *request,
                                      : LS_NO_REFUSAL;
 }
 
-ls_whereabouts ls_lookup_locate(const ls_connection *connection, ls_relay_address *relay) {
+ls_whereabouts ls_lookup_locate(const ls_connection *connection, uint32_t epoch, ls_relay_address *relay) {
     ls_shard *shard = connection->shard;
     const ls_claims *claims = &connection->handshake->request.claims;
     const ls_room_settings *rule = ls_settings_find_room(shard->settings, claims->room);
@@ -102,6 +102,7 @@ ls_whereabouts ls_lookup_locate(const ls_connection *connection, ls_relay_addres
     ls_inquiry inquiry = {.room = claims->room,
                           .match_id = names_match ? claims->match_id : NULL,
                           .opens = !names_match && rule && !rule->api_only,
+                          .epoch = epoch,
                           .since = connection->handshake->inquired};
     ls_whereabouts answer = ls_inquire(shard, &inquiry);
     connection->handshake->inquired = inquiry.since;

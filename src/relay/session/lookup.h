@@ -24,7 +24,7 @@ ls_refusal ls_lookup_check_version(const ls_join_request *request, const char *e
  * `spared`. */
 bool ls_lookup_make_space(ls_shard *shard, const ls_room *spared, const ls_join_request *request);
 
-/* In a cluster, where the connection's room is. */
-ls_whereabouts ls_lookup_locate(const ls_connection *connection, ls_relay_address *relay);
+/* In a cluster, where the room is for a connection whose claim has that epoch. */
+ls_whereabouts ls_lookup_locate(const ls_connection *connection, uint32_t epoch, ls_relay_address *relay);
 
 #endif

@@ -150,10 +150,10 @@ void ls_seating_disconnect(ls_member *member, lockstep_reason reason) {
     ls_member_set_timer(member, LS_NEVER);
 }
 
-void ls_seating_redirect(ls_member *member, const ls_relay_address *relay) {
+void ls_seating_redirect(ls_member *member, const ls_relay_address *relay, uint32_t epoch) {
     ls_connection *connection = detach(member);
     if (connection) {
-        ls_connection_redirect(connection, relay);
+        ls_connection_redirect(connection, relay, epoch);
         member->heard_ns = ls_shard_awake_ns(member->room->shard);
         ls_member_set_timer(member, LS_NEVER);
     }
@@ -208,8 +208,8 @@ void ls_seating_run(ls_member *member) {
             ls_seating_remove(member, LOCKSTEP_REASON_SEAT_LOST);
             return;
         }
-        if (!member->participant
-                 ->is_present) { /* it may be playing at another relay, and so keeps its vote */
+        /* The member may be playing at another relay, and so keeps its vote. */
+        if (!member->participant->is_present) {
             member->heard_ns = ls_shard_awake_ns(member->room->shard);
         }
         mark_absent(member, LOCKSTEP_REASON_TIMED_OUT);
@@ -252,6 +252,7 @@ static bool send_admitted(ls_member *member) {
     admitted.max_input_size = (uint32_t)settings->max_input_size;
     admitted.inputs_sealed = ls_member_inputs_sealed(member);
     admitted.hold_ms = (uint32_t)(hold_ns / LS_MS);
+    admitted.epoch = ls_quorum_epoch(member->room);
     bool is_queued = ls_member_send(member, LS_RECORD(ADMITTED), &admitted.base);
     sodium_memzero(key, sizeof key);
     return is_queued;
@@ -303,4 +304,5 @@ void ls_seating_attach(ls_member *member, ls_connection *connection, const ls_pb
     if (!send_admitted(member)) {
         ls_member_fail(member, LOCKSTEP_REASON_OUT_OF_MEMORY);
     }
+    member->epoch_told_at = claim->epoch == ls_quorum_epoch(member->room) ? 0 : connection->control.end;
 }

@@ -34,6 +34,6 @@ void ls_seating_run(ls_member *member);
 uint64_t ls_instance_hash(uint64_t instance);
 
 /* Sends the member's client to another relay. Its place and its presence stay as they are. */
-void ls_seating_redirect(ls_member *member, const ls_relay_address *relay);
+void ls_seating_redirect(ls_member *member, const ls_relay_address *relay, uint32_t epoch);
 
 #endif

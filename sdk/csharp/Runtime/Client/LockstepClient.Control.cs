@@ -107,6 +107,7 @@ namespace Lockstep
             Proto.Require(!IsJoined || SameBytes(matchId, 0, Identity.Credential.Shown, 0, matchId.Length),
                 "the admission is to another match");
             session.Admitted = true;
+            relays.Epoch = fields.UInt32(14);
             giveUpNs = phase == Phase.Active ? Never : giveUpNs;
             outbox.KnownSealed = fields.UInt64(9);
             if (IsJoined)

@@ -43,6 +43,7 @@ namespace Lockstep
                 Snapshots = usesSnapshots,
                 Compact = true,
                 Follows = true,
+                Epoch = IsJoined ? relays.Epoch : 0,
                 Guest = IsJoined ? null : alias,
                 Pass = IsJoined ? null : pass,
             };
@@ -100,6 +101,7 @@ namespace Lockstep
                 CloseWith(reason);
                 return true;
             }
+            relays.Epoch = close.Epoch != 0 ? close.Epoch : relays.Epoch;
             DropSession();
             Knock();
             attempt.HoldUntil(NowNs + (waits ? SilenceNs : relays.PauseNs));

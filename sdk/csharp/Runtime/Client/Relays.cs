@@ -25,6 +25,9 @@ namespace Lockstep
         /// <summary>When the present try began, or last got further.</summary>
         public ulong SinceNs;
 
+        /// <summary>The latest that a relay gave, for the next claim.</summary>
+        public uint Epoch;
+
         public Relay Current { get; private set; }
 
         /// <summary>Relays may disagree for a moment, and send a client back and forth.</summary>

@@ -43,6 +43,7 @@ namespace Lockstep.Wire
         public bool Snapshots;
         public bool Compact;
         public bool Follows;
+        public uint Epoch;
         public string Guest; // this and the pass only from a search, until the client has a ticket
         public byte[] Pass;
     }
@@ -53,6 +54,7 @@ namespace Lockstep.Wire
         public string Detail;
         public bool InputsKnown;
         public ulong InputsSealed;
+        public uint Epoch;
         public ArraySegment<byte> Answer; // points into the datagram
         public Relay Relay;               // null unless it is valid
 
@@ -64,6 +66,7 @@ namespace Lockstep.Wire
             InputsSealed = fields.UInt64(4),
             Answer = fields.Bytes(5),
             Relay = Relay.Read(fields.Message(6)),
+            Epoch = fields.UInt32(7),
         };
     }
 
@@ -176,7 +179,8 @@ namespace Lockstep.Wire
                 Claim claim = Claim.Value;
                 fields.Begin(9).Fixed64(1, claim.Instance).Number(2, claim.LogOffset).Number(3, claim.InputOffset)
                     .Number(4, claim.InputSequence).Fixed32(5, claim.LogChecksum).Bool(6, claim.Snapshots)
-                    .Text(7, claim.Guest).Bytes(8, claim.Pass).Bool(9, claim.Compact).Bool(10, claim.Follows).End();
+                    .Text(7, claim.Guest).Bytes(8, claim.Pass).Bool(9, claim.Compact).Bool(10, claim.Follows)
+                    .Number(11, claim.Epoch).End();
             }
             if (Close != null)
             {

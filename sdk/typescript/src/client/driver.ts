@@ -469,6 +469,7 @@ export class Driver implements Peer {
             this.closeDueMs = Infinity;
             return true;
         }
+        relays.epoch = close.epoch || relays.epoch;
         this.startAfresh(relay ? relays.pauseMs : SILENCE_MS);
         this.pathGeneration += relay && relays.follow(nowMs, relay) ? 1 : 0;
         return true;

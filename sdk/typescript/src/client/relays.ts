@@ -28,6 +28,8 @@ export class Relays {
     current: Relay | undefined;
     /** When the present try began, or last got further. */
     sinceMs = 0;
+    /** The latest that a relay gave, for the next claim. */
+    epoch = 0;
     private others: readonly Relay[] = [];
     private home: Relay | undefined;
     private ofSession: Relay | undefined;

@@ -88,6 +88,7 @@ export class Session implements Streams {
             snapshots: member.usesSnapshots,
             compact: true,
             follows: true,
+            epoch: member.admission ? member.relays.epoch : 0,
             ...(pass && { pass, guest: member.search?.alias ?? "" }),
         };
         this.inputs = new Sender(Purpose.game, outbox.log, outbox.settledOffset);
@@ -297,6 +298,7 @@ export class Session implements Streams {
         const shownId = member.identity.credential.shown.subarray(0, MATCH_ID_SIZE);
         demand(!member.admission || equal(shownId, matchId), "the admission is to another match");
         this.admitted = true;
+        member.relays.epoch = admitted.epoch;
         member.outbox.knownSealed = exactNumber(admitted.inputsSealed);
         if (member.admission) {
             return;
