@@ -281,8 +281,9 @@ static void a_player_whom_an_heir_has_counted_does_not_go_on_at_the_owner(void *
     uint64_t frames = ls_shard_counters(owner->shard).frames;
     heir->deaf_to = heir->mute_to = UINT64_C(1) << players[0]->index;
     owner->deaf_to = owner->mute_to = 0;
-    sim_run(world, 20 * LS_SECOND);
+    sim_run(world, LS_MINUTE);
     assert_int_equal(ls_shard_counters(owner->shard).frames, frames);
+    assert_true(ls_shard_counters(owner->shard).refused[LOCKSTEP_REASON_CLUSTER_UNAVAILABLE] > 0);
     heir->deaf_to = heir->mute_to = 0;
     SIM_RUN_UNTIL(world, sim_frames(players[0]) >= sim_frames(players[1]), 20 * LS_SECOND)
     assert_false(sim_has_dead_frames(world));
