@@ -174,6 +174,23 @@ static void no_fault_of_the_store_holds_up_a_match(void **state) {
     }
 }
 
+/* An idle match writes nothing, so only that reply makes its owner upload it again. */
+static void an_owner_learns_of_a_wipe_though_the_first_reply_is_lost(void **state) {
+    (void)state;
+    game self = start_game(1);
+    assert_true(sim_focus(self.world, "room", false));
+    assert_int_equal(sim_steer(self.world, "room", LS_COMMAND_PAUSE), LS_COMMAND_DONE);
+    sim_run(self.world, LS_SECOND);
+    self.world->cluster->store.latency_ns = 10 * LS_MS;
+    SIM_RUN_UNTIL(self.world, self.owner->step == SIM_IDLE, LS_SECOND)
+    sim_cluster_lose_data(self.world, "wipe");
+    SIM_RUN_UNTIL(self.world, self.owner->step == SIM_TO_RELAY, LS_SECOND)
+    self.owner->step = SIM_FAILING; /* as when the connection is reset */
+    sim_run(self.world, 5 * LS_SECOND);
+    assert_non_null(strstr(sim_store_call(&self.world->cluster->store, "lasting_keys"), "replay:"));
+    sim_destroy(self.world);
+}
+
 static void what_needs_the_store_is_refused_by_name(void **state) {
     (void)state;
     for (int is_full = 0; is_full < 2; is_full++) {
@@ -363,6 +380,7 @@ int main(void) {
         cmocka_unit_test(a_frozen_relay_wakes_to_find_its_match_gone),
         cmocka_unit_test(a_match_that_nobody_comes_back_to_is_announced),
         cmocka_unit_test(no_fault_of_the_store_holds_up_a_match),
+        cmocka_unit_test(an_owner_learns_of_a_wipe_though_the_first_reply_is_lost),
         cmocka_unit_test(what_needs_the_store_is_refused_by_name),
         cmocka_unit_test(a_relay_that_only_the_store_cannot_hear_keeps_its_match),
         cmocka_unit_test(a_host_that_is_lost_while_behind_ends_its_match),

@@ -421,18 +421,20 @@ end
 is_full = redis.pcall("SET", prefix .. "probe", "").err ~= nil
 call("DEL", "probe")
 
-local last = call("HMGET", "node:" .. me, "serial", "heard")
+local last = call("HMGET", "node:" .. me, "serial", "heard", "lapsed")
 if serial <= (tonumber(last[1]) or 0) then
     return { "1", "stale" } -- the node gave up on this batch, and a later one has overtaken it
 end
-local has_lapsed = not last[1] or tonumber(last[1]) < acknowledged or now - last[2] > LEASE_MS
+local has_lapsed = not last[1] or tonumber(last[1]) < acknowledged or now - last[2] > LEASE_MS or last[3] == "1"
 if has_lapsed and not may_enter(ARGV[5]) then
     return reply
 end
 call("SADD", "nodes", me)
-call("HSET", "node:" .. me, "serial", ARGV[3], "heard", text(now))
--- A node that the store has forgotten things of, or that may have been succeeded, must tell all again.
-if has_lapsed and acknowledged > 0 then
+-- A node that the store has forgotten things of, or that may have been succeeded, must tell all again. The store
+-- says so until the node does, since a reply can be lost.
+local must_start_over = has_lapsed and acknowledged > 0
+call("HSET", "node:" .. me, "serial", ARGV[3], "heard", text(now), "lapsed", must_start_over and "1" or "0")
+if must_start_over then
     return { "1", "lapsed" }
 end
 say("done", is_full and "1" or "0")
