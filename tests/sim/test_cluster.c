@@ -266,6 +266,28 @@ static void no_time_out_makes_the_few_a_majority(void **state) {
     sim_destroy(self.world);
 }
 
+/* The owner logs each of them as gone, but the store's copy does not, and there they are a majority. */
+static void players_who_go_one_by_one_do_not_make_the_rest_a_majority(void **state) {
+    (void)state;
+    for (int have_left = 0; have_left < 2; have_left++) {
+        game self = start_game(1);
+        self.owner->loses_requests = true;
+        for (size_t i = 2; i < PLAYERS; i++) {
+            if (have_left) {
+                lockstep_client_leave(self.players[i]->client);
+            } else {
+                sim_kill(self.players[i]);
+            }
+            sim_run(self.world, 10 * LS_SECOND);
+        }
+        uint64_t frames = ls_shard_counters(self.owner->shard).frames;
+        sim_run(self.world, LS_SECOND);
+        /* Those who said goodbye will not turn up at an heir. */
+        assert_int_equal(ls_shard_counters(self.owner->shard).frames - frames, have_left ? 30 : 0);
+        sim_destroy(self.world);
+    }
+}
+
 static void half_of_the_players_do_not_go_on_at_an_heir(void **state) {
     (void)state;
     sim_world *world = create_cluster(1);
@@ -386,6 +408,7 @@ int main(void) {
         cmocka_unit_test(a_host_that_is_lost_while_behind_ends_its_match),
         cmocka_unit_test(the_few_who_stay_with_a_relay_that_is_cut_off_are_told),
         cmocka_unit_test(no_time_out_makes_the_few_a_majority),
+        cmocka_unit_test(players_who_go_one_by_one_do_not_make_the_rest_a_majority),
         cmocka_unit_test(half_of_the_players_do_not_go_on_at_an_heir),
         cmocka_unit_test(a_player_whom_an_heir_has_counted_does_not_go_on_at_the_owner),
         cmocka_unit_test(a_late_heir_cannot_revive_a_match_that_has_ended),

@@ -93,6 +93,9 @@ static void put(ls_room *room, size_t *reads) {
     delta change = plan_delta(room, reads);
     bool is_complete = copy->is_kept && (change.is_whole || ls_copy_lag(copy) == 0);
     ownership->was_copied |= change.is_whole;
+    if (change.is_whole || !copy->is_kept) {
+        ls_quorum_note_voters(room);
+    }
     ownership->names_heir = is_complete && (ownership->state == LS_GIVING || ownership->state == LS_GIVEN);
     copy->state_sent = change.is_whole ? copy->state.size : copy->state_stored;
 

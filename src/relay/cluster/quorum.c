@@ -5,19 +5,15 @@
 #define VOTE_NS (300 * LS_MS) /* less than the silence after which a client turns to another relay */
 #define DESERTION_NS LS_SECOND
 
-static const ls_member *voter_at(const ls_room *room, uint32_t seat) {
-    const ls_member *member = room->seats[seat].member;
-    bool votes = member && (room->phase == LS_LOBBY ? member->participant->instance_hash != 0
-                                                    : room->match->seats[seat].logged_connected);
-    return votes && room->phase != LS_ENDED ? member : NULL;
-}
-
-uint32_t ls_quorum_voters(const ls_room *room) {
-    uint32_t count = 0;
-    for (uint32_t seat = 0; seat < room->match->settings.players; seat++) {
-        count += voter_at(room, seat) != NULL;
+void ls_quorum_note_voters(ls_room *room) {
+    room->ownership.voters = 0;
+    for (uint32_t i = 0; i < room->match->settings.players; i++) {
+        const ls_seat *seat = &room->match->seats[i];
+        bool votes = seat->occupant && room->phase != LS_ENDED &&
+                     (room->phase == LS_LOBBY ? seat->occupant->instance_hash != 0 : seat->logged_connected);
+        room->seats[i].voter = votes ? seat->occupant->number : 0;
+        room->ownership.voters += votes;
     }
-    return count;
 }
 
 /* When the member last counted, or 0. */
@@ -28,26 +24,34 @@ static uint64_t last_heard_ns(const ls_member *member) {
     return ls_max(member->waiting_ns, counts ? link->heard_ns : 0);
 }
 
+typedef struct tally {
+    uint32_t heard;
+    uint32_t missing; /* these may be at another relay */
+} tally;
+
 /* Uses the real time, not the awake time: a relay that was frozen must notice that its players have gone. */
-static uint32_t count_heard(const ls_room *room, uint64_t within_ns) {
-    uint32_t count = 0;
-    for (uint32_t seat = 0; seat < room->match->settings.players; seat++) {
-        const ls_member *member = voter_at(room, seat);
-        uint64_t heard_ns = member ? last_heard_ns(member) : 0;
-        count += heard_ns > 0 && room->shard->now.ns - heard_ns < within_ns;
+static tally count_voters(const ls_room *room, uint64_t within_ns) {
+    tally count = {0};
+    for (uint32_t i = 0; i < room->match->settings.players; i++) {
+        const ls_room_seat *seat = &room->seats[i];
+        uint64_t heard_ns =
+            seat->member && seat->member->number == seat->voter ? last_heard_ns(seat->member) : 0;
+        bool is_heard = heard_ns > 0 && room->shard->now.ns - heard_ns < within_ns;
+        count.heard += is_heard;
+        count.missing += seat->voter && !is_heard;
     }
     return count;
 }
 
-bool ls_quorum_has_majority(const ls_room *room, uint32_t voters) {
-    return voters == 0 || 2 * count_heard(room, VOTE_NS) > voters;
+bool ls_quorum_has_majority(const ls_room *room) {
+    return room->ownership.voters == 0 || 2 * count_voters(room, VOTE_NS).heard > room->ownership.voters;
 }
 
 bool ls_quorum_holds(const ls_room *room) {
-    ls_ownership_state state = room->ownership.state;
-    if (state != LS_OWNED && state != LS_UNVERIFIED) {
+    const ls_ownership *ownership = &room->ownership;
+    if (ownership->state != LS_OWNED && ownership->state != LS_UNVERIFIED) {
         return true;
     }
-    return ls_cluster_is_behind(room->shard) && room->ownership.was_copied &&
-           2 * count_heard(room, DESERTION_NS) < ls_quorum_voters(room);
+    return ls_cluster_is_behind(room->shard) && ownership->was_copied && room->phase != LS_ENDED &&
+           2 * count_voters(room, DESERTION_NS).missing > ownership->voters;
 }

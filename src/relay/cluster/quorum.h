@@ -7,11 +7,13 @@
 
 #include "relay/cluster/node.h"
 
-/* The players who are connected as far as the log knows, or in a lobby all who have come. */
-uint32_t ls_quorum_voters(const ls_room *room);
+/* Call it when the match and its copy are the same. The voters are the players who are connected as far as
+ * the copy knows, or in a lobby all who have come. Owner and heir must count the same ones, so a player who
+ * drops out later remains a voter. */
+void ls_quorum_note_voters(ls_room *room);
 
-/* Whether over half of `voters` have been heard from just now, or there are none. */
-bool ls_quorum_has_majority(const ls_room *room, uint32_t voters);
+/* Whether over half of the voters have been heard from just now, or there are none. */
+bool ls_quorum_has_majority(const ls_room *room);
 
 static inline bool ls_room_is_inherited(const ls_room *room) {
     return room->ownership.state == LS_HEIR || room->ownership.state == LS_TAKING;

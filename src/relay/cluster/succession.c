@@ -42,8 +42,7 @@ static const char *obstacle(const ls_room *room) {
             return "a player's client is too old to follow a move";
         }
     }
-    return ls_quorum_has_majority(room, ls_quorum_voters(room)) ? NULL
-                                                                : "most of its players are not connected";
+    return ls_quorum_has_majority(room) ? NULL : "most of its players are not connected";
 }
 
 const char *ls_succession_give(ls_room *room, const char *address) {
@@ -157,7 +156,6 @@ void ls_succession_inherit(ls_shard *shard, const ls_inheritance *copy) {
     room->log.copy.epoch = copy->epoch;
     room->log.copy.replay_stored = room->log.replay_size;
     room->deserted_ns = ls_shard_awake_ns(shard);
-    ownership->voters = ls_quorum_voters(room);
     wait_for_owner(room);
     set_state(room, LS_HEIR);
     if (!ls_commit_log_write_replay(&room->log, &shard->wal, shard->now.ns, saved.replay)) {
@@ -200,7 +198,7 @@ void ls_succession_ask(ls_room *room) {
     ls_shard *shard = room->shard;
     ls_ownership *ownership = &room->ownership;
     if (ownership->state == LS_HEIR) {
-        ownership->has_majority = ls_quorum_has_majority(room, ownership->voters);
+        ownership->has_majority = ls_quorum_has_majority(room);
         if (ls_cluster_is_down(shard)) {
             wait_for_owner(room);
         } else if (ownership->has_majority || has_given_up_on_owner(room)) {

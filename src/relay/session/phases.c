@@ -373,7 +373,7 @@ static void advance(ls_room *room) {
 }
 
 static void hold(ls_room *room) {
-    if (room->ownership.state == LS_HEIR && ls_quorum_has_majority(room, room->ownership.voters)) {
+    if (room->ownership.state == LS_HEIR && ls_quorum_has_majority(room)) {
         ls_cluster_touch(room, true);
     }
     ls_room_commit(room);

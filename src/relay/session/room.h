@@ -25,6 +25,7 @@ typedef struct ls_room_snapshots {
 typedef struct ls_room_seat {
     ls_member *member;
     ls_budget speed_budget;
+    uint32_t voter; /* a member's number, or 0; see cluster/quorum.h */
 
     /* A player's idle time in the lobby adds up. While the player is idle, the total is the awake time since
      * `idle_since_ns`. Otherwise that field is LS_NEVER, and `idle_ns` keeps the total. */
@@ -63,10 +64,10 @@ typedef struct ls_ownership {
     ls_buffer listing;     /* empty unless it is listed */
     uint64_t answered_lsn; /* of the latest answer to a command */
 
+    uint32_t voters;
     uint64_t since_ns;
-    uint32_t voters; /* this and the next five are an heir's */
-    bool has_majority;
-    bool is_stalled; /* too few have come in time */
+    bool has_majority; /* this and the next four are an heir's */
+    bool is_stalled;   /* too few have come in time */
     bool is_probing;
     uint64_t give_up_ns;
     ls_stamp stamp;

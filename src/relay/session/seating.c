@@ -37,6 +37,7 @@ static void enrol(ls_member *member, int change) {
         ls_room_seat *seat = &room->seats[ls_seat_index(room->match, member->seat)];
         *seat = (ls_room_seat){.member = change > 0 ? member : NULL,
                                .speed_budget = seat->speed_budget,
+                               .voter = seat->voter,
                                .idle_since_ns = LS_NEVER};
         ls_room_note_activity(room);
     }
@@ -166,6 +167,11 @@ void ls_seating_remove(ls_member *member, lockstep_reason reason) {
     }
     if (room->phase == LS_RUNNING && member->role == LS_ROLE(PLAYER)) {
         ls_member_note_attendance(member);
+    }
+    /* A player who is told that its place is gone will not turn up at another relay. */
+    if (member->role == LS_ROLE(PLAYER) && member->connected &&
+        room->seats[member->seat].voter == member->number) {
+        room->seats[member->seat].voter = 0;
     }
     ls_connection *connection = detach(member);
     ls_timers_remove(timers_of(room), &member->timer);
