@@ -1,4 +1,4 @@
-# A game's page and its relay at https://DOMAIN/, with automatic certificates. docs/websocket.md has the details.
+# A game's page and its relay at https://DOMAIN/, with automatic certificates. docs/going-live.md has the details.
 #
 #   DOMAIN=play.example.com docker compose -f config/web/compose.yaml up -d --build
 #

@@ -89,9 +89,9 @@ paste_what_run_prints() {
 follow_guide() {
     local building playing without_cmake
     cd "$CHECKOUT" || exit
-    building=$(fenced docs/guide.md 'cmake -S examples/coins')
-    playing=$(fenced docs/guide.md 'demo alice &')
-    without_cmake=$(fenced docs/guide.md 'pkg-config --cflags')
+    building=$(fenced docs/c.md 'cmake -S examples/coins')
+    playing=$(fenced docs/c.md 'demo alice &')
+    without_cmake=$(fenced docs/c.md 'pkg-config --cflags')
     start_relay bash -ec "${building/.\/dev run/exec ./dev run}"
     timeout 120 bash -ec "$playing; wait" >~/results 2>~/said
     assert_same_game ~/results
@@ -153,7 +153,7 @@ build_on_packages() {
 
 install_client_dependencies() {
     local line packages library
-    line=$(fenced guide.md 'protobuf-c-compiler')
+    line=$(fenced c.md 'protobuf-c-compiler')
     read -ra packages <<<"${line#sudo apt install }"
     apt_install "${packages[@]}"
     for library in libuv yaml-0.1 jansson libmicrohttpd libcurl gnutls; do
@@ -162,7 +162,7 @@ install_client_dependencies() {
 }
 
 build_by_fetching() {
-    fenced guide.md FetchContent_Declare |
+    fenced c.md FetchContent_Declare |
         sed "s|URL_OR_PATH|file://$HOME/lockstepd.git|; s|COMMIT|$(git -C lockstepd.git rev-parse HEAD)|" >fetch.cmake
     sed -i '/^project(/r fetch.cmake' coins/CMakeLists.txt
     quietly cmake -S coins -B coins/build
