@@ -1,4 +1,4 @@
-/* A whole lockstep game loop, played by a bot. docs/guide.md walks through it. */
+/* A whole lockstep game loop, played by a bot. docs/c.md walks through it. */
 #include <inttypes.h>
 #include <lockstep/lockstep.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-/* lockstep-td: a tower defence for two. docs/sample.md has the rules and a map of this folder. */
+/* lockstep-td: a tower defence for two. README.md has the rules and a map of this folder. */
 #include <getopt.h>
 #include <inttypes.h>
 #include <stdio.h>

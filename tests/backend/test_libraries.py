@@ -24,9 +24,9 @@ class LibraryTest(ServiceTest):
     def test_the_guides_tokens_admit(self):
         daemon = self.start_daemon(room("demo", access="token"))
         script = (f'import jwt from "jsonwebtoken"; const secret = process.env.SECRET; '
-                  f'{documented("guide.md", "js")} console.log(token);')
+                  f'{documented("going-live.md", "js")} console.log(token);')
         for program in (self.node(script, SECRET=daemon.token_secret()),
-                        self.run_program(sys.executable, "-c", documented("guide.md", "python"),
+                        self.run_program(sys.executable, "-c", documented("going-live.md", "python"),
                                          cwd=daemon.state_dir.parent)):
             self.connect(daemon.address, "demo", "alice", "--token", self.output_of(program)) \
                 .wait_for_status("in seat 0")

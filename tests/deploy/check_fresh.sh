@@ -80,7 +80,7 @@ part_fetch() {
     local client=$SCRATCH/client
     make_system "$client"
     git -c safe.directory='*' clone --quiet --bare --depth 1 "file://$ROOT" "$client$home/lockstepd.git"
-    cp -r "$developer$checkout"/{examples/coins,docs/guide.md} "$client$home"
+    cp -r "$developer$checkout"/{examples/coins,docs/c.md} "$client$home"
     in_system "$client" online install_client_dependencies
     in_system "$client" offline build_by_fetching
     # The relay cannot run there, so the game comes to it.

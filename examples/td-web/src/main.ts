@@ -1,4 +1,4 @@
-/** The page: the menu finds a match, and one loop advances and draws it. docs/sample.md lists the parameters. */
+/** The page: the menu finds a match, and one loop advances and draws it. ../td/README.md lists the parameters. */
 import { Menu } from "../../ball/src/menu/menu.ts";
 import { Bot } from "./bot.ts";
 import { Live } from "./live.ts";

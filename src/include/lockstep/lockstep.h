@@ -1,4 +1,4 @@
-/* All of liblockstep. docs/guide.md shows how the parts fit. */
+/* All of liblockstep. docs/c.md shows how the parts fit. */
 #ifndef LOCKSTEP_LOCKSTEP_H
 #define LOCKSTEP_LOCKSTEP_H
 

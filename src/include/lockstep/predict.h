@@ -8,7 +8,7 @@
  *     lockstep_socket_pump(socket);
  *
  * A predictor takes the client's frames in place of the game and its clock. The game still polls the client's
- * events. docs/prediction.md has the whole loop. Use it on the client's thread. */
+ * events. docs/c.md has the whole loop. Use it on the client's thread. */
 #ifndef LOCKSTEP_PREDICT_H
 #define LOCKSTEP_PREDICT_H
 
