@@ -36,6 +36,13 @@ bool ls_path_of_credential(const char *name, char out[LS_PATH_SIZE]) {
            holds(ls_credentials_folder(), name, out);
 }
 
+void ls_credential_stand_in(char path[LS_PATH_SIZE]) {
+    char copy[LS_PATH_SIZE];
+    if (path[0] && access(path, R_OK) != 0 && ls_path_of_credential(strrchr(path, '/') + 1, copy)) {
+        memcpy(path, copy, sizeof copy);
+    }
+}
+
 /* The daemon owns `folder` and root writes there, so this opens no file that exists and follows no link.
  * Returns 0 or an errno. */
 static int write_copy(int original, size_t size, int folder, const char *name) {

@@ -41,7 +41,8 @@ const ls_key ls_keys[] = {
      .initial = "4MiB", .needs_restart = true},
     {"server.token_secret_files", &ls_type_secret_path, LIST(ls_config, token_secret_files, ls_secret_files),
      .may_be_empty = true},
-    {"server.ticket_secret_file", &ls_type_secret_path, CONFIG(ticket_secret_file), .may_be_empty = true,
+    /* A reload compares this path, so it stays as written, and secrets.c looks for its credential. */
+    {"server.ticket_secret_file", &ls_type_path, CONFIG(ticket_secret_file), .may_be_empty = true,
      .needs_restart = true},
     {"server.token_audience", &ls_type_label, CONFIG(relay.token_audience), .may_be_empty = true},
     {"server.max_rooms", &ls_type_whole, CONFIG(relay.max_rooms), RANGE(1, 1000000)},

@@ -159,7 +159,9 @@ static bool read_tokens(const ls_config *config, when_missing missing, ls_secret
 static bool read_all(const ls_config *config, when_missing missing, ls_secrets *secrets,
                      ls_config_error *error) {
     origin webhook = {LS_WEBHOOK_SECRET_VARIABLE, config->webhook.secret_file, "webhook.secret"};
-    origin ticket = {LS_TICKET_SECRET_VARIABLE, config->ticket_secret_file, "ticket.secret"};
+    char ticket_file[LS_PATH_SIZE];
+    ls_credential_stand_in(memcpy(ticket_file, config->ticket_secret_file, sizeof ticket_file));
+    origin ticket = {LS_TICKET_SECRET_VARIABLE, ticket_file, "ticket.secret"};
     return read_tokens(config, missing, secrets, error) &&
            read_from(config, admin_origin(config), missing, &secrets->admin, error) &&
            (!config->webhook.url[0] || read_from(config, webhook, missing, &secrets->webhook, error)) &&

@@ -1,5 +1,4 @@
 #include <string.h>
-#include <unistd.h>
 
 #include "config/credentials.h"
 #include "config/files.h"
@@ -117,15 +116,10 @@ static void describe_path(const ls_key *key, char out[LS_EXPECTED_SIZE]) {
 const ls_value_type ls_type_path = {
     .parse = parse_path, .print = ls_value_print_field, .describe = describe_path};
 
-/* Under systemd the file may be readable by root alone. The daemon then gets a copy as a credential of the
- * same name. */
 static const char *parse_secret_path(const ls_value_input *input, void *field) {
     const char *problem = parse_path(input, field);
-    if (!problem && input->text[0] && access(field, R_OK) != 0) {
-        char copy[LS_PATH_SIZE];
-        if (ls_path_of_credential(strrchr(field, '/') + 1, copy)) {
-            memcpy(field, copy, sizeof copy);
-        }
+    if (!problem) {
+        ls_credential_stand_in(field);
     }
     return problem;
 }

@@ -149,6 +149,26 @@ static void only_a_change_of_value_needs_a_restart(void **state) {
     assert_string_equal(error.text, "log.format: changing it from text to json needs a restart");
 }
 
+/* The unit's reload makes fresh copies of the credentials, in another folder than those of the start. */
+static void a_fresh_copy_of_the_ticket_secret_needs_no_restart(void **state) {
+    (void)state;
+    static const char named[] = "server: {ticket_secret_file: store/lockstepd.ticket.secret}\n" ROOM;
+    static ls_config running;
+    ls_secrets secrets;
+    assert_int_equal(mkdir("credentials", 0700), 0);
+    assert_int_equal(mkdir("runtime", 0700), 0);
+    set("CREDENTIALS_DIRECTORY", scratch_path("credentials"));
+    set("RUNTIME_DIRECTORY", scratch_path("runtime"));
+    write_text("credentials/lockstepd.ticket.secret", SECRET_A);
+    running = *load(named);
+    assert_true(ls_secrets_prepare(&running, &secrets, &error));
+    assert_memory_equal(secrets.ticket.text, SECRET_A, strlen(SECRET_A));
+
+    write_text("runtime/lockstepd.ticket.secret", SECRET_A);
+    assert_true(ls_config_can_follow(&running, load(named), &error));
+    assert_false(ls_config_can_follow(&running, load("server: {ticket_secret_file: other}\n" ROOM), &error));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         CLEAN_TEST(variables_win_over_the_file),
@@ -160,6 +180,7 @@ int main(void) {
         CLEAN_TEST(origins_are_spelt_as_browsers_send_them),
         CLEAN_TEST(a_webhook_is_http_or_https),
         CLEAN_TEST(only_a_change_of_value_needs_a_restart),
+        CLEAN_TEST(a_fresh_copy_of_the_ticket_secret_needs_no_restart),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
