@@ -23,11 +23,9 @@ void ls_read_refuse(const ls_reader *reader, size_t line, const char *path, cons
         ls_report_add(reader->report, line, path, "found %s; expected %s", what, expected);
         return;
     }
-    char quoted[LS_QUOTED_SIZE];
-    const char *lookalike = ls_lookalike_advice(found->text);
-    ls_report_add(reader->report, line, path, "%s %s; expected %s%s%s",
-                  ls_text_quoted(quoted, sizeof quoted, found->text), problem, expected,
-                  lookalike ? "; " : "", lookalike ? lookalike : "");
+    char message[LS_MESSAGE_SIZE];
+    snprintf(message, sizeof message, "%s; expected %s", problem, expected);
+    ls_report_text(reader->report, line, path, found->text, message);
 }
 
 static bool read_item(const ls_reader *reader, const ls_key *key, size_t line, const ls_node *value,
@@ -119,7 +117,7 @@ static void refuse_key(const ls_reader *reader, const char *section, const ls_no
     if (reader->report->overflowed) {
         return;
     }
-    char path[2 * LS_KEY_PATH_SIZE];
+    char path[LS_KEY_PATH_SIZE + LS_CONFIG_TEXT_MAX];
     char advice[LS_MESSAGE_SIZE];
     snprintf(path, sizeof path, "%s%s", section, name->text[0] ? name->text : "\"\"");
     ls_suggest(section, name->text, advice);

@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "config/lookalike.h"
+
 #define KEY_SHOWN_SIZE 128
 #define MORE "\n(more mistakes follow these)"
 
@@ -34,9 +36,20 @@ static void insert(ls_report *report, const ls_report_entry *entry) {
     }
 }
 
+/* Messages reach the log, and a URL with a password can be mistyped into any key or value. */
+static const char *hide_password(char out[LS_MESSAGE_SIZE], const char *text) {
+    const char *colon = strchr(text, ':');
+    const char *host = colon ? strrchr(colon, '@') : NULL;
+    if (host) {
+        snprintf(out, LS_MESSAGE_SIZE, "%.*s:***%s", (int)(colon - text), text, host);
+    }
+    return host ? out : text;
+}
+
 bool ls_report_add(ls_report *report, size_t line, const char *key, const char *format, ...) {
     char message[LS_MESSAGE_SIZE];
-    size_t used = strlen(ls_text_printable(message, KEY_SHOWN_SIZE, key));
+    char hidden[LS_MESSAGE_SIZE];
+    size_t used = strlen(ls_text_printable(message, KEY_SHOWN_SIZE, hide_password(hidden, key)));
     used += (size_t)snprintf(message + used, sizeof message - used, "%s", used > 0 ? ": " : "");
 
     va_list arguments;
@@ -48,6 +61,15 @@ bool ls_report_add(ls_report *report, size_t line, const char *key, const char *
     ls_text_printable(entry.text, sizeof entry.text, message);
     insert(report, &entry);
     return false;
+}
+
+bool ls_report_text(ls_report *report, size_t line, const char *key, const char *text, const char *problem) {
+    char hidden[LS_MESSAGE_SIZE];
+    char quoted[LS_QUOTED_SIZE];
+    const char *lookalike = ls_lookalike_advice(text);
+    return ls_report_add(report, line, key, "%s %s%s%s",
+                         ls_text_quoted(quoted, sizeof quoted, hide_password(hidden, text)), problem,
+                         lookalike ? "; " : "", lookalike ? lookalike : "");
 }
 
 void ls_report_write(const ls_report *report, const char *path, ls_config_error *error) {

@@ -23,6 +23,10 @@ typedef struct ls_report {
  * Always returns false, so that a failing function can return its result. */
 bool ls_report_add(ls_report *report, size_t line, const char *key, const char *format, ...) LS_PRINTF(4, 5);
 
+/* The same for a mistake in `text`. The message starts with that text in quotes, less any password in it, and
+ * ends with advice on a look-alike character. */
+bool ls_report_text(ls_report *report, size_t line, const char *key, const char *text, const char *problem);
+
 void ls_report_write(const ls_report *report, const char *path, ls_config_error *error);
 
 /* Appends to a zero-terminated string, truncating to fit. */

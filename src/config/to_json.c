@@ -30,11 +30,7 @@ static bool matches(const char *pattern, const char *text) {
 }
 
 static bool refuse(const writer *to, const ls_node *node, const char *problem) {
-    char quoted[LS_QUOTED_SIZE];
-    const char *lookalike = ls_lookalike_advice(node->text);
-    return ls_report_add(to->report, node->line, to->path, "%s %s%s%s",
-                         ls_text_quoted(quoted, sizeof quoted, node->text), problem, lookalike ? "; " : "",
-                         lookalike ? lookalike : "");
+    return ls_report_text(to->report, node->line, to->path, node->text, problem);
 }
 
 /* YAML's double quotes, as the config prints them, are valid JSON too. */

@@ -48,6 +48,21 @@ static void a_wrong_url_is_named_but_not_quoted(void **state) {
     }
 }
 
+static void a_password_is_not_quoted_under_any_key(void **state) {
+    (void)state;
+    static const char *const cases[] = {"cluster: redis://:sesame@store\n" ROOM,
+                                        "cluster:\n  redis:redis://:sesame@store\n" ROOM,
+                                        "cluster: {redis:redis://:sesame@store}\n" ROOM,
+                                        "cluster: {advertise: 'redis://:sesame@store'}\n" ROOM,
+                                        "webhook: {url: 'https://ann:open sesame@backend/a'}\n" ROOM,
+                                        "webhook: {url: 'ann:ses@me sesame@backend/a'}\n" ROOM};
+    for (size_t i = 0; i < LS_COUNT(cases); i++) {
+        const char *message = refusal(cases[i]);
+        assert_contains(message, ":***@");
+        assert_null(strstr(message, "sesame"));
+    }
+}
+
 static void the_password_is_not_printed_and_its_change_needs_a_restart(void **state) {
     (void)state;
     assert_int_equal(setenv("LOCKSTEPD_CLUSTER_REDIS", "redis://ann:sesame@other", 1), 0);
@@ -109,6 +124,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(a_url_gives_each_part),
         SCRATCH_TEST(a_wrong_url_is_named_but_not_quoted),
+        SCRATCH_TEST(a_password_is_not_quoted_under_any_key),
         SCRATCH_TEST(the_password_is_not_printed_and_its_change_needs_a_restart),
         SCRATCH_TEST(a_relay_must_say_where_players_reach_it),
         SCRATCH_TEST(an_authority_needs_tls),
