@@ -16,7 +16,8 @@ const char *ls_fresh_credentials_folder(void);
 /* False unless the daemon has a copy of this name. */
 bool ls_path_of_credential(const char *name, char out[LS_PATH_SIZE]);
 
-/* If the daemon cannot read `path`, and has a copy with that file's name, puts the copy's path in its place. */
+/* If the daemon cannot read `path`, and has a copy with that file's name, puts the copy's path in its place.
+ */
 void ls_credential_stand_in(char path[LS_PATH_SIZE]);
 
 /* Copies each `store`/lockstepd.* into `folder`, for that folder's owner alone. A missing store is empty. */

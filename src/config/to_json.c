@@ -1,5 +1,6 @@
 #include "config/to_json.h"
 
+#include <pthread.h>
 #include <regex.h>
 #include <string.h>
 #include <strings.h>
@@ -7,11 +8,22 @@
 #include "config/lookalike.h"
 #include "config/values.h"
 
-#define NUMBER "^[-+]?((0|[1-9][0-9]*)(\\.[0-9]+)?|\\.[0-9]+)(e[-+]?[0-9]+)?$"
-/* YAML 1.1 and 1.2 disagree on the type of these, or JSON cannot hold them as they are written. */
-#define UNCLEAR_NUMBER                                                                                       \
-    "^[-+]?([0-9][0-9_]*(\\.[0-9_]*)?(e[-+]?[0-9]+)?|0x[0-9a-f_]+|0[ob][0-7_]+|\\.inf|\\.nan)$"
-#define UNCLEAR_FLAG "^(yes|no|on|off)$"
+typedef enum spelling {
+    NUMBER,
+    UNCLEAR_NUMBER, /* YAML 1.1 and 1.2 disagree on its type, or JSON cannot hold it as it is written */
+    UNCLEAR_FLAG,
+    SPELLING_COUNT
+} spelling;
+
+static const char *const patterns[SPELLING_COUNT] = {
+    [NUMBER] = "^[-+]?((0|[1-9][0-9]*)(\\.[0-9]+)?|\\.[0-9]+)(e[-+]?[0-9]+)?$",
+    [UNCLEAR_NUMBER] =
+        "^[-+]?([0-9][0-9_]*(\\.[0-9_]*)?(e[-+]?[0-9]+)?|0x[0-9a-f_]+|0[ob][0-7_]+|\\.inf|\\.nan)$",
+    [UNCLEAR_FLAG] = "^(yes|no|on|off)$"};
+
+/* Compiled once, because that takes far longer than a match, and a file may hold 500,000 values. */
+static regex_t compiled[SPELLING_COUNT];
+static bool is_compiled;
 
 typedef struct writer {
     FILE *out;
@@ -19,14 +31,15 @@ typedef struct writer {
     ls_report *report;
 } writer;
 
-static bool matches(const char *pattern, const char *text) {
-    regex_t compiled;
-    if (regcomp(&compiled, pattern, REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0) {
-        return false;
+static void compile_patterns(void) {
+    is_compiled = true;
+    for (spelling each = 0; each < SPELLING_COUNT; each++) {
+        is_compiled &= regcomp(&compiled[each], patterns[each], REG_EXTENDED | REG_ICASE | REG_NOSUB) == 0;
     }
-    bool is_match = regexec(&compiled, text, 0, NULL, 0) == 0;
-    regfree(&compiled);
-    return is_match;
+}
+
+static bool matches(spelling wanted, const char *text) {
+    return regexec(&compiled[wanted], text, 0, NULL, 0) == 0;
 }
 
 static bool refuse(const writer *to, const ls_node *node, const char *problem) {
@@ -64,11 +77,12 @@ static bool write_scalar(const writer *to, const ls_node *node) {
     return true;
 }
 
-/* YAML reads {map:harbour} as one key without a value, which nobody means. */
+/* YAML finds a key without a value in {map:harbour}, in {gold: 1,000} and in {title: Hi, you}. */
 static bool write_key(const writer *to, const ls_node *key) {
-    bool has_colon = strchr(key->text, ':') || strstr(key->text, LS_FULL_WIDTH_COLON);
-    if (has_colon && !key->quoted && key[1].kind == LS_NODE_NULL) {
-        return refuse(to, key, "has no value; put a space after the colon");
+    if (key[1].kind == LS_NODE_NULL && !key[1].text[0]) {
+        return refuse(
+            to, key,
+            "has no value; put a space after the colon, put text with a comma in quotes, or write null");
     }
     return write_string(to, key) && fputc(':', to->out);
 }
@@ -95,8 +109,10 @@ static bool write_node(const writer *to, const ls_node *node) {
 
 bool ls_node_to_json(const ls_node *node, const char *path, char json[LS_CONFIG_TEXT_MAX + 1],
                      ls_report *report) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, compile_patterns);
     memset(json, 0, LS_CONFIG_TEXT_MAX + 1);
-    writer to = {fmemopen(json, LS_CONFIG_TEXT_MAX, "w"), path, report};
+    writer to = {is_compiled ? fmemopen(json, LS_CONFIG_TEXT_MAX, "w") : NULL, path, report};
     if (!to.out) {
         return ls_report_add(report, 0, "", "out of memory");
     }

@@ -52,7 +52,7 @@ static bool scan_term(const char **text, term *found) {
     const char *at = *text + strspn(*text, " ");
     *found = (term){.denominator = 1};
     size_t digits = strspn(at, DIGITS);
-    if (digits == 0) {
+    if (digits == 0 && *at != '.') {
         return false;
     }
     for (; digits > 0; digits--, at++) {
@@ -149,6 +149,7 @@ const char *ls_whole_read(const char *text, uint64_t *value) {
 
 const char *ls_duration_read(const char *text, uint64_t *duration_ns) {
     uint64_t total_ms = 0;
+    text = strcmp(text, "0") == 0 ? "0s" : text; /* zero is the same in every unit */
     const unit *previous = NULL;
     do {
         term found;

@@ -125,7 +125,7 @@ static void metadata_as_a_map_or_a_list_is_its_json_with_the_same_digits(void **
         {"['7', !!str 8, 'no', 1.2.3, 2v2, \"a\\n\\\"\"]",
          "[\"7\",\"8\",\"no\",\"1.2.3\",\"2v2\",\"a\\u000a\\\"\"]"},
         {"{<<: {a: 1, b: 2}, b: 3}", "{\"b\":3,\"a\":1}"},
-        {"\n      note:", "{\"note\":null}"},
+        {"\n      note: null", "{\"note\":null}"},
         {"{}", "{}"},
     };
     for (size_t i = 0; i < LS_COUNT(cases); i++) {
@@ -140,6 +140,8 @@ static void metadata_with_two_meanings_or_too_much_json_is_a_mistake(void **stat
     assert_mistake(ROOM "    metadata:\n      fog: off", "4: rooms[].metadata: \"off\"", "true or false");
     assert_mistake(ROOM "    metadata: [007]", "3: rooms[].metadata: \"007\"", "text or a number");
     assert_mistake(ROOM "    metadata: [.inf]", "3: rooms[].metadata: \".inf\"", "text or a number");
+    assert_mistake(ROOM "    metadata: {gold: 1,000}", "3: rooms[].metadata: \"000\"", "has no value");
+    assert_mistake(ROOM "    metadata: {title: Hi, you}", "3: rooms[].metadata: \"you\"", "has no value");
     assert_mistake(ROOM "    metadata: {map:harbour}", "3: rooms[].metadata", "a space after the colon");
     assert_mistake(ROOM "    metadata: {map：harbour}", "3: rooms[].metadata", "full-width colon");
     assert_mistake(ROOM "    metadata: {map: “a”}", "3: rooms[].metadata", "curly quotes");
@@ -159,6 +161,8 @@ static void units_have_the_names_that_other_tools_give_them(void **state) {
     assert_int_equal(config->retention.max_age_ns, LS_HOUR * 24 * 9);
     assert_int_equal(config->retention.max_size, 2 * LS_GIB);
     assert_int_equal(room_with("max_duration: 1 hour 30min")->max_duration_ns, 90 * LS_MINUTE);
+    assert_int_equal(room_with("start_timeout: 0")->start_timeout_ns, 0);
+    assert_int_equal(room_with("min_speed: .5")->min_speed, 500);
     assert_int_equal(room_with("max_input_size: 512 bytes")->max_input_size, 512);
     assert_int_equal(room_with("max_bandwidth: 1.048576e+06")->max_bandwidth, LS_MIB);
 }
