@@ -224,6 +224,11 @@ const char *ls_factor_read(const char *text, uint64_t *thousandths) {
     return add_term(&found, THOUSAND, UINT64_MAX, thousandths) ? NULL : LS_OUT_OF_RANGE;
 }
 
+char *ls_whole_format(uint64_t value, char text[LS_AMOUNT_TEXT_SIZE]) {
+    snprintf(text, LS_AMOUNT_TEXT_SIZE, "%" PRIu64, value);
+    return text;
+}
+
 char *ls_duration_format(uint64_t duration_ns, char text[LS_AMOUNT_TEXT_SIZE]) {
     uint64_t left_ms = duration_ns / LS_MS;
     snprintf(text, LS_AMOUNT_TEXT_SIZE, "%s", left_ms == 0 ? "0s" : "");

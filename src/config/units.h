@@ -15,6 +15,7 @@ const char *ls_size_read(const char *text, uint64_t *size);
 const char *ls_factor_read(const char *text, uint64_t *thousandths);
 
 /* Each gives one spelling for each value, and returns `text`. A duration is cut to whole milliseconds. */
+char *ls_whole_format(uint64_t value, char text[LS_AMOUNT_TEXT_SIZE]);
 char *ls_duration_format(uint64_t duration_ns, char text[LS_AMOUNT_TEXT_SIZE]);
 char *ls_size_format(uint64_t size, char text[LS_AMOUNT_TEXT_SIZE]);
 char *ls_factor_format(uint64_t thousandths, char text[LS_AMOUNT_TEXT_SIZE]);

@@ -26,6 +26,9 @@ typedef struct ls_value_type {
     /* Optional. Why two different items cannot share a list, or NULL if they can. */
     const char *(*conflict)(const void *item, const void *earlier);
 
+    /* For a number in a range: how it is read and written. */
+    const struct ls_amount_kind *amount;
+
     /* The value is a list, and `parse` adds each item to the one field. */
     bool accumulates;
 

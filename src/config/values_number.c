@@ -21,113 +21,64 @@ static uint64_t load(const ls_key *key, const void *field) {
     return narrow | wide;
 }
 
-static const char *parse_in_range(const ls_value_input *input, const char *(*read)(const char *, uint64_t *),
-                                  void *field) {
+/* ---- Amounts: whole numbers, durations, sizes and factors ---- */
+
+struct ls_amount_kind {
+    const char *(*read)(const char *text, uint64_t *value);
+    char *(*format)(uint64_t value, char text[LS_AMOUNT_TEXT_SIZE]);
+    const char *name;
+    const char *hint; /* follows the range in a message */
+};
+
+static const char *parse_amount(const ls_value_input *input, void *field) {
+    const ls_key *key = input->key;
     uint64_t value = 0;
-    const char *problem = read(input->text, &value);
+    const char *problem = key->type->amount->read(input->text, &value);
     if (problem) {
         return problem;
     }
-    if (value < input->key->min || value > input->key->max) {
+    if (value < key->min || value > key->max) {
         return LS_OUT_OF_RANGE;
     }
-    store(input->key, value, field);
+    store(key, value, field);
     return NULL;
 }
 
-/* ---- Whole numbers ---- */
-
-static const char *parse_whole(const ls_value_input *input, void *field) {
-    return parse_in_range(input, ls_whole_read, field);
-}
-
-static void print_whole(const ls_key *key, const void *field, FILE *out) {
-    fprintf(out, "%" PRIu64, load(key, field));
-}
-
-static void describe_whole(const ls_key *key, char out[LS_EXPECTED_SIZE]) {
-    snprintf(out, LS_EXPECTED_SIZE, "a whole number from %" PRIu64 " to %" PRIu64, key->min, key->max);
-}
-
-const ls_value_type ls_type_whole = {.parse = parse_whole, .print = print_whole, .describe = describe_whole};
-
 static const char *parse_threads(const ls_value_input *input, void *field) {
     if (strcasecmp(input->text, "auto") != 0) {
-        return parse_whole(input, field);
+        return parse_amount(input, field);
     }
     store(input->key, ls_min(ls_usable_cores(), input->key->max), field);
     return NULL;
 }
 
-static void describe_threads(const ls_key *key, char out[LS_EXPECTED_SIZE]) {
-    describe_whole(key, out);
-    ls_append(out, LS_EXPECTED_SIZE, ", or auto");
-}
-
-const ls_value_type ls_type_threads = {
-    .parse = parse_threads, .print = print_whole, .describe = describe_threads};
-
-/* ---- Durations ---- */
-
-static const char *parse_duration(const ls_value_input *input, void *field) {
-    return parse_in_range(input, ls_duration_read, field);
-}
-
-static void print_duration(const ls_key *key, const void *field, FILE *out) {
+static void print_amount(const ls_key *key, const void *field, FILE *out) {
     char text[LS_AMOUNT_TEXT_SIZE];
-    fputs(ls_duration_format(load(key, field), text), out);
+    fputs(key->type->amount->format(load(key, field), text), out);
 }
 
-static void describe_duration(const ls_key *key, char out[LS_EXPECTED_SIZE]) {
+static void describe_amount(const ls_key *key, char out[LS_EXPECTED_SIZE]) {
+    const struct ls_amount_kind *kind = key->type->amount;
     char min[LS_AMOUNT_TEXT_SIZE];
     char max[LS_AMOUNT_TEXT_SIZE];
-    snprintf(out, LS_EXPECTED_SIZE, "a duration from %s to %s, in ms, s, m, h, d or w, such as 30s",
-             ls_duration_format(key->min, min), ls_duration_format(key->max, max));
+    snprintf(out, LS_EXPECTED_SIZE, "%s from %s to %s%s", kind->name, kind->format(key->min, min),
+             kind->format(key->max, max), kind->hint);
 }
 
-const ls_value_type ls_type_duration = {
-    .parse = parse_duration, .print = print_duration, .describe = describe_duration};
+#define AMOUNT(parser, unit, name, hint)                                                                     \
+    {                                                                                                        \
+        .parse = (parser), .print = print_amount, .describe = describe_amount,                               \
+        .amount = &(const struct ls_amount_kind) {                                                           \
+            ls_##unit##_read, ls_##unit##_format, name, hint                                                 \
+        }                                                                                                    \
+    }
 
-/* ---- Sizes ---- */
-
-static const char *parse_size(const ls_value_input *input, void *field) {
-    return parse_in_range(input, ls_size_read, field);
-}
-
-static void print_size(const ls_key *key, const void *field, FILE *out) {
-    char text[LS_AMOUNT_TEXT_SIZE];
-    fputs(ls_size_format(load(key, field), text), out);
-}
-
-static void describe_size(const ls_key *key, char out[LS_EXPECTED_SIZE]) {
-    char min[LS_AMOUNT_TEXT_SIZE];
-    char max[LS_AMOUNT_TEXT_SIZE];
-    snprintf(out, LS_EXPECTED_SIZE, "a size from %s to %s, in B, KiB, MiB, GiB or TiB",
-             ls_size_format(key->min, min), ls_size_format(key->max, max));
-}
-
-const ls_value_type ls_type_size = {.parse = parse_size, .print = print_size, .describe = describe_size};
-
-/* ---- Factors ---- */
-
-static const char *parse_factor(const ls_value_input *input, void *field) {
-    return parse_in_range(input, ls_factor_read, field);
-}
-
-static void print_factor(const ls_key *key, const void *field, FILE *out) {
-    char text[LS_AMOUNT_TEXT_SIZE];
-    fputs(ls_factor_format(load(key, field), text), out);
-}
-
-static void describe_factor(const ls_key *key, char out[LS_EXPECTED_SIZE]) {
-    char min[LS_AMOUNT_TEXT_SIZE];
-    char max[LS_AMOUNT_TEXT_SIZE];
-    snprintf(out, LS_EXPECTED_SIZE, "a factor from %s to %s, with up to three decimals",
-             ls_factor_format(key->min, min), ls_factor_format(key->max, max));
-}
-
-const ls_value_type ls_type_factor = {
-    .parse = parse_factor, .print = print_factor, .describe = describe_factor};
+const ls_value_type ls_type_whole = AMOUNT(parse_amount, whole, "a whole number", "");
+const ls_value_type ls_type_threads = AMOUNT(parse_threads, whole, "a whole number", ", or auto");
+const ls_value_type ls_type_duration =
+    AMOUNT(parse_amount, duration, "a duration", ", in ms, s, m, h, d or w, such as 30s");
+const ls_value_type ls_type_size = AMOUNT(parse_amount, size, "a size", ", in B, KiB, MiB, GiB or TiB");
+const ls_value_type ls_type_factor = AMOUNT(parse_amount, factor, "a factor", ", with up to three decimals");
 
 /* ---- Choices ---- */
 
