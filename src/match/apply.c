@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "match/frame.h"
+#include "match/log_rules.h"
 
 const char ls_out_of_memory[] = "out of memory";
 

@@ -1,13 +1,6 @@
 #include "match/frame.h"
 
-#include <string.h>
-
-#include "base/text.h"
 #include "transport/fast_codec.h"
-
-bool ls_player_valid(const ls_pb_player *player) {
-    return player && player->seat < LOCKSTEP_SEATS_MAX && ls_label_valid(player->name, strlen(player->name));
-}
 
 lockstep_player ls_player_view(const ls_pb_player *player) {
     return (lockstep_player){
@@ -19,10 +12,6 @@ lockstep_player ls_player_view(const ls_pb_player *player) {
         .choice = ls_bytes_of(player->choice).data,
         .choice_size = (uint32_t)player->choice.len,
     };
-}
-
-bool ls_speed_valid(uint32_t speed) {
-    return speed >= LOCKSTEP_SPEED_MIN && speed <= LOCKSTEP_SPEED_MAX;
 }
 
 void ls_tempo_follow(ls_tempo *tempo, const ls_pb_frame *frame) {
@@ -37,24 +26,6 @@ uint32_t ls_tempo_speed(const ls_tempo *tempo) {
     return tempo->speed ? tempo->speed : LOCKSTEP_SPEED_NORMAL;
 }
 
-static bool frame_valid(const ls_pb_frame *frame) {
-    uint64_t data_size = 0;
-    for (size_t i = 0; i < frame->n_sizes; i++) {
-        data_size += frame->sizes[i];
-    }
-    for (size_t i = 0; i < frame->n_events; i++) {
-        const ls_pb_event *event = frame->events[i];
-        bool has_player = event->player || (uint32_t)event->type == LOCKSTEP_FRAME_JOINED;
-        if (event->seat > LOCKSTEP_SEAT_SERVER ||
-            ((uint32_t)event->type == LOCKSTEP_FRAME_SPEED && !ls_speed_valid(event->value)) ||
-            (has_player && !ls_player_valid(event->player))) {
-            return false;
-        }
-    }
-    return frame->n_sizes == frame->seats.len && frame->n_lags == frame->seats.len &&
-           data_size == frame->data.len;
-}
-
 lockstep_reason ls_frame_decode(ls_arena *arena, ls_decompressor *decompressor, ls_bytes body,
                                 ls_pb_frame *frame) {
     if (!ls_arena_reset_for_record(arena, body.size)) {
@@ -66,7 +37,8 @@ lockstep_reason ls_frame_decode(ls_arena *arena, ls_decompressor *decompressor, 
     }
     *frame = *logged;
     lockstep_reason failure = ls_frame_decompress(decompressor, frame);
-    return failure || frame_valid(frame) ? failure : LOCKSTEP_REASON_PROTOCOL_ERROR;
+    return !failure && ls_frame_problem(frame, LOCKSTEP_SEATS_MAX, 0) ? LOCKSTEP_REASON_PROTOCOL_ERROR
+                                                                      : failure;
 }
 
 static bool view_events(ls_frame_reader *reader, const ls_pb_frame *message) {

@@ -1,4 +1,4 @@
-/* Frames between their columns and the structs that a game reads. */
+/* Decodes logged frames into the structs that a game reads. */
 #ifndef LS_MATCH_FRAME_H
 #define LS_MATCH_FRAME_H
 
@@ -6,6 +6,7 @@
 #include <lockstep/match.h>
 
 #include "match/compression.h"
+#include "match/log_rules.h"
 
 /* What a log's events have said of the pace of its match. All zeros is its start. */
 typedef struct ls_tempo {
@@ -15,7 +16,6 @@ typedef struct ls_tempo {
 
 void ls_tempo_follow(ls_tempo *tempo, const ls_pb_frame *frame);
 uint32_t ls_tempo_speed(const ls_tempo *tempo);
-bool ls_speed_valid(uint32_t speed);
 
 /* Decodes the frames of one log in order, which gives each its number and each input its sequence. All
  * zeros stands before frame 0. */
@@ -35,12 +35,10 @@ lockstep_reason ls_frame_reader_next(ls_frame_reader *reader, ls_bytes body);
 
 void ls_frame_reader_free(ls_frame_reader *reader);
 
-/* Decodes and decompresses a frame, and checks that its columns agree. Does not move the history on. */
+/* Decodes and decompresses a frame, and checks it by the rules for a room with the most seats. Does not move
+ * the history on. */
 lockstep_reason ls_frame_decode(ls_arena *arena, ls_decompressor *decompressor, ls_bytes body,
                                 ls_pb_frame *frame);
-
-/* Whether the seat and the name are what the public API promises. */
-bool ls_player_valid(const ls_pb_player *player);
 
 /* Points into the message. */
 lockstep_player ls_player_view(const ls_pb_player *player);

@@ -1,13 +1,21 @@
 #include "match/log_rules.h"
 
+#include <lockstep/match.h>
 #include <string.h>
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "match/frame.h"
 
 static bool is_label(const char *text) {
     return ls_label_valid(text, strlen(text));
+}
+
+bool ls_player_valid(const ls_pb_player *player) {
+    return player && player->seat < LOCKSTEP_SEATS_MAX && is_label(player->name);
+}
+
+bool ls_speed_valid(uint32_t speed) {
+    return speed >= LOCKSTEP_SPEED_MIN && speed <= LOCKSTEP_SPEED_MAX;
 }
 
 const char *ls_start_problem(const ls_pb_start *start) {
@@ -33,8 +41,7 @@ const char *ls_start_problem(const ls_pb_start *start) {
 static bool event_valid(const ls_pb_event *event, uint32_t seat_count) {
     uint32_t type = (uint32_t)event->type;
     bool is_of_player = type >= LOCKSTEP_FRAME_JOINED && type <= LOCKSTEP_FRAME_KICKED;
-    if (type == LOCKSTEP_FRAME_SPEED &&
-        (event->value < LOCKSTEP_SPEED_MIN || event->value > LOCKSTEP_SPEED_MAX)) {
+    if (type == LOCKSTEP_FRAME_SPEED && !ls_speed_valid(event->value)) {
         return false;
     }
     const ls_pb_player *player = event->player;

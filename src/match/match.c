@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "match/frame.h"
+#include "match/log_rules.h"
 
 ls_match *ls_match_create(const ls_room_settings *settings, const ls_match_origin *origin,
                           const char *game_version) {

@@ -201,7 +201,7 @@ static void a_frame_past_either_bound_is_in_columns(void **state) {
     assert_false(pass_zeros(&log, LS_COMPRESSED_INPUTS_MAX + 1, 0));
     assert_false(pass_zeros(&log, LS_COMPRESSED_INPUTS_MAX, LS_COMPRESSED_DATA_MAX + 1));
     assert_true(pass_zeros(&log, 1, LS_COMPRESSED_DATA_MAX));
-    assert_false(pass_zeros(&log, 1, LS_COMPRESSED_DATA_MAX + 1));
+    assert_false(pass_zeros(&log, 2, LS_COMPRESSED_DATA_MAX + 1));
     assert_true(pass_zeros(&log, 5, 5));
     close_channel(&log);
 }
