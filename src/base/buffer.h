@@ -5,8 +5,8 @@
 
 #include <assert.h>
 #include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+
+#include "base/bytes.h"
 
 /* All zeros is an empty buffer. */
 typedef struct ls_buffer {
@@ -18,6 +18,11 @@ typedef struct ls_buffer {
 
 #define LS_ITEMS(buffer, type) ((type *)(void *)(buffer)->data)
 #define LS_ITEM_COUNT(buffer, type) ((buffer)->size / sizeof(type))
+
+/* Valid until the buffer changes. */
+static inline ls_bytes ls_buffer_bytes(const ls_buffer *buffer) {
+    return (ls_bytes){buffer->data, buffer->size};
+}
 
 /* Ensures capacity for `size` more bytes. False, and no change, if out of memory. */
 bool ls_buffer_reserve(ls_buffer *buffer, size_t size);

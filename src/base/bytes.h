@@ -1,9 +1,10 @@
-/* Big-endian integers and protobuf varints. */
+/* Views of bytes, big-endian integers and protobuf varints. */
 #ifndef LS_BASE_BYTES_H
 #define LS_BASE_BYTES_H
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define LS_VARINT_MAX 10
 
@@ -18,6 +19,18 @@ typedef struct ls_bytes {
     const uint8_t *data;
     size_t size;
 } ls_bytes;
+
+/* Without the terminating zero. */
+static inline ls_bytes ls_text_bytes(const char *text) {
+    return (ls_bytes){(const uint8_t *)text, strlen(text)};
+}
+
+/* Takes `size` bytes off the front of *rest, which must have that many. */
+static inline ls_bytes ls_bytes_take(ls_bytes *rest, size_t size) {
+    ls_bytes taken = {rest->data, size};
+    *rest = (ls_bytes){rest->data + size, rest->size - size};
+    return taken;
+}
 
 /* With the loop unrolled, the compiler turns each of these two into one load or store and a byte swap. */
 static inline void ls_put_be(uint8_t *at, uint64_t value, size_t size) {

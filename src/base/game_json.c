@@ -3,8 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/buffer.h"
-
 #define WHITE_SPACE " \t\r\n"
 
 /* The text that is yet to be copied. jansson has accepted it, so its strings and brackets are closed. */
@@ -28,10 +26,10 @@ static int append_text(const char *text, size_t size, void *out) {
     return ls_buffer_append(out, text, size) ? 0 : -1;
 }
 
-/* Takes ownership of `string`, which may be NULL. */
-static bool append_string(ls_buffer *out, json_t *string) {
-    bool is_written = string && json_dump_callback(string, append_text, out, JSON_ENCODE_ANY) == 0;
-    json_decref(string);
+bool ls_json_append(ls_buffer *out, json_t *value) {
+    bool is_written =
+        value && json_dump_callback(value, append_text, out, JSON_ENCODE_ANY | JSON_COMPACT) == 0;
+    json_decref(value);
     return is_written;
 }
 
@@ -53,7 +51,7 @@ static bool copy_compact(cursor *text, ls_buffer *out) {
         depth += is_at(text, "[{");
         depth -= is_at(text, "]}");
         fits =
-            is_at(text, "\"") ? append_string(out, take_string(text)) : ls_buffer_append(out, text->at++, 1);
+            is_at(text, "\"") ? ls_json_append(out, take_string(text)) : ls_buffer_append(out, text->at++, 1);
     }
     return fits;
 }
@@ -68,7 +66,7 @@ static bool copy_string(cursor *text, ls_buffer *out) {
     json_t *string = take_string(text);
     skip(text, WHITE_SPACE);
     bool is_for_game = is_at(text, ":") && is_game_key(string);
-    bool fits = append_string(out, string);
+    bool fits = ls_json_append(out, string);
     if (!fits || !is_for_game) {
         return fits;
     }
@@ -76,7 +74,7 @@ static bool copy_string(cursor *text, ls_buffer *out) {
     ls_buffer value = {0};
     fits = ls_buffer_append(out, ":", 1) &&
            (is_at(text, "\"n") || (copy_compact(text, &value) &&
-                                   append_string(out, json_stringn((const char *)value.data, value.size))));
+                                   ls_json_append(out, json_stringn((const char *)value.data, value.size))));
     ls_buffer_free(&value);
     return fits;
 }

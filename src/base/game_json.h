@@ -6,11 +6,14 @@
 
 #include <jansson.h>
 
-#include "base/bytes.h"
+#include "base/buffer.h"
 
 /* Parses like json_loadb(), but each member named "data" or "metadata" becomes a string unless it is null.
  * The string holds the member's value as compact JSON, with each number as it was written. `error` may be
  * NULL. */
 json_t *ls_game_json_load(ls_bytes text, size_t flags, json_error_t *error);
+
+/* Appends compact JSON, and takes ownership of `value`. False if that is NULL, or out of memory. */
+bool ls_json_append(ls_buffer *out, json_t *value);
 
 #endif

@@ -17,7 +17,7 @@ void ls_strings_add(ls_strings *list, ls_bytes string) {
 }
 
 void ls_strings_add_text(ls_strings *list, const char *text) {
-    ls_strings_add(list, (ls_bytes){(const uint8_t *)text, strlen(text)});
+    ls_strings_add(list, ls_text_bytes(text));
 }
 
 void ls_strings_add_number(ls_strings *list, uint64_t number) {
@@ -41,8 +41,7 @@ bool ls_strings_next(ls_bytes *rest, ls_bytes *string) {
     if (rest->size < 4 || size > rest->size - 4) {
         return false;
     }
-    *string = (ls_bytes){rest->data + 4, size};
-    *rest = (ls_bytes){string->data + size, rest->size - 4 - size};
+    *string = (ls_bytes){ls_bytes_take(rest, 4 + size).data + 4, size};
     return true;
 }
 

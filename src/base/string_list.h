@@ -21,7 +21,7 @@ void ls_strings_add_number(ls_strings *list, uint64_t number);
 void ls_strings_clear(ls_strings *list);
 
 static inline ls_bytes ls_strings_bytes(const ls_strings *list) {
-    return (ls_bytes){list->bytes.data, list->bytes.size};
+    return ls_buffer_bytes(&list->bytes);
 }
 
 /* Takes the string at the front of *rest. False at the end. */
@@ -30,7 +30,7 @@ bool ls_strings_next(ls_bytes *rest, ls_bytes *string);
 /* The same, with an empty string past the end. */
 static inline ls_bytes ls_strings_take(ls_bytes *rest) {
     ls_bytes string;
-    return ls_strings_next(rest, &string) ? string : (ls_bytes){(const uint8_t *)"", 0};
+    return ls_strings_next(rest, &string) ? string : ls_text_bytes("");
 }
 
 bool ls_string_is(ls_bytes string, const char *text);

@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -31,9 +32,9 @@ static bool is_control(uint32_t code_point) {
     return code_point < 0x20 || (code_point >= 0x7f && code_point < 0xa0);
 }
 
-/* Line separators and direction overrides: legal in a name, but they rearrange the text around them. */
-static bool disturbs_layout(uint32_t code_point) {
-    return (code_point >= 0x2028 && code_point <= 0x202e) || (code_point >= 0x2066 && code_point <= 0x2069);
+bool ls_is_unprintable(uint32_t code_point) {
+    return is_control(code_point) || (code_point >= 0x2028 && code_point <= 0x202e) ||
+           (code_point >= 0x2066 && code_point <= 0x2069);
 }
 
 bool ls_is_utf8(const char *text) {
@@ -45,10 +46,7 @@ bool ls_is_utf8(const char *text) {
     return left == 0;
 }
 
-bool ls_label_valid(const char *text, size_t size) {
-    if (size > LOCKSTEP_NAME_MAX) {
-        return false;
-    }
+bool ls_is_one_line(const char *text, size_t size) {
     for (size_t at = 0, length = 0; at < size; at += length) {
         uint32_t code_point = 0;
         length = ls_utf8_decode(text + at, size - at, &code_point);
@@ -57,6 +55,10 @@ bool ls_label_valid(const char *text, size_t size) {
         }
     }
     return true;
+}
+
+bool ls_label_valid(const char *text, size_t size) {
+    return size <= LOCKSTEP_NAME_MAX && ls_is_one_line(text, size);
 }
 
 bool ls_name_valid(const char *text, size_t size) {
@@ -80,7 +82,7 @@ static size_t escape(char *out, size_t capacity, const char *text, const char *b
         uint32_t code_point = 0;
         char piece[8];
         length = ls_utf8_decode(text, left, &code_point);
-        if (length == 0 || is_control(code_point) || disturbs_layout(code_point)) {
+        if (length == 0 || ls_is_unprintable(code_point)) {
             length = 1;
             snprintf(piece, sizeof piece, "\\x%02x", (unsigned)(uint8_t)*text);
         } else {
@@ -109,6 +111,14 @@ char *ls_text_quoted(char *out, size_t capacity, const char *text) {
     out[end] = '"';
     out[end + 1] = '\0';
     return out;
+}
+
+void ls_append(char *text, size_t capacity, const char *format, ...) {
+    size_t used = strlen(text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text + used, capacity - used, format, arguments);
+    va_end(arguments);
 }
 
 bool ls_pattern_matches(const char *pattern, const char *name) {

@@ -1,7 +1,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "config/report.h"
 #include "config/values.h"
 
 static void print_value(const ls_key *key, const uint8_t *base, FILE *out) {

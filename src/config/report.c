@@ -8,14 +8,6 @@
 #define KEY_SHOWN_SIZE 128
 #define MORE "\n(more mistakes follow these)"
 
-void ls_append(char *text, size_t capacity, const char *format, ...) {
-    size_t used = strlen(text);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text + used, capacity - used, format, arguments);
-    va_end(arguments);
-}
-
 static void insert(ls_report *report, const ls_report_entry *entry) {
     size_t at = 0;
     for (; at < report->count && report->entries[at].line <= entry->line; at++) {

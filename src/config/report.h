@@ -29,7 +29,4 @@ bool ls_report_text(ls_report *report, size_t line, const char *key, const char 
 
 void ls_report_write(const ls_report *report, const char *path, ls_config_error *error);
 
-/* Appends to a zero-terminated string, truncating to fit. */
-void ls_append(char *text, size_t capacity, const char *format, ...) LS_PRINTF(3, 4);
-
 #endif

@@ -5,8 +5,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "config/report.h"
-
 #define DIGITS "0123456789"
 #define HEX_DIGITS DIGITS "abcdefABCDEF"
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"

@@ -4,7 +4,6 @@
 #include <strings.h>
 
 #include "config/cores.h"
-#include "config/report.h"
 #include "config/units.h"
 #include "config/values.h"
 

@@ -4,15 +4,9 @@
 #include "config/files.h"
 #include "config/values.h"
 
-static bool is_control(uint32_t code_point) {
-    return code_point < 0x20 || (code_point >= 0x7f && code_point < 0xa0);
-}
-
-/* True for characters that YAML requires to be escaped, and for those that would reorder a terminal's
- * text. */
+/* YAML also requires the byte-order mark and the last two characters of the first plane to be escaped. */
 static bool needs_escape(uint32_t code_point) {
-    return is_control(code_point) || (code_point >= 0x2028 && code_point <= 0x202e) ||
-           (code_point >= 0x2066 && code_point <= 0x2069) || code_point == 0xfeff || code_point == 0xfffe ||
+    return ls_is_unprintable(code_point) || code_point == 0xfeff || code_point == 0xfffe ||
            code_point == 0xffff;
 }
 
@@ -37,17 +31,6 @@ void ls_value_print_text(const char *text, FILE *out) {
 void ls_value_print_field(const ls_key *key, const void *field, FILE *out) {
     (void)key;
     ls_value_print_text(field, out);
-}
-
-static bool has_control(const char *text) {
-    for (size_t left = strlen(text), length = 0; left > 0; text += length, left -= length) {
-        uint32_t code_point = 0;
-        length = ls_utf8_decode(text, left, &code_point);
-        if (length == 0 || is_control(code_point)) {
-            return true;
-        }
-    }
-    return false;
 }
 
 /* ---- Labels ---- */
@@ -98,7 +81,7 @@ static const char *parse_path(const ls_value_input *input, void *field) {
         *(char *)field = '\0';
         return input->key->may_be_empty && input->key->capacity == 0 ? NULL : "is empty";
     }
-    if (has_control(text)) {
+    if (!ls_is_one_line(text, strlen(text))) {
         return "holds a control character";
     }
     /* Taken literally, these would quietly make a folder named ~ or $HOME. */

@@ -95,6 +95,6 @@ void ls_credential_key(ls_credential_kind kind, ls_bytes secret, ls_bytes shown,
     if (kind == LS_CREDENTIAL_OPEN) {
         memset(key, 0, LS_KEY_SIZE);
     } else {
-        ls_hmac(secret, shown, (ls_bytes){(const uint8_t *)room, strlen(room)}, key);
+        ls_hmac(secret, shown, ls_text_bytes(room), key);
     }
 }

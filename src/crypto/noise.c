@@ -11,10 +11,6 @@ static ls_bytes key_bytes(const uint8_t key[LS_KEY_SIZE]) {
     return (ls_bytes){key, LS_KEY_SIZE};
 }
 
-static ls_bytes no_bytes(void) {
-    return (ls_bytes){(const uint8_t *)"", 0};
-}
-
 void ls_hmac(ls_bytes key, ls_bytes first, ls_bytes second, uint8_t out[LS_KEY_SIZE]) {
     crypto_auth_hmacsha256_state state;
     crypto_auth_hmacsha256_init(&state, key.data, key.size);
@@ -27,11 +23,11 @@ void ls_hmac(ls_bytes key, ls_bytes first, ls_bytes second, uint8_t out[LS_KEY_S
 /* HKDF. The first output may be the chaining key itself. */
 static void derive(const ls_noise *noise, ls_bytes material, uint8_t *const outputs[], uint8_t count) {
     uint8_t extracted[LS_KEY_SIZE];
-    ls_hmac(key_bytes(noise->chaining_key), material, no_bytes(), extracted);
+    ls_hmac(key_bytes(noise->chaining_key), material, ls_text_bytes(""), extracted);
     for (uint8_t i = 0; i < count; i++) {
         uint8_t number = (uint8_t)(i + 1);
-        ls_hmac(key_bytes(extracted), i > 0 ? key_bytes(outputs[i - 1]) : no_bytes(), (ls_bytes){&number, 1},
-                outputs[i]);
+        ls_hmac(key_bytes(extracted), i > 0 ? key_bytes(outputs[i - 1]) : ls_text_bytes(""),
+                (ls_bytes){&number, 1}, outputs[i]);
     }
     sodium_memzero(extracted, sizeof extracted);
 }
@@ -113,7 +109,7 @@ bool ls_noise_read(ls_noise *noise, ls_bytes message, uint8_t *payload) {
 }
 
 void ls_noise_split(ls_noise *noise, uint8_t client_key[LS_KEY_SIZE], uint8_t server_key[LS_KEY_SIZE]) {
-    derive(noise, no_bytes(), (uint8_t *[]){client_key, server_key}, 2);
+    derive(noise, ls_text_bytes(""), (uint8_t *[]){client_key, server_key}, 2);
     sodium_memzero(noise, sizeof *noise);
 }
 

@@ -11,8 +11,7 @@ _Static_assert(sizeof purpose - 1 < LS_TICKET_SHOWN_SIZE, "no ticket has the sam
 _Static_assert(sodium_base64_ENCODED_LEN(LS_KEY_SIZE, LS_BASE64URL) == LS_RELAY_KEY_TEXT_SIZE, "key text");
 
 void ls_relay_key_derive(ls_bytes ticket_secret, ls_key_pair *pair) {
-    ls_hmac(ticket_secret, (ls_bytes){(const uint8_t *)purpose, sizeof purpose - 1},
-            (ls_bytes){(const uint8_t *)"", 0}, pair->secret);
+    ls_hmac(ticket_secret, ls_text_bytes(purpose), ls_text_bytes(""), pair->secret);
     crypto_scalarmult_base(pair->public_key, pair->secret);
 }
 

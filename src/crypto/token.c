@@ -10,7 +10,6 @@
 #include "base/numbers.h"
 #include "crypto/credential.h"
 
-#define BASE64URL sodium_base64_VARIANT_URLSAFE_NO_PADDING
 #define TIME_MAX_S 1e11 /* a larger time must be in milliseconds, and would never expire */
 
 #define XML_SIGNATURE "http://www.w3.org/2001/04/xmldsig-more#"
@@ -138,11 +137,9 @@ static bool read_whole(const json_t *value, uint32_t max, uint32_t *whole) {
     return *whole == number;
 }
 
-static bool read_match(const json_t *value, uint8_t id[LOCKSTEP_MATCH_ID_SIZE]) {
+bool ls_match_id_parse(const char *text, uint8_t id[LOCKSTEP_MATCH_ID_SIZE]) {
     size_t size = 0;
-    return json_is_string(value) &&
-           sodium_hex2bin(id, LOCKSTEP_MATCH_ID_SIZE, json_string_value(value), json_string_length(value),
-                          NULL, &size, NULL) == 0 &&
+    return text && sodium_hex2bin(id, LOCKSTEP_MATCH_ID_SIZE, text, strlen(text), NULL, &size, NULL) == 0 &&
            size == LOCKSTEP_MATCH_ID_SIZE;
 }
 
@@ -199,7 +196,7 @@ static const char *read_optional_claims(const json_t *object, ls_claims *claims)
     if (team && !read_whole(team, UINT32_MAX, &claims->team)) {
         return "the claim team must be a whole number from 0 to 4294967295";
     }
-    if (match && !read_match(match, claims->match_id)) {
+    if (match && !ls_match_id_parse(json_string_value(match), claims->match_id)) {
         return "the claim match must be 32 hexadecimal digits";
     }
     return data && !read_data(data, claims) ? "the claim data is longer than 512 bytes" : NULL;
@@ -274,13 +271,13 @@ static json_t *claims_object(const ls_claims *claims) {
 /* Appends a dot, unless the token is empty, and the bytes in base64url. False if the token gets too long. */
 static bool append_part(char token[LOCKSTEP_TOKEN_MAX + 1], const void *data, size_t size) {
     size_t at = strlen(token);
-    if (at + (at > 0) + sodium_base64_encoded_len(size, BASE64URL) > LOCKSTEP_TOKEN_MAX + 1) {
+    if (at + (at > 0) + sodium_base64_encoded_len(size, LS_BASE64URL) > LOCKSTEP_TOKEN_MAX + 1) {
         return false;
     }
     if (at > 0) {
         token[at++] = '.';
     }
-    sodium_bin2base64(token + at, LOCKSTEP_TOKEN_MAX + 1 - at, data, size, BASE64URL);
+    sodium_bin2base64(token + at, LOCKSTEP_TOKEN_MAX + 1 - at, data, size, LS_BASE64URL);
     return true;
 }
 
@@ -297,8 +294,7 @@ const char *ls_token_mint(const ls_claims *claims, ls_bytes secret, char token[L
     uint8_t signature[LS_KEY_SIZE];
     bool fits =
         size <= sizeof text && append_part(token, header, strlen(header)) && append_part(token, text, size);
-    ls_hmac(secret, (ls_bytes){(const uint8_t *)token, strlen(token)}, (ls_bytes){(const uint8_t *)"", 0},
-            signature);
+    ls_hmac(secret, ls_text_bytes(token), ls_text_bytes(""), signature);
     fits = fits && append_part(token, signature, sizeof signature);
     sodium_memzero(signature, sizeof signature);
     return fits ? NULL : lockstep_status_text(LOCKSTEP_ERROR_TOKEN_SIZE);

@@ -43,4 +43,7 @@ const char *ls_token_mint(const ls_claims *claims, ls_bytes secret, char token[L
 const char *ls_role_name(ls_role role);
 bool ls_role_parse(const char *name, ls_role *role);
 
+/* False unless the text, which may be NULL, is 32 hexadecimal digits. */
+bool ls_match_id_parse(const char *text, uint8_t id[LOCKSTEP_MATCH_ID_SIZE]);
+
 #endif

@@ -208,27 +208,20 @@ static json_t *collect(ls_api *api, const char *target, const char *key, uint64_
 
 /* ---- Targets ---- */
 
-static void add_text(char target[LS_TARGET_SIZE], const char *text) {
-    size_t size = strlen(target);
-    snprintf(target + size, LS_TARGET_SIZE - size, "%s", text);
-}
-
 static void add_encoded(char target[LS_TARGET_SIZE], const char *text) {
     char *encoded = curl_easy_escape(NULL, text, (int)strnlen(text, NAME_CUT));
-    add_text(target, encoded ? encoded : "%00");
+    ls_append(target, LS_TARGET_SIZE, "%s", encoded ? encoded : "%00");
     curl_free(encoded);
 }
 
 void ls_target_add_segment(char target[LS_TARGET_SIZE], const char *name) {
-    add_text(target, "/");
+    ls_append(target, LS_TARGET_SIZE, "/");
     add_encoded(target, name);
 }
 
 void ls_target_add_parameter(char target[LS_TARGET_SIZE], const char *key, const char *value) {
     if (value) {
-        add_text(target, strchr(target, '?') ? "&" : "?");
-        add_text(target, key);
-        add_text(target, "=");
+        ls_append(target, LS_TARGET_SIZE, "%c%s=", strchr(target, '?') ? '&' : '?', key);
         add_encoded(target, value);
     }
 }

@@ -114,7 +114,7 @@ static bool run_slash_command(ls_connection *self, ls_bytes line) {
 /* False if the client cannot take the line yet, and the caller must try it again. */
 static bool send_line(ls_connection *self, ls_bytes line) {
     if (self->has_commands && line.size > 0 && line.data[0] == '/') {
-        line = (ls_bytes){line.data + 1, line.size - 1};
+        ls_bytes_take(&line, 1);
         if (line.size == 0 || line.data[0] != '/') {
             return run_slash_command(self, line);
         }

@@ -13,7 +13,7 @@
 /* Whether the text differs from the one whose hash is in *last, which it then replaces. */
 static bool is_news(uint64_t *last, const char *text) {
     uint64_t before = *last;
-    *last = ls_digest_add(LS_DIGEST_START, (ls_bytes){(const uint8_t *)text, strlen(text)});
+    *last = ls_digest_add(LS_DIGEST_START, ls_text_bytes(text));
     return *last != before;
 }
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/game_json.h"
 #include "summary/show.h"
 
 static json_t *input_json(const lockstep_input *input) {
@@ -28,21 +29,16 @@ static json_t *event_json(const lockstep_frame_event *event) {
     return event->player ? ls_json_with(object, "player", player_json(event->player)) : object;
 }
 
-static int append_text(const char *text, size_t size, void *out) {
-    return ls_buffer_append(out, text, size) ? 0 : -1;
-}
-
 bool ls_frame_json_append(ls_buffer *out, const lockstep_frame *frame) {
-    json_t *line = json_pack("{s:I, s:[], s:[]}", "frame", (json_int_t)frame->number, "inputs", "events");
-    bool whole = line != NULL;
-    for (uint32_t i = 0; whole && i < frame->input_count; i++) {
-        whole = json_array_append_new(json_object_get(line, "inputs"), input_json(&frame->inputs[i])) == 0;
+    json_t *inputs = json_array();
+    json_t *events = json_array();
+    for (uint32_t i = 0; i < frame->input_count; i++) {
+        inputs = ls_json_push(inputs, input_json(&frame->inputs[i]));
     }
-    for (uint32_t i = 0; whole && i < frame->event_count; i++) {
-        whole = json_array_append_new(json_object_get(line, "events"), event_json(&frame->events[i])) == 0;
+    for (uint32_t i = 0; i < frame->event_count; i++) {
+        events = ls_json_push(events, event_json(&frame->events[i]));
     }
-    whole = whole && json_dump_callback(line, append_text, out, JSON_COMPACT) == 0 &&
-            ls_buffer_append(out, "\n", 1);
-    json_decref(line);
-    return whole;
+    json_t *line =
+        json_pack("{s:I, s:o, s:o}", "frame", (json_int_t)frame->number, "inputs", inputs, "events", events);
+    return ls_json_append(out, line) && ls_buffer_append(out, "\n", 1);
 }

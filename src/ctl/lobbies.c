@@ -1,7 +1,6 @@
 /* lockstepctl lobbies: a queue's open games, as a player sees them. */
 #include <lockstep/matchmaking.h>
 #include <lockstep/socket.h>
-#include <stdlib.h>
 
 #include "ctl/api.h"
 #include "ctl/relays.h"

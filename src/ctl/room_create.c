@@ -57,8 +57,7 @@ static json_t *read_roster(const ls_invocation *arguments) {
         return names ? roster_of_names(names) : json_null();
     }
     json_error_t error;
-    json_t *roster =
-        ls_game_json_load((ls_bytes){(const uint8_t *)text, strlen(text)}, JSON_REJECT_DUPLICATES, &error);
+    json_t *roster = ls_game_json_load(ls_text_bytes(text), JSON_REJECT_DUPLICATES, &error);
     if (!roster) {
         ls_say("--roster is not JSON: %s", error.text);
     }

@@ -72,8 +72,7 @@ static void take_word(ls_bytes *line, char word[WORD_SIZE]) {
     size_t kept = size < WORD_SIZE && !memchr(line->data, 0, size) ? size : 0;
     memcpy(word, line->data, kept);
     word[kept] = '\0';
-    size += space != NULL;
-    *line = (ls_bytes){line->data + size, line->size - size};
+    ls_bytes_take(line, size + (space != NULL));
 }
 
 static bool parse_speed(const char *word, uint64_t *thousandths) {

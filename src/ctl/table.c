@@ -3,7 +3,6 @@
 #include <locale.h>
 #include <stdarg.h>
 #include <string.h>
-#include <time.h>
 #include <wchar.h>
 
 #include "base/text.h"
@@ -87,13 +86,9 @@ void ls_table_duration(ls_table *table, long long seconds) {
 }
 
 void ls_table_time(ls_table *table, const json_t *unix_ms) {
-    time_t seconds = (time_t)(json_integer_value(unix_ms) / 1000);
-    struct tm parts;
-    char text[64] = "-";
-    if (json_is_integer(unix_ms) && gmtime_r(&seconds, &parts)) {
-        strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", &parts);
-    }
-    ls_table_cell(table, "%s", text);
+    ls_time_label label;
+    uint64_t value = (uint64_t)json_integer_value(unix_ms);
+    ls_table_cell(table, "%s", json_is_integer(unix_ms) ? ls_label_time(&label, value) : "-");
 }
 
 void ls_table_fields(ls_table *table, const json_t *object, const char *keys) {
@@ -122,21 +117,4 @@ void ls_table_print(ls_table *table) {
         }
     }
     ls_buffer_free(&table->cells);
-}
-
-const char *ls_text_of(const json_t *value) {
-    return json_is_string(value) ? json_string_value(value) : "";
-}
-
-long long ls_whole_at(const json_t *object, const char *key) {
-    return json_integer_value(json_object_get(object, key));
-}
-
-double ls_number_at(const json_t *object, const char *key) {
-    return json_number_value(json_object_get(object, key));
-}
-
-bool ls_is_true_at(const json_t *object, const char *key) {
-    const json_t *value = json_object_get(object, key);
-    return json_is_true(value);
 }

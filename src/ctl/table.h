@@ -38,10 +38,4 @@ void ls_table_print(ls_table *table);
 
 void ls_print_line(const char *format, ...) LS_PRINTF(1, 2);
 
-/* These return "", 0 or false for a value that is missing or of another type. */
-const char *ls_text_of(const json_t *value);
-long long ls_whole_at(const json_t *object, const char *key);
-double ls_number_at(const json_t *object, const char *key);
-bool ls_is_true_at(const json_t *object, const char *key);
-
 #endif

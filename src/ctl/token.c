@@ -68,11 +68,8 @@ static bool read_claims(const ls_invocation *arguments, ls_claims *claims) {
         !ls_option_seconds(arguments, TTL, &ttl_s)) {
         return false;
     }
-    size_t id_size = 0;
     claims->has_match = match != NULL;
-    if (match && (sodium_hex2bin(claims->match_id, sizeof claims->match_id, match, strlen(match), NULL,
-                                 &id_size, NULL) != 0 ||
-                  id_size != sizeof claims->match_id)) {
+    if (match && !ls_match_id_parse(match, claims->match_id)) {
         ls_say("--match takes a match's id, which has 32 hex digits, not \"%s\"", match);
         return false;
     }

@@ -51,12 +51,7 @@ bool ls_block_append(ls_buffer *out, ls_bytes records) {
 bool ls_block_append_record(ls_buffer *out, ls_buffer *scratch, ls_record_kind kind,
                             const ProtobufCMessage *message) {
     ls_buffer_clear(scratch);
-    return ls_record_encode(scratch, kind, message) &&
-           ls_block_append(out, (ls_bytes){scratch->data, scratch->size});
-}
-
-static void skip(ls_bytes *bytes, size_t size) {
-    *bytes = (ls_bytes){bytes->data + size, bytes->size - size};
+    return ls_record_encode(scratch, kind, message) && ls_block_append(out, ls_buffer_bytes(scratch));
 }
 
 ls_parse_result ls_block_next(ls_bytes *rest, ls_bytes *records) {
@@ -74,7 +69,7 @@ ls_parse_result ls_block_next(ls_bytes *rest, ls_bytes *records) {
         return LS_MALFORMED;
     }
     *records = (ls_bytes){rest->data + 4, size};
-    skip(rest, size + LS_BLOCK_OVERHEAD);
+    ls_bytes_take(rest, size + LS_BLOCK_OVERHEAD);
     return LS_PARSED;
 }
 
@@ -82,6 +77,6 @@ bool ls_record_next(ls_bytes *records, ls_record *record) {
     if (ls_record_parse(*records, records->size, record) != LS_PARSED) {
         return false;
     }
-    skip(records, record->size);
+    ls_bytes_take(records, record->size);
     return true;
 }

@@ -115,7 +115,7 @@ static bool write_transaction(ls_commit_log *log, const ls_match *match, ls_wal 
     ls_buffer_clear(replay);
     if (log->has_lost_bytes ||
         (log->block.size > 0 && ((log->replay_size == 0 && !ls_file_header_append(replay, kind)) ||
-                                 !ls_block_append(replay, (ls_bytes){log->block.data, log->block.size})))) {
+                                 !ls_block_append(replay, ls_buffer_bytes(&log->block))))) {
         return false;
     }
     log->replay_size += replay->size;

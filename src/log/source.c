@@ -72,7 +72,7 @@ static bool load_block(ls_source *source) {
 
 static ls_bytes unread(const ls_source *source) {
     if (source->file) {
-        return (ls_bytes){source->block.data, source->block.size};
+        return ls_buffer_bytes(&source->block);
     }
     return (ls_bytes){source->memory.data + source->offset, source->memory.size - (size_t)source->offset};
 }

@@ -50,16 +50,10 @@ uint64_t ls_wal_transaction_size(const ls_byte_log *log, uint64_t offset) {
     return ls_get_be(number, sizeof number) + LS_BLOCK_OVERHEAD;
 }
 
-static ls_bytes take(ls_bytes *bytes, size_t size) {
-    ls_bytes taken = {bytes->data, size};
-    *bytes = (ls_bytes){bytes->data + size, bytes->size - size};
-    return taken;
-}
-
 ls_wal_reader ls_wal_reader_of(ls_bytes bytes, bool has_header) {
     /* A header that is wrong stays in place, and then fails as a transaction. */
     if (has_header && ls_file_check(bytes, LS_FILE_WAL) == LS_FILE_READABLE) {
-        take(&bytes, LS_FILE_HEADER_SIZE);
+        ls_bytes_take(&bytes, LS_FILE_HEADER_SIZE);
     }
     return (ls_wal_reader){.rest = bytes};
 }
@@ -71,7 +65,7 @@ static bool next_transaction(ls_wal_reader *reader) {
         ls_get_be(rest.data + 4 + size, 4) != ls_crc32(0, rest.data, 4 + size)) {
         return false;
     }
-    reader->entries = (ls_bytes){take(&reader->rest, size + LS_BLOCK_OVERHEAD).data + 4, size};
+    reader->entries = (ls_bytes){ls_bytes_take(&reader->rest, size + LS_BLOCK_OVERHEAD).data + 4, size};
     return true;
 }
 
@@ -80,7 +74,7 @@ bool ls_wal_read(ls_wal_reader *reader, ls_wal_entry *entry) {
         reader->entries.size < ENTRY_HEADER_SIZE) {
         return false;
     }
-    const uint8_t *header = take(&reader->entries, ENTRY_HEADER_SIZE).data;
+    const uint8_t *header = ls_bytes_take(&reader->entries, ENTRY_HEADER_SIZE).data;
     size_t name_size = header[2];
     uint64_t size = ls_get_be(header + 11, 4);
     if (header[0] >= LS_TARGET_COUNT || name_size >= LS_STEM_SIZE ||
@@ -90,9 +84,9 @@ bool ls_wal_read(ls_wal_reader *reader, ls_wal_entry *entry) {
     entry->target = (ls_wal_target)header[0];
     entry->truncates = header[1] != 0;
     entry->offset = ls_get_be(header + 3, 8);
-    memcpy(entry->name, take(&reader->entries, name_size).data, name_size);
+    memcpy(entry->name, ls_bytes_take(&reader->entries, name_size).data, name_size);
     entry->name[name_size] = '\0';
-    entry->data = take(&reader->entries, (size_t)size);
+    entry->data = ls_bytes_take(&reader->entries, (size_t)size);
     /* The name becomes part of a path. */
     return strcspn(entry->name, "/") == name_size && entry->offset <= LS_STREAM_OFFSET_MAX;
 }

@@ -44,7 +44,7 @@ void ls_writer_add(ls_replay_writer *writer, ls_record_kind kind, const Protobuf
 }
 
 void ls_writer_flush(ls_replay_writer *writer) {
-    ls_bytes records = {writer->records.data, writer->records.size};
+    ls_bytes records = ls_buffer_bytes(&writer->records);
     if (is_recording(writer) && records.size > 0) {
         write_block(writer, ls_block_append(&writer->block, records));
     }

@@ -167,7 +167,7 @@ static void unseat(ls_games *games, const ls_game *game, uint64_t person) {
 
 /* A person can have seats in several games, and is found in the one where it last began to play. */
 static bool index_players(ls_games *games, ls_game *game, ls_bytes seated) {
-    ls_bytes before = {game->seated.data, game->seated.size};
+    ls_bytes before = ls_buffer_bytes(&game->seated);
     for (size_t i = 0; i < LS_ITEM_COUNT(&game->seated, ls_seated); i++) {
         uint64_t person = LS_ITEMS(&game->seated, ls_seated)[i].person;
         if (!find_seated(seated, person)) {

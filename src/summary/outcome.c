@@ -2,11 +2,8 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <stdarg.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "base/numbers.h"
 #include "base/text.h"
 #include "summary/show.h"
 
@@ -36,42 +33,32 @@ json_t *ls_outcome_read(int folder, const char *replay_name) {
     return size < (int)sizeof path ? ls_json_read(folder, path) : NULL;
 }
 
-LS_PRINTF(2, 3) static void add(ls_verdict_label *out, const char *format, ...) {
-    size_t size = strlen(out->text);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(out->text + size, sizeof out->text - size, format, arguments);
-    va_end(arguments);
-}
-
-static json_int_t number_in(const json_t *object, const char *key) {
-    return json_integer_value(json_object_get(object, key));
-}
-
 static void add_culprit(ls_verdict_label *out, const json_t *culprit) {
     ls_seat_label seat;
     ls_quoted name;
     bool has_frame = json_is_integer(json_object_get(culprit, "frame"));
-    add(out, "%s %s", ls_label_seat(&seat, (uint32_t)number_in(culprit, "seat")),
-        ls_quote_text(&name, ls_text_in(culprit, "name")));
+    ls_append(out->text, sizeof out->text, "%s %s",
+              ls_label_seat(&seat, (uint32_t)ls_whole_at(culprit, "seat")),
+              ls_quote_text(&name, ls_text_in(culprit, "name")));
     if (has_frame) {
-        add(out, " from frame %" JSON_INTEGER_FORMAT, number_in(culprit, "frame"));
+        ls_append(out->text, sizeof out->text, " from frame %lld", ls_whole_at(culprit, "frame"));
     }
-    if (json_is_true(json_object_get(culprit, "false_result"))) {
-        add(out, " %s a false result", has_frame ? "and with" : "with");
+    if (ls_is_true_at(culprit, "false_result")) {
+        ls_append(out->text, sizeof out->text, " %s a false result", has_frame ? "and with" : "with");
     }
 }
 
 const char *ls_label_verdict(ls_verdict_label *out, const json_t *verdict) {
     ls_verdict_label raw = {""};
     const json_t *culprits = json_object_get(verdict, "diverged");
-    add(&raw, "%s", ls_text_in(verdict, "status"));
+    ls_append(raw.text, sizeof raw.text, "%s", ls_text_in(verdict, "status"));
     for (size_t i = 0; i < json_array_size(culprits); i++) {
-        add(&raw, i == 0 ? ": " : ", ");
+        ls_append(raw.text, sizeof raw.text, i == 0 ? ": " : ", ");
         add_culprit(&raw, json_array_get(culprits, i));
     }
     if (*ls_text_in(verdict, "failure")) {
-        add(&raw, " (%s): %s", ls_text_in(verdict, "failure"), ls_text_in(verdict, "detail"));
+        ls_append(raw.text, sizeof raw.text, " (%s): %s", ls_text_in(verdict, "failure"),
+                  ls_text_in(verdict, "detail"));
     }
     return ls_text_printable(out->text, sizeof out->text, raw.text);
 }

@@ -3,6 +3,7 @@
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "base/numbers.h"
 #include "base/text.h"
@@ -35,6 +36,13 @@ const char *ls_label_seat(ls_seat_label *out, uint32_t seat) {
 
 const char *ls_label_id(ls_id_label *out, const uint8_t id[LOCKSTEP_MATCH_ID_SIZE]) {
     return sodium_bin2hex(out->text, sizeof out->text, id, LOCKSTEP_MATCH_ID_SIZE);
+}
+
+const char *ls_label_time(ls_time_label *out, uint64_t unix_ms) {
+    struct tm parts;
+    bool is_known = gmtime_r(&(time_t){(time_t)(unix_ms / 1000)}, &parts) &&
+                    strftime(out->text, sizeof out->text, "%Y-%m-%dT%H:%M:%SZ", &parts);
+    return is_known ? out->text : "unknown";
 }
 
 /* Returns how many seats that side has. */
@@ -90,9 +98,25 @@ json_t *ls_json_sides(const uint8_t sides[LOCKSTEP_SEATS_MAX]) {
     return array;
 }
 
+const char *ls_text_of(const json_t *value) {
+    return json_is_string(value) ? json_string_value(value) : "";
+}
+
 const char *ls_text_in(const json_t *object, const char *key) {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
+    return ls_text_of(json_object_get(object, key));
+}
+
+long long ls_whole_at(const json_t *object, const char *key) {
+    return json_integer_value(json_object_get(object, key));
+}
+
+double ls_number_at(const json_t *object, const char *key) {
+    return json_number_value(json_object_get(object, key));
+}
+
+bool ls_is_true_at(const json_t *object, const char *key) {
+    const json_t *value = json_object_get(object, key);
+    return json_is_true(value);
 }
 
 json_t *ls_json_base64(ls_bytes bytes) {

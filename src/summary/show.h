@@ -35,12 +35,23 @@ typedef struct ls_id_label {
 /* A match's id, in hex. */
 const char *ls_label_id(ls_id_label *out, const uint8_t id[LOCKSTEP_MATCH_ID_SIZE]);
 
+typedef struct ls_time_label {
+    char text[64];
+} ls_time_label;
+
+/* A date and time in UTC, to the second. */
+const char *ls_label_time(ls_time_label *out, uint64_t unix_ms);
+
 /* Such as "frame 60: seat 2 diverged, by majority", or "frame 60: hashes differ, undecided: seat 0 vs seat
  * 1". */
 const char *ls_label_desync(ls_desync_label *out, const ls_desync *desync);
 
-/* Empty if the key is missing or holds no string. */
+/* These return "", 0 or false for a value that is missing or of another type. */
+const char *ls_text_of(const json_t *value);
 const char *ls_text_in(const json_t *object, const char *key);
+long long ls_whole_at(const json_t *object, const char *key);
+double ls_number_at(const json_t *object, const char *key);
+bool ls_is_true_at(const json_t *object, const char *key);
 
 /* Each returns NULL if out of memory. */
 json_t *ls_json_seats(const uint8_t *seats, uint32_t count);

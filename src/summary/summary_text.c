@@ -1,7 +1,6 @@
 /* A summary as text, for lockstepctl replay info. */
 #include <inttypes.h>
 #include <sodium.h>
-#include <time.h>
 
 #include "summary/outcome.h"
 #include "summary/show.h"
@@ -22,13 +21,8 @@ static void print_opaque(const char *name, ProtobufCBinaryData bytes) {
 }
 
 static void print_recording(const ls_pb_recording *recording) {
-    time_t seconds = (time_t)(recording->started_unix_ms / 1000);
-    struct tm parts;
-    char text[64] = "unknown";
-    if (gmtime_r(&seconds, &parts)) {
-        strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", &parts);
-    }
-    printf(HEADING "%s\n", "started", text);
+    ls_time_label started;
+    printf(HEADING "%s\n", "started", ls_label_time(&started, recording->started_unix_ms));
     print_text("recorder", recording->recorder);
 }
 

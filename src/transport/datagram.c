@@ -77,7 +77,7 @@ size_t ls_refusal_write(uint8_t *out, const uint8_t echo[LS_ECHO_SIZE], lockstep
 
 size_t ls_hello_write_prologue(uint8_t *out, const char *room, const uint8_t cookie[LS_COOKIE_SIZE],
                                const ls_credential *credential) {
-    ls_bytes name = {(const uint8_t *)room, strlen(room)};
+    ls_bytes name = ls_text_bytes(room);
     ls_header_write(out, &(ls_header){.type = LS_HELLO, .route = ls_route(room)});
     memcpy(out + LS_HEADER_SIZE, cookie, LS_COOKIE_SIZE);
     out[HELLO_KIND_AT] = (uint8_t)credential->kind;

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "base/numbers.h"
-
 #define NUMBER(field) ((uint8_t)((field) << 3))
 #define BYTES(field) ((uint8_t)((field) << 3 | 2))
 #define PARTS_MAX 4 /* acks, and chunks, that the fast path reads in one packet */

@@ -1,7 +1,6 @@
 #include "transport/sender.h"
 
 #include <assert.h>
-#include <string.h>
 
 /* Enough for the largest input and its frame. Bytes offered at once beyond this are paced as backlog. */
 #define LIVE_MAX (18 * LS_KIB)
@@ -179,14 +178,14 @@ static uint16_t segment_max(const ls_sending *sending) {
 
 /* Cuts a lost segment in two, and returns the first part. NULL if out of memory. */
 static segment *split(ls_sender *sender, size_t index, uint16_t size) {
-    if (!ls_buffer_grow(&sender->segments, sizeof(segment))) {
+    segment rest = *segment_at(sender, index);
+    rest.offset += size;
+    rest.size -= size;
+    if (!ls_buffer_insert(&sender->segments, index + 1, &rest, sizeof rest)) {
         return NULL;
     }
     segment *run = segment_at(sender, index);
-    memmove(run + 1, run, (segment_count(sender) - index - 1) * sizeof *run);
-    run[0].size = size;
-    run[1].offset += size;
-    run[1].size -= size;
+    run->size = size;
     sender->lost_count++;
     return run;
 }
