@@ -33,9 +33,9 @@
 /* ---- Verifiers ---- */
 #define LS_ARGUMENTS_SIZE 1024
 #define LS_ARGUMENTS_MAX 32
-#define LS_WORKERS_MAX 64
 
 /* ---- Relay: connections ---- */
+#define LS_WORKERS_MAX 64
 #define LS_COOKIE_EPOCH_NS (30 * LS_SECOND) /* a cookie is valid for one or two epochs */
 #define LS_UNCLAIMED_MAX 4096               /* connections not yet joined; the oldest is evicted */
 #define LS_UNCLAIMED_LIFE_NS (15 * LS_SECOND)
@@ -101,9 +101,9 @@
 #define LS_RELAY_ADDRESS_MAX 200             /* bytes of an advertised address, or URL */
 #define LS_RELAYS_MAX 4                      /* other relays that a client is told of */
 #define LS_COPY_MAX (64 * LS_MIB)            /* a match with a larger replay is no longer copied */
-#define LS_DELIVERY_WAIT_NS (10 * LS_MINUTE) /* for which Redis keeps an ended match whose webhook fails */
-#define LS_COPY_PIECE_SIZE                                                                                   \
-    (256 * LS_KIB) /* of a replay: in one exchange, and in memory for a store that is behind */
+#define LS_DELIVERY_WAIT_NS (10 * LS_MINUTE) /* Redis keeps an ended match this long for its webhook */
+/* The most bytes of a replay in one exchange with Redis, and in memory while Redis is behind. */
+#define LS_COPY_PIECE_SIZE (256 * LS_KIB)
 
 /* ---- Client ---- */
 #define LS_SILENCE_NS (500 * LS_MS)    /* silence for this long starts a resume */

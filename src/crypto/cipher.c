@@ -1,6 +1,6 @@
-/* Noise's cipher: ChaCha20-Poly1305 as RFC 8439 puts it together, from libsodium's two halves. Its own
- * combination starts each half several times, and leaves its vector code for anything but whole runs of four
- * blocks. For a datagram's few bytes that doubles the cost. A test holds the two equal. */
+/* Noise's cipher: ChaCha20-Poly1305 as RFC 8439 puts it together, from libsodium's two halves. libsodium's
+ * own AEAD starts each half several times, and uses vector code only for whole runs of four blocks. For a
+ * datagram's few bytes that doubles the cost. A test checks that both give the same bytes. */
 #include <assert.h>
 #include <sodium.h>
 #include <string.h>

@@ -59,7 +59,8 @@ static bool read_given_secret(const char *path, ls_secret *secret) {
     return true;
 }
 
-/* The config's certificate would not do: after a renewal it is not yet the one that the daemon serves. */
+/* The pin comes from the daemon and not from the config's certificate, which a renewal replaces before the
+ * daemon reloads it. */
 static bool read_pin(const ls_config *config, ls_api *api) {
     char path[LS_PATH_SIZE + sizeof "/" LS_ADMIN_PIN_FILE];
     snprintf(path, sizeof path, "%s/" LS_ADMIN_PIN_FILE, config->state_dir);

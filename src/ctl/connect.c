@@ -238,11 +238,9 @@ const ls_command ls_connect_command = {
     .summary = "join a room or find a match: lines in, frames out",
     .description =
         "Joins a --room, or finds a match in a --queue, and reports ready. Each line of standard input\n"
-        "becomes one input, and each frame is printed as one line of JSON, from frame 0 on. The roster, "
-        "side\n"
-        "messages, desyncs and the outcome go to standard error. Given several addresses with commas "
-        "between\n"
-        "them, it takes the nearest relay.\n"
+        "becomes one input, and each frame is printed as one line of JSON, from frame 0 on. The roster,\n"
+        "side messages, desyncs and the outcome go to standard error. Given several addresses with\n"
+        "commas between them, it takes the nearest relay.\n"
         "\n"
         "It reconnects by itself. It exits 0 when the match ends or after --frames, and 1 with the reason\n"
         "when refused or cut off. On exit it gives up its seat, unless it has a token, a ticket file or a\n"

@@ -37,7 +37,7 @@ static void fail(ls_connection *self) {
 /* ---- Events ---- */
 
 static void on_joined(ls_connection *self, const lockstep_event *event) {
-    self->joined = self->join_is_unsaid = true;
+    self->joined = self->is_join_unprinted = true;
     self->seat = event->seat;
     self->slow_join_at_ns = LOCKSTEP_NEVER;
     if (self->ticket_path) {
@@ -49,10 +49,10 @@ static void say_joined(ls_connection *self, const lockstep_event *event) {
     const lockstep_lobby *lobby = lockstep_client_lobby(self->client);
     const char *room = lobby ? lobby->room : self->room;
     room = !room && event->match ? event->match->room : room;
-    if (!self->join_is_unsaid || !room) {
+    if (!self->is_join_unprinted || !room) {
         return;
     }
-    self->join_is_unsaid = false;
+    self->is_join_unprinted = false;
     if (self->seat >= 0) {
         ls_say("joined \"%s\" in seat %d", room, self->seat);
     } else {

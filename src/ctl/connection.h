@@ -32,7 +32,7 @@ typedef struct ls_connection {
     uint64_t digest;
     ls_event_printer printer;
     bool joined;
-    bool join_is_unsaid; /* a queue's room has no known name at first */
+    bool is_join_unprinted; /* the line waits for the room's name, which a queue tells later */
     bool departing;
     bool closed;
     bool failed;

@@ -24,7 +24,7 @@ typedef Lockstep__Wire__Recording ls_pb_recording;
 
 typedef enum ls_file_kind {
     LS_FILE_REPLAY,
-    LS_FILE_COMPRESSED_REPLAY, /* a later version of the same kind, which covers both for a reader */
+    LS_FILE_COMPRESSED_REPLAY, /* version 2 of a replay; ls_file_check() with this accepts both */
     LS_FILE_STATE,
     LS_FILE_SPENT_ROOMS,
     LS_FILE_WAL

@@ -1,4 +1,4 @@
-/* What a cluster's store still lacks of a match's two files. The state file is kept whole, since it is small.
+/* What a cluster's Redis still lacks of a match's two files. The state file is kept whole, since it is small.
  * Of the replay only the newest bytes are kept, and older ones are read back from the disk. */
 #ifndef LS_LOG_COPY_H
 #define LS_LOG_COPY_H

@@ -7,7 +7,7 @@ void ls_delay_add(ls_delay *delay, uint64_t now_ns, ls_log_position position, ui
     if (delay->delay_ns == 0 || position.offset <= (last ? last->position : delay->shown).offset) {
         return;
     }
-    /* Short of memory two steps become one, at the later time. */
+    /* If memory runs out, the last step takes this one in, and is shown at the later time. */
     if (!ls_buffer_append(&delay->steps, &added, sizeof added) && last) {
         *last = added;
     }

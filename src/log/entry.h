@@ -1,4 +1,4 @@
-/* One record of a replay, decoded and held against those before it. A checksum shows only that the bytes
+/* One record of a replay, decoded and checked against those before it. A checksum shows only that the bytes
  * are the ones written, and a replay may have been written by anyone. */
 #ifndef LS_LOG_ENTRY_H
 #define LS_LOG_ENTRY_H

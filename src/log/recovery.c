@@ -200,8 +200,8 @@ static ls_restore_result add_checkpoints(ls_recovery *recovery, ls_commit_log *l
     while (next_record(&rest, LS_NOTE(CHECKPOINT), &body)) {
         const ls_pb_checkpoint *checkpoint = NULL;
         ls_restore_result result = decode_checkpoint(recovery->arena, body, &checkpoint);
-        /* 0.1.0 wrote a checkpoint before its block, and could crash in between. If members did see that
-         * block, they will turn out to be ahead. */
+        /* 0.1.0 wrote a checkpoint before the replay's block, and could crash in between. Such a checkpoint
+         * is skipped. If members did see the block, their claims will show that they are ahead of the log. */
         if (!result && checkpoint->here->replay_offset > recovery->saved->replay.size && rest.size == 0 &&
             ls_match_has_started(recovery->match) && recovery->saved->shutdown == LS_SHUTDOWN_CRASH) {
             break;

@@ -224,8 +224,8 @@ bool ls_wal_next_job(ls_wal *wal, uint64_t now_ns, ls_job *job) {
             continue;
         }
         segment within = segment_at(wal, stage->done);
-        ls_wal_request(wal, available(wal, type),
-                       type); /* so that the next segment does not wait an interval */
+        /* A job ends with its segment. Ask for the rest now, so that it does not wait for an interval. */
+        ls_wal_request(wal, available(wal, type), type);
         stage->is_busy = true;
         stage->job_start = stage->done;
         stage->job_end = ls_min(available(wal, type), within.end);

@@ -41,8 +41,8 @@ typedef struct ls_wal {
     ls_buffer segments;         /* uint64_t: the first LSN of each that is not retired */
     uint64_t segment_closes_ns; /* from then on, an append starts a new segment */
     ls_wal_stage stages[LS_WAL_STAGES];
-    uint64_t gate; /* no barrier beyond this LSN is passed; a cluster holds it back until its store has the
-                      bytes */
+    /* No barrier beyond this LSN is passed. A cluster holds it back until Redis has the bytes. */
+    uint64_t gate;
     bool is_behind;
     bool is_write_last;        /* the write under way took all that there was */
     uint64_t writing_since_ns; /* when the oldest uncommitted byte in that write was appended, or LS_NEVER */
@@ -57,9 +57,9 @@ void ls_wal_free(ls_wal *wal);
 /* Appends one transaction. False if out of memory. */
 bool ls_wal_append(ls_wal *wal, uint64_t now_ns, const ls_wal_entry *entries, size_t count);
 
-/* A match that goes on unrecorded must lose its state file, or a restart would fork it. So that this cannot
- * fail, each match reserves the memory beforehand, and lowers `matches` again when it is freed, whatever the
- * first function gave. */
+/* A match that goes on unrecorded must lose its state file, or a restart would fork it. So that the removal
+ * cannot fail, each match reserves its memory beforehand. The reservation raises `matches` even if it returns
+ * false, and the match lowers that count when it is freed. */
 bool ls_wal_reserve_removal(ls_wal *wal);
 void ls_wal_remove(ls_wal *wal, uint64_t now_ns, const ls_wal_entry *removal);
 

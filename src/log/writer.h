@@ -22,7 +22,7 @@ void ls_writer_open(ls_replay_writer *writer, const char *path);
 
 void ls_writer_add(ls_replay_writer *writer, ls_record_kind kind, const ProtobufCMessage *message);
 
-/* Hands the system what was added, as one block. */
+/* Writes the added records to the file, as one block. */
 void ls_writer_flush(ls_replay_writer *writer);
 
 /* Flushes, and frees everything. It may be called again. */

@@ -160,7 +160,8 @@ static const char *apply_request(ls_match *match, const ls_match_record *record)
 
 /* ---- Seats ---- */
 
-/* A vacant role goes to whoever has been there longest, and to an absent player only if all are. */
+/* The new host is the connected player who joined first. If none is connected, it is the first of the rest.
+ */
 static void appoint_host(ls_match *match) {
     if (!match->lobby.is_hosted || ls_match_host(match)) {
         return;

@@ -74,7 +74,7 @@ typedef struct ls_room_settings {
     ls_name queue;             /* empty unless the matchmaker makes these rooms; the next two only with one */
     uint32_t teams;            /* 0 leaves teams to the players */
     uint64_t ready_timeout_ns; /* for which a player may keep a lobby waiting */
-    /* Never saved, so that no file but the config can name a program: a restored match takes its rule's. */
+    /* Never saved, so that only the config can name a program. A restored match gets it from there. */
     ls_arguments verifier;
 } ls_room_settings;
 

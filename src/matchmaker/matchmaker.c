@@ -214,7 +214,7 @@ void ls_matchmaker_list(ls_matchmaker *matchmaker, const ls_pool *filter, ls_pag
     unlock(matchmaker);
 }
 
-/* ---- News from rooms ---- */
+/* ---- Updates from rooms ---- */
 
 bool ls_matchmaker_publish(ls_matchmaker *matchmaker, const ls_listing *listing, ls_bytes seated,
                            ls_bytes banned, ls_bytes summary) {

@@ -32,8 +32,8 @@ bool ls_matchmaker_has_moved_on(ls_matchmaker *matchmaker, const char *code, uin
 typedef struct ls_applicant {
     uint64_t person;
     bool lobby_only;
-    /* It has waited for so long that the seats kept for others no longer count. Otherwise searches that never
-     * join could keep all who do apart. */
+    /* The player has waited for so long that it may take a seat which is held for a search. Otherwise clients
+     * that search and never join could stop lobbies from merging. */
     bool is_overdue;
 } ls_applicant;
 
@@ -51,9 +51,9 @@ typedef struct ls_query {
     const char *code;
     bool is_spectator;
     bool lobby_only;
-    bool may_guess;   /* otherwise a code leads only to an open game, and right and wrong ones look alike */
+    bool may_guess;   /* if false, a private game's code is refused just like a wrong one */
     bool is_draining; /* only a return to a running match is granted */
-    ls_name new_room; /* this and the seats are for a game that has to be planned */
+    ls_name new_room; /* this and `seats` are used if the search makes a new game */
     uint32_t seats;
 } ls_query;
 

@@ -6,8 +6,7 @@
 #define BYTES(field) ((uint8_t)((field) << 3 | 2))
 #define PARTS_MAX 4 /* acks, and chunks, that the fast path reads in one packet */
 
-/* ---- Reading. The usual shape has each field in its order, and once unless it is a list of messages. ----
- */
+/* ---- Reading. The usual shape has its fields in order, and repeats only acks and chunks. ---- */
 
 /* A cursor over encoded bytes. After one read has failed, the reader stays failed. */
 typedef struct reader {
@@ -95,7 +94,7 @@ typedef struct usual_packet {
     ls_pb_packet packet;
     ls_pb_ack *ack_list[PARTS_MAX];
     ls_pb_chunk *chunk_list[PARTS_MAX];
-    ls_pb_ack receipts[PARTS_MAX];
+    ls_pb_ack acks[PARTS_MAX];
     ls_pb_chunk chunks[PARTS_MAX];
     ls_pb_clock clock;
 } usual_packet;
@@ -142,7 +141,7 @@ static bool read_packet(ls_arena *arena, ls_bytes bytes, usual_packet *usual) {
     packet->ack_delay_us = take_uint32(&from, 2);
     packet->packets_received = take_uint32(&from, 3);
     for (size_t i = 0; i < PARTS_MAX && take_tag(&from, BYTES(4)); packet->n_receipts = ++i) {
-        packet->receipts[i] = &usual->receipts[i];
+        packet->receipts[i] = &usual->acks[i];
         from.has_failed = !read_ack(arena, take_body(&from), packet->receipts[i]) || from.has_failed;
     }
     for (size_t i = 0; i < PARTS_MAX && take_tag(&from, BYTES(5)); packet->n_chunks = ++i) {

@@ -11,11 +11,11 @@
 #define PROMPT_ACK_SIZE (2 * LS_SEGMENT_MAX) /* ack at once: the peer's backlog waits for our acks */
 #define REPEAT_ALLOWANCE_MAX (4 * LS_SEGMENT_MAX)
 #define SMALL_DATAGRAM (LOCKSTEP_DATAGRAM_MAX / 4)
-#define PROBE_SPACING_NS (LS_SILENCE_NS / 2) /* so that the peer meets no silence */
+#define PROBE_SPACING_NS (LS_SILENCE_NS / 2) /* so that the peer does not start a resume */
 #define SILENT_REPAIR_SIZE 64
 #define BLACK_HOLE_LOSSES 3
-#define WINDOW_SPACING                                                                                       \
-    8 /* while its chunks are small, one in so many acks of the game's stream has the window */
+/* While the game's stream has only small chunks, one in this many of its acks carries the window. */
+#define WINDOW_SPACING 8
 #define BULK_CHUNK_SIZE 512
 
 /* Why the next datagram leaves, in order of priority. */
@@ -201,8 +201,8 @@ static bool is_unacked_for_long(const ls_link *link, uint64_t now_ns) {
     return now_ns >= link->acked_ns + LS_SILENCE_NS;
 }
 
-/* Behind a long queue, or what may be one, rounds are further apart, because their headers are most of the
- * traffic. */
+/* Rounds are further apart while the path has a long queue or sends no acks, because headers are then most of
+ * the traffic. */
 static uint64_t next_round_ns(const ls_link *link, uint64_t wanted_ns) {
     bool is_stalled = is_unacked_for_long(link, link->round_ns) && link->heard_ns < link->round_ns;
     return ls_max(wanted_ns,
@@ -316,8 +316,9 @@ static void start_round(ls_link *link, uint64_t now_ns) {
                                                          link->max_ack_delay_ns + ACK_DELAY_MIN_NS
                                                    : TIMEOUT_UNKNOWN_NS;
     /* While acks still advance, a packet numbered above the latest is in a queue and not lost, however old.
-     * Once they stop, each round carries the oldest few bytes. More would lengthen the queue after the
-     * outage. With fewer, a datagram from a new address would not pay for the server's challenge. */
+     * Once acks stop, each round retransmits the oldest few bytes. More would lengthen the queue after the
+     * outage. With fewer, a datagram from a new address would be smaller than the server's path challenge,
+     * which the server could then not send. */
     bool is_silent = is_unacked_for_long(link, now_ns) && !link->is_reliable;
     for (size_t i = 0; i < LS_STREAM_COUNT; i++) {
         if (is_silent) {

@@ -50,8 +50,7 @@ typedef struct ls_link {
     ls_repeat_rule repeat;
     uint64_t repeat_allowance; /* bytes of repeats for which this round may still send more datagrams */
     uint64_t live_size;        /* live bytes in the last round that had any */
-    bool is_blocked; /* the latest datagram had no space for what was due, as beside a claim; it waits for a
-                        round */
+    bool is_blocked; /* the latest datagram had no space for the due bytes, which now wait for a round */
     bool round_has_live;
 
     ls_estimator estimator; /* last, since most of it is a ring that is seldom in the cache */
