@@ -17,7 +17,7 @@ enum {
     KEY
 };
 enum {
-    TO = MATCH + 1
+    RELAY = MATCH + 1
 };
 
 #define MATCH_OPTION [MATCH] = {"match", "ID", "do nothing unless the room holds this match", false}
@@ -40,7 +40,8 @@ static const ls_option input_options[] = {
 
 static const ls_option move_options[] = {
     MATCH_OPTION,
-    [TO] = {"to", "HOST:PORT", "the relay, as status lists it; by default one with spare capacity", false},
+    [RELAY] = {"relay", "HOST:PORT", "where to, as status lists it; by default one with spare capacity",
+               false},
 };
 
 static void print_done(const ls_invocation *arguments, json_t *answer) {
@@ -68,16 +69,6 @@ static int post(const ls_invocation *arguments, const char *verb, json_t *body) 
     return ls_api_post(arguments, target, body, print_done);
 }
 
-static bool has_one_of(const ls_invocation *arguments, size_t first, size_t second) {
-    const ls_command *command = arguments->command;
-    if (!arguments->values[first] == !arguments->values[second]) {
-        ls_say("%s needs either --%s or --%s", command->name, command->options[first].name,
-               command->options[second].name);
-        return false;
-    }
-    return true;
-}
-
 static int run_plain(const ls_invocation *arguments) {
     return post(arguments, strchr(arguments->command->name, ' ') + 1, json_object());
 }
@@ -95,7 +86,7 @@ static int run_speed(const ls_invocation *arguments) {
 static int run_kick(const ls_invocation *arguments) {
     uint64_t seat = 0;
     const char *player = arguments->values[PLAYER];
-    if (!has_one_of(arguments, PLAYER, SEAT) ||
+    if (!ls_option_either(arguments, PLAYER, SEAT) ||
         !ls_option_number(arguments, SEAT, 0, LOCKSTEP_SEATS_MAX - 1, &seat)) {
         return LS_EXIT_USAGE;
     }
@@ -106,7 +97,7 @@ static int run_kick(const ls_invocation *arguments) {
 
 static int run_input(const ls_invocation *arguments) {
     const char *const *values = arguments->values;
-    if (!has_one_of(arguments, TEXT, BASE64)) {
+    if (!ls_option_either(arguments, TEXT, BASE64)) {
         return LS_EXIT_USAGE;
     }
     return post(
@@ -115,7 +106,7 @@ static int run_input(const ls_invocation *arguments) {
 }
 
 static int run_move(const ls_invocation *arguments) {
-    return post(arguments, "move", json_pack("{s:s?}", "relay", arguments->values[TO]));
+    return post(arguments, "move", json_pack("{s:s?}", "relay", arguments->values[RELAY]));
 }
 
 #define ON_A_ROOM(table)                                                                                     \

@@ -44,10 +44,6 @@ static json_t *roster_of_names(const char *names) {
 static json_t *read_roster(const ls_invocation *arguments) {
     const char *names = arguments->values[PLAYERS];
     const char *text = arguments->values[ROSTER];
-    if (names && text) {
-        ls_say("give --players or --roster, not both");
-        return NULL;
-    }
     uint64_t count = 0;
     if (names && ls_parse_whole(names, LOCKSTEP_SEATS_MAX, &count)) { /* a count, as in the config */
         ls_say("--players takes names; give a count as --seats, or a player of that name in --roster");
@@ -90,7 +86,8 @@ static json_t *number_or_null(uint64_t number) {
 static int run(const ls_invocation *arguments) {
     uint64_t seats = 0;
     uint64_t ttl_s = 0;
-    bool is_read = ls_option_number(arguments, SEATS, 1, LOCKSTEP_SEATS_MAX, &seats) &&
+    bool is_read = ls_option_excludes(arguments, PLAYERS, ROSTER) &&
+                   ls_option_number(arguments, SEATS, 1, LOCKSTEP_SEATS_MAX, &seats) &&
                    ls_option_number(arguments, SEED, 0, UINT64_MAX, &(uint64_t){0}) &&
                    ls_option_seconds(arguments, TTL, &ttl_s);
     json_t *roster = is_read ? read_roster(arguments) : NULL;

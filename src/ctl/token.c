@@ -36,7 +36,8 @@ static const ls_option options[] = {
 
 static bool read_names(const ls_invocation *arguments, ls_claims *claims) {
     const char *role = arguments->values[ROLE];
-    if (!ls_option_either(arguments, ROOM, QUEUE) || !ls_option_excludes(arguments, MATCH, QUEUE)) {
+    if (!ls_option_either(arguments, ROOM, QUEUE) || !ls_option_excludes(arguments, MATCH, QUEUE) ||
+        !ls_option_excludes(arguments, SEAT, QUEUE)) {
         return false;
     }
     size_t given = arguments->values[QUEUE] ? QUEUE : ROOM;

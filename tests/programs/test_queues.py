@@ -178,6 +178,7 @@ class QueuesTest(QueueTest):
                     (1, "cannot use the guest file", (*queue, "--guest-file", folder / "no/g")),
                     (2, "lobbies needs --queue", ("lobbies", address_of(server))),
                     (2, "needs --room NAME or --queue NAME", ("token", "--player", "p")),
+                    (2, "--seat does not go", ("token", "--player", "p", "--queue", "q", "--seat", "0")),
                     (2, "--match does not go", ("token", "--player", "p", "--queue", "q", "--match", "0"))):
                 with self.subTest(text):
                     tool = self.run_program(LOCKSTEPCTL, *arguments)

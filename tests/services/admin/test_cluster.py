@@ -122,7 +122,7 @@ class ClusterAdminTest(AdminTest, ClusterTest):
         self.assertTrue(self.move(relay=self.a.address)["repeated"])
         self.assert_fails("wrong_phase", "POST", room_path("duel", "move"), {"relay": "127.0.0.1:1"})
         wait_until(lambda: self.inspect("duel")["connected"] == 2, "the players")
-        self.assertRegex(self.tool("room", "move", "duel", "--to", self.b.address).output.text,
+        self.assertRegex(self.tool("room", "move", "duel", "--relay", self.b.address).output.text,
                          f"^done: match \\w+ is on {self.b.address}$")
         self.wait_for_metric("lockstepd_matches_moved_total", 1)
         for player in players:

@@ -170,11 +170,11 @@ class ToolTest(AdminTest):
 
     def test_mistakes_on_the_command_line_exit_2_and_send_nothing(self):
         for words, said in (("room speed duel", "needs FACTOR"), ("room speed duel fast", '"fast"'),
-                            ("room kick duel", "either --player or --seat"), ("room show", "needs ROOM"),
-                            ("room input duel --text a --base64 YQ==", "either --text or --base64"),
+                            ("room kick duel", "--player NAME or --seat N"), ("room show", "needs ROOM"),
+                            ("room input duel --text a --base64 YQ==", "--text does not go with --base64"),
                             ("room create duel --roster [", "not JSON"),
                             ("room create duel --seed -1", "--seed"),
-                            ("room create duel --players a --roster []", "not both"),
+                            ("room create duel --players a --roster []", "does not go with --roster"),
                             ("room create duel --players 4", "a count as --seats"),
                             ("room create \udcff", "UTF-8"),
                             ("token --room a --player b --match 12", "--match"),
