@@ -82,7 +82,7 @@ static lockstep_reason scan_frame(ls_feed *feed, ls_bytes body, int32_t own_seat
     for (size_t i = 0; i < frame.seats.len; i++) {
         feed->own_inputs += frame.seats.data[i] == own_seat;
     }
-    ls_tempo_follow(&feed->tempo, &frame);
+    ls_speed_state_follow(&feed->speed_state, &frame);
     feed->frames_scanned++;
     return LOCKSTEP_REASON_NONE;
 }
@@ -199,7 +199,7 @@ void ls_feed_jump(ls_feed *feed, const ls_pb_snapshot *snapshot, int32_t own_sea
     feed->scanned = snapshot->log_offset;
     feed->checksum = snapshot->log_checksum;
     feed->frames_scanned = reader->next_number = snapshot->frame + 1;
-    feed->tempo = reader->tempo = (ls_tempo){snapshot->speed, snapshot->paused};
+    feed->speed_state = reader->speed_state = (ls_speed_state){snapshot->speed, snapshot->paused};
     for (size_t seat = 0; seat < snapshot->n_sequences; seat++) {
         reader->sequences[seat] = snapshot->sequences[seat];
     }

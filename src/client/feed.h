@@ -13,8 +13,8 @@ typedef struct ls_feed {
     ls_arena scan_arena;
     ls_decompressor scan_decompressor;
     uint32_t frames_scanned;
-    uint64_t own_inputs; /* this seat's inputs in the frames scanned */
-    ls_tempo tempo;      /* pause and speed after those frames */
+    uint64_t own_inputs;        /* this seat's inputs in the frames scanned */
+    ls_speed_state speed_state; /* pause and speed after those frames */
 
     bool started;
     lockstep_match match;

@@ -26,7 +26,8 @@ static bool queue_is_full(const lockstep_client *client) {
 }
 
 static uint64_t period_ns(const lockstep_client *client) {
-    return LS_SECOND * LOCKSTEP_SPEED_NORMAL / client->tick_rate / ls_tempo_speed(&client->feed.tempo);
+    return LS_SECOND * LOCKSTEP_SPEED_NORMAL / client->tick_rate /
+           ls_speed_state_get(&client->feed.speed_state);
 }
 
 static lockstep_status queue_input(lockstep_client *client, uint32_t client_frame, uint32_t earliest_frame,
@@ -95,7 +96,7 @@ static bool backlog_is_short(const lockstep_client *client) {
 
 uint64_t ls_latest_due(const lockstep_client *client) {
     const ls_latest *latest = &client->latest;
-    bool may_go = latest->is_set && client->feed.started && !client->feed.tempo.paused &&
+    bool may_go = latest->is_set && client->feed.started && !client->feed.speed_state.paused &&
                   !queue_is_full(client) && (latest->may_pass || backlog_is_short(client));
     return may_go ? latest->due_ns : LS_NEVER;
 }

@@ -7,7 +7,7 @@
 
 bool ls_client_is_ticking(const lockstep_client *client) {
     return client->phase == LS_ACTIVE && client->seat >= 0 && client->reported.started &&
-           !client->feed.tempo.paused;
+           !client->feed.speed_state.paused;
 }
 
 bool ls_client_input_due(lockstep_client *client, uint32_t window, uint32_t *frame) {

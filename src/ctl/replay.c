@@ -43,7 +43,7 @@ static int explain_stop(const ls_replay_reader *reader, const char *path) {
     if (reader->problem) {
         fflush(stdout); /* so that on a terminal this comes last */
         ls_say("\"%s\" is %s at byte %" PRIu64 ", after %u frames: %s", path,
-               ls_replay_state_name(reader->state), reader->offset, reader->story.frames, reader->problem);
+               ls_replay_state_name(reader->state), reader->offset, reader->totals.frames, reader->problem);
     }
     return EXIT_SUCCESS;
 }
@@ -129,7 +129,7 @@ static int verify(ls_replay_reader *reader, const ls_invocation *arguments) {
         explain_stop(reader, arguments->operand);
         return EXIT_FAILURE;
     }
-    printf("whole: %u frames in %" PRIu64 " bytes\n", reader->story.frames, reader->offset);
+    printf("whole: %u frames in %" PRIu64 " bytes\n", reader->totals.frames, reader->offset);
     return EXIT_SUCCESS;
 }
 

@@ -26,16 +26,17 @@ typedef struct ls_entry {
 } ls_entry;
 
 /* What the records so far have established. All zeros stands before the first. */
-typedef struct ls_story {
+typedef struct ls_replay_totals {
     uint64_t records;
     uint32_t seats;
     uint32_t frames;
     bool ended;
-} ls_story;
+} ls_replay_totals;
 
-/* Sets entry->message and moves the story on. Returns NULL, or a static phrase that says what is wrong, which
- * may be ls_out_of_memory. The arena must have been reset for the record. Without a decompressor, a
+/* Sets entry->message and updates the totals. Returns NULL, or a static phrase that says what is wrong,
+ * which may be ls_out_of_memory. The arena must have been reset for the record. Without a decompressor, a
  * compressed frame shows no inputs. */
-const char *ls_entry_check(ls_entry *entry, ls_story *story, ls_arena *arena, ls_decompressor *decompressor);
+const char *ls_entry_check(ls_entry *entry, ls_replay_totals *totals, ls_arena *arena,
+                           ls_decompressor *decompressor);
 
 #endif

@@ -16,8 +16,8 @@ static bool next_block(ls_replay_reader *reader) {
         reader->offset += 4; /* the block's size */
         return true;
     case LS_SOURCE_END:
-        return reader->story.ended ? stop(reader, LS_REPLAY_WHOLE, NULL)
-                                   : stop(reader, LS_REPLAY_CUT, "the file ends before the match does");
+        return reader->totals.ended ? stop(reader, LS_REPLAY_WHOLE, NULL)
+                                    : stop(reader, LS_REPLAY_CUT, "the file ends before the match does");
     case LS_SOURCE_CUT:
         return stop(reader, LS_REPLAY_CUT, "the file ends within a block");
     case LS_SOURCE_DAMAGED:
@@ -45,7 +45,7 @@ bool ls_replay_next(ls_replay_reader *reader, ls_entry *entry) {
         return stop(reader, LS_REPLAY_NO_MEMORY, "out of memory");
     }
     *entry = (ls_entry){.kind = record.kind, .bytes = {front, record.size}, .body = record.body};
-    const char *problem = ls_entry_check(entry, &reader->story, &reader->arena,
+    const char *problem = ls_entry_check(entry, &reader->totals, &reader->arena,
                                          reader->skips_inputs ? NULL : &reader->decompressor);
     if (problem) {
         return stop(reader, problem == ls_out_of_memory ? LS_REPLAY_NO_MEMORY : LS_REPLAY_DAMAGED, problem);

@@ -17,7 +17,7 @@ typedef enum ls_replay_state {
 /* Start from all zeros and open `source`. */
 typedef struct ls_replay_reader {
     ls_source source;
-    ls_story story;
+    ls_replay_totals totals;
     ls_replay_state state;
     const char *problem; /* a static phrase, once the reading has stopped short */
     uint64_t offset;     /* of the next record, or of the block or record at which the reading stopped */

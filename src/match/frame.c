@@ -14,16 +14,17 @@ lockstep_player ls_player_view(const ls_pb_player *player) {
     };
 }
 
-void ls_tempo_follow(ls_tempo *tempo, const ls_pb_frame *frame) {
+void ls_speed_state_follow(ls_speed_state *speed_state, const ls_pb_frame *frame) {
     for (size_t i = 0; i < frame->n_events; i++) {
         uint32_t type = (uint32_t)frame->events[i]->type;
-        tempo->paused = type == LOCKSTEP_FRAME_PAUSED || (tempo->paused && type != LOCKSTEP_FRAME_RESUMED);
-        tempo->speed = type == LOCKSTEP_FRAME_SPEED ? frame->events[i]->value : tempo->speed;
+        speed_state->paused =
+            type == LOCKSTEP_FRAME_PAUSED || (speed_state->paused && type != LOCKSTEP_FRAME_RESUMED);
+        speed_state->speed = type == LOCKSTEP_FRAME_SPEED ? frame->events[i]->value : speed_state->speed;
     }
 }
 
-uint32_t ls_tempo_speed(const ls_tempo *tempo) {
-    return tempo->speed ? tempo->speed : LOCKSTEP_SPEED_NORMAL;
+uint32_t ls_speed_state_get(const ls_speed_state *speed_state) {
+    return speed_state->speed ? speed_state->speed : LOCKSTEP_SPEED_NORMAL;
 }
 
 lockstep_reason ls_frame_decode(ls_arena *arena, ls_decompressor *decompressor, ls_bytes body,
@@ -94,8 +95,8 @@ lockstep_reason ls_frame_reader_next(ls_frame_reader *reader, ls_bytes body) {
     if (!view_events(reader, &message) || !view_inputs(reader, &message)) {
         return LOCKSTEP_REASON_OUT_OF_MEMORY;
     }
-    ls_tempo_follow(&reader->tempo, &message);
-    reader->frame.speed = ls_tempo_speed(&reader->tempo);
+    ls_speed_state_follow(&reader->speed_state, &message);
+    reader->frame.speed = ls_speed_state_get(&reader->speed_state);
     reader->frame.number = reader->next_number++;
     return LOCKSTEP_REASON_NONE;
 }

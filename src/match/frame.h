@@ -8,20 +8,20 @@
 #include "match/compression.h"
 #include "match/log_rules.h"
 
-/* What a log's events have said of the pace of its match. All zeros is its start. */
-typedef struct ls_tempo {
+/* The speed and the pause after a log's events so far. All zeros is the start of a match. */
+typedef struct ls_speed_state {
     uint32_t speed;
     bool paused;
-} ls_tempo;
+} ls_speed_state;
 
-void ls_tempo_follow(ls_tempo *tempo, const ls_pb_frame *frame);
-uint32_t ls_tempo_speed(const ls_tempo *tempo);
+void ls_speed_state_follow(ls_speed_state *speed_state, const ls_pb_frame *frame);
+uint32_t ls_speed_state_get(const ls_speed_state *speed_state);
 
 /* Decodes the frames of one log in order, which gives each its number and each input its sequence. All
  * zeros stands before frame 0. */
 typedef struct ls_frame_reader {
     uint32_t next_number;
-    ls_tempo tempo;
+    ls_speed_state speed_state;
     ls_arena arena;
     ls_decompressor decompressor;
     ls_buffer inputs;

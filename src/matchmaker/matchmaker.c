@@ -60,17 +60,17 @@ static bool wins_tie(const ls_game *game, const ls_game *other) {
 
 /* The game with the fewest free seats, and of those the oldest. NULL if none has a seat for the person. When
  * lobbies merge, the anchored games come first, since they cannot go to the others. */
-static ls_game *fullest(ls_games *games, uint64_t now_ns, const ls_pool *pool, ls_applicant applicant,
+static ls_game *fullest(ls_games *games, uint64_t now_ns, const ls_pool *pool, ls_searcher searcher,
                         bool is_merging) {
     ls_game *best = NULL;
     uint32_t best_rank = UINT32_MAX;
     for (ls_game *game = ls_games_next(games, LS_BY_POOL, pool, 0); game && (best_rank > 1 || is_merging);
          game = ls_games_next(games, LS_BY_POOL, pool, game->serial)) {
-        uint32_t free_seats = ls_games_free_seats(games, game, applicant.is_overdue, now_ns);
+        uint32_t free_seats = ls_games_free_seats(games, game, searcher.is_overdue, now_ns);
         uint32_t rank = free_seats + (is_merging && !game->listing.is_anchored ? LOCKSTEP_SEATS_MAX : 0);
         bool is_better =
             rank < best_rank || (best && rank == best_rank && is_merging && wins_tie(game, best));
-        if (free_seats > 0 && is_better && admits(game, applicant.person, applicant.lobby_only)) {
+        if (free_seats > 0 && is_better && admits(game, searcher.person, searcher.lobby_only)) {
             best = game;
             best_rank = rank;
         }
@@ -116,7 +116,7 @@ static ls_game *own_game(const ls_games *games, const ls_query *query) {
 static ls_game *quick_match(ls_games *games, uint64_t now_ns, ls_random *random, const ls_query *query) {
     ls_game *game = ls_games_held_for(games, query->person, now_ns);
     if (!is_open_in_pool(game, &query->pool) || !admits(game, query->person, query->lobby_only)) {
-        game = fullest(games, now_ns, &query->pool, (ls_applicant){query->person, query->lobby_only, false},
+        game = fullest(games, now_ns, &query->pool, (ls_searcher){query->person, query->lobby_only, false},
                        false);
     }
     return game ? game : plan(games, random, query);
@@ -174,15 +174,15 @@ lockstep_reason ls_matchmaker_find(ls_matchmaker *matchmaker, uint64_t now_ns, l
 }
 
 bool ls_matchmaker_promote(ls_matchmaker *matchmaker, uint64_t now_ns, const char *code,
-                           ls_applicant applicant) {
+                           ls_searcher searcher) {
     ls_games *games = lock(matchmaker);
     ls_game *own = by_code(games, code);
     bool is_filling = own && own->listing.vacancies > 0 &&
-                      ls_games_free_seats(games, own, applicant.is_overdue, now_ns) == 0;
-    ls_game *best = own && !is_filling ? fullest(games, now_ns, &own->listing.pool, applicant, true) : NULL;
+                      ls_games_free_seats(games, own, searcher.is_overdue, now_ns) == 0;
+    ls_game *best = own && !is_filling ? fullest(games, now_ns, &own->listing.pool, searcher, true) : NULL;
     bool is_promoted = best && best != own && !ls_game_is_planned(best);
     if (is_promoted) {
-        ls_games_hold(games, best, applicant.person, true, now_ns);
+        ls_games_hold(games, best, searcher.person, true, now_ns);
     }
     unlock(matchmaker);
     return is_promoted;

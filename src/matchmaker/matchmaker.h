@@ -29,18 +29,18 @@ void ls_matchmaker_withdraw(ls_matchmaker *matchmaker, const char *code, const u
 bool ls_matchmaker_has_moved_on(ls_matchmaker *matchmaker, const char *code, uint64_t person);
 
 /* A player for whom a seat is sought. */
-typedef struct ls_applicant {
+typedef struct ls_searcher {
     uint64_t person;
     bool lobby_only;
     /* The player has waited for so long that it may take a seat which is held for a search. Otherwise clients
      * that search and never join could stop lobbies from merging. */
     bool is_overdue;
-} ls_applicant;
+} ls_searcher;
 
-/* If a game of the same pool is nearer to its start than the applicant's own, keeps a seat there, to which
- * the applicant's next quick match leads. */
+/* If a game of the same pool is nearer to its start than the searcher's own, keeps a seat there, to which
+ * the searcher's next quick match leads. */
 bool ls_matchmaker_promote(ls_matchmaker *matchmaker, uint64_t now_ns, const char *code,
-                           ls_applicant applicant);
+                           ls_searcher searcher);
 
 /* ---- For searches ---- */
 

@@ -17,7 +17,7 @@ static reading read_to_stop(ls_replay_reader *reader, lockstep_status opened) {
     ls_entry entry;
     while (opened == LOCKSTEP_OK && ls_replay_next(reader, &entry)) {
     }
-    reading result = {opened, reader->state, reader->story.frames, reader->offset,
+    reading result = {opened, reader->state, reader->totals.frames, reader->offset,
                       reader->source.block.capacity + reader->arena.capacity};
     ls_replay_close(reader);
     return result;

@@ -44,7 +44,7 @@ static int compare_hashes(const void *first, const void *second) {
 }
 
 static lockstep_reason reason_of(const ls_replay_reader *reader) {
-    if (reader->story.ended) {
+    if (reader->totals.ended) {
         return LOCKSTEP_REASON_MATCH_ENDED;
     }
     if (reader->state == LS_REPLAY_NO_MEMORY) {
@@ -70,9 +70,9 @@ static lockstep_status survey(playback *self) {
         qsort(self->hashes.data, LS_ITEM_COUNT(&self->hashes, lockstep_recorded_hash),
               sizeof(lockstep_recorded_hash), compare_hashes);
     }
-    self->info.frames = reader->story.frames;
+    self->info.frames = reader->totals.frames;
     self->info.reason = reason_of(reader);
-    self->records = reader->story.records;
+    self->records = reader->totals.records;
     self->problem = reader->problem;
     return ls_replay_rewind(reader) ? LOCKSTEP_OK : LOCKSTEP_ERROR_FILE;
 }
@@ -89,7 +89,7 @@ static void welcome(lockstep_client *client, const ls_pb_start *start) {
 /* False once there is no more of the log. */
 static bool find_record(playback *self, lockstep_client *client) {
     ls_entry entry;
-    while (!self->waiting.size && self->reader.story.records < self->records &&
+    while (!self->waiting.size && self->reader.totals.records < self->records &&
            ls_replay_next(&self->reader, &entry)) {
         if (entry.kind == LS_RECORD(START)) {
             welcome(client, entry.start);

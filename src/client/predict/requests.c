@@ -18,7 +18,8 @@ static bool ask(lockstep_predictor *self, lockstep_request request) {
 
 static double period_ns(const lockstep_predictor *self) {
     const ls_feed *feed = &self->client->feed;
-    return (double)LS_SECOND * LOCKSTEP_SPEED_NORMAL / feed->match.tick_rate / ls_tempo_speed(&feed->tempo);
+    return (double)LS_SECOND * LOCKSTEP_SPEED_NORMAL / feed->match.tick_rate /
+           ls_speed_state_get(&feed->speed_state);
 }
 
 static uint32_t delay_frames(const lockstep_predictor *self) {
@@ -249,7 +250,7 @@ static bool predict(lockstep_predictor *self) {
         return false;
     }
     ls_stored_frame *stored = &slot_of(self, self->head + 1)->cause;
-    ls_stored_frame_start(stored, self->head, ls_tempo_speed(&feed->tempo));
+    ls_stored_frame_start(stored, self->head, ls_speed_state_get(&feed->speed_state));
     for (uint32_t seat = 0; seat < feed->match.seats; seat++) {
         if (!((int32_t)seat == self->client->seat ? add_own_inputs(self, stored)
                                                   : add_guess(self, stored, seat))) {

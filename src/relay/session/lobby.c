@@ -119,11 +119,11 @@ static bool promote(const ls_member *member) {
     if (!member->connected || !has_credential || !is_unattached(member)) {
         return false;
     }
-    ls_applicant applicant = {.person = member->participant->person,
-                              .lobby_only = member->connection->receivers[LS_STREAM_GAME].received > 0,
-                              .is_overdue = shard->now.ns - room->opened_ns > LS_HOLD_NS};
+    ls_searcher searcher = {.person = member->participant->person,
+                            .lobby_only = member->connection->receivers[LS_STREAM_GAME].received > 0,
+                            .is_overdue = shard->now.ns - room->opened_ns > LS_HOLD_NS};
     return ls_matchmaker_promote(ls_shard_matchmaker(shard), shard->now.ns, room->match->origin.code,
-                                 applicant);
+                                 searcher);
 }
 
 static void requeue(ls_room *room) {

@@ -203,7 +203,7 @@ static void skip_to(ls_replay_reader *reader, const ls_replay_progress *progress
         return;
     }
     reader->source.offset = progress->offset;
-    reader->story = progress->story;
+    reader->totals = progress->totals;
     reader->records = (ls_bytes){0};
     reader->skips_inputs = true;
 }
@@ -224,7 +224,7 @@ static bool learn_terms(page *found, replay *file, const json_t *outcome, ls_rep
     ls_replay_progress progress = {.players = with_players(players, file, outcome)};
     if (reader->state == LS_REPLAY_CUT) {
         progress.offset = reader->source.offset;
-        progress.story = reader->story;
+        progress.totals = reader->totals;
     }
     bool is_final = reader->state == LS_REPLAY_WHOLE || (!may_grow && reader->state != LS_REPLAY_UNREADABLE);
     bool is_learnt =

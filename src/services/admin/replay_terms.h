@@ -16,7 +16,7 @@
 /* How far a growing replay has been read, so that the next look reads only what is new. */
 typedef struct ls_replay_progress {
     uint64_t offset; /* of the next block */
-    ls_story story;
+    ls_replay_totals totals;
     json_t *players; /* their names */
 } ls_replay_progress;
 

@@ -143,10 +143,10 @@ static json_t *decide(const comparison *self, const ls_replay_reader *reader) {
         return fail("no_replay", "the replay is %s: %s", ls_replay_state_name(reader->state),
                     reader->problem);
     }
-    if (expected->last.frame != (int64_t)reader->story.frames - 1) {
+    if (expected->last.frame != (int64_t)reader->totals.frames - 1) {
         return fail("bad_output",
                     "its last line is of frame %" PRId64 ", and the replay's last frame is %" PRId64,
-                    expected->last.frame, (int64_t)reader->story.frames - 1);
+                    expected->last.frame, (int64_t)reader->totals.frames - 1);
     }
     if (self->missing_frame >= 0) {
         return fail("bad_output", "it printed no hash for frame %" PRId64, self->missing_frame);
