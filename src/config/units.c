@@ -5,8 +5,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "config/report.h"
-
 #define DIGITS "0123456789"
 #define HEX_DIGITS DIGITS "abcdefABCDEF"
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -52,7 +50,7 @@ static bool scan_term(const char **text, term *found) {
     const char *at = *text + strspn(*text, " ");
     *found = (term){.denominator = 1};
     size_t digits = strspn(at, DIGITS);
-    if (digits == 0) {
+    if (digits == 0 && *at != '.') {
         return false;
     }
     for (; digits > 0; digits--, at++) {
@@ -149,6 +147,7 @@ const char *ls_whole_read(const char *text, uint64_t *value) {
 
 const char *ls_duration_read(const char *text, uint64_t *duration_ns) {
     uint64_t total_ms = 0;
+    text = strcmp(text, "0") == 0 ? "0s" : text; /* zero is the same in every unit */
     const unit *previous = NULL;
     do {
         term found;
@@ -221,6 +220,11 @@ const char *ls_factor_read(const char *text, uint64_t *thousandths) {
     }
     *thousandths = 0;
     return add_term(&found, THOUSAND, UINT64_MAX, thousandths) ? NULL : LS_OUT_OF_RANGE;
+}
+
+char *ls_whole_format(uint64_t value, char text[LS_AMOUNT_TEXT_SIZE]) {
+    snprintf(text, LS_AMOUNT_TEXT_SIZE, "%" PRIu64, value);
+    return text;
 }
 
 char *ls_duration_format(uint64_t duration_ns, char text[LS_AMOUNT_TEXT_SIZE]) {

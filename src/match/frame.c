@@ -1,13 +1,6 @@
 #include "match/frame.h"
 
-#include <string.h>
-
-#include "base/text.h"
 #include "transport/fast_codec.h"
-
-bool ls_player_valid(const ls_pb_player *player) {
-    return player && player->seat < LOCKSTEP_SEATS_MAX && ls_label_valid(player->name, strlen(player->name));
-}
 
 lockstep_player ls_player_view(const ls_pb_player *player) {
     return (lockstep_player){
@@ -21,38 +14,17 @@ lockstep_player ls_player_view(const ls_pb_player *player) {
     };
 }
 
-bool ls_speed_valid(uint32_t speed) {
-    return speed >= LOCKSTEP_SPEED_MIN && speed <= LOCKSTEP_SPEED_MAX;
-}
-
-void ls_tempo_follow(ls_tempo *tempo, const ls_pb_frame *frame) {
+void ls_speed_state_follow(ls_speed_state *speed_state, const ls_pb_frame *frame) {
     for (size_t i = 0; i < frame->n_events; i++) {
         uint32_t type = (uint32_t)frame->events[i]->type;
-        tempo->paused = type == LOCKSTEP_FRAME_PAUSED || (tempo->paused && type != LOCKSTEP_FRAME_RESUMED);
-        tempo->speed = type == LOCKSTEP_FRAME_SPEED ? frame->events[i]->value : tempo->speed;
+        speed_state->paused =
+            type == LOCKSTEP_FRAME_PAUSED || (speed_state->paused && type != LOCKSTEP_FRAME_RESUMED);
+        speed_state->speed = type == LOCKSTEP_FRAME_SPEED ? frame->events[i]->value : speed_state->speed;
     }
 }
 
-uint32_t ls_tempo_speed(const ls_tempo *tempo) {
-    return tempo->speed ? tempo->speed : LOCKSTEP_SPEED_NORMAL;
-}
-
-static bool frame_valid(const ls_pb_frame *frame) {
-    uint64_t data_size = 0;
-    for (size_t i = 0; i < frame->n_sizes; i++) {
-        data_size += frame->sizes[i];
-    }
-    for (size_t i = 0; i < frame->n_events; i++) {
-        const ls_pb_event *event = frame->events[i];
-        bool has_player = event->player || (uint32_t)event->type == LOCKSTEP_FRAME_JOINED;
-        if (event->seat > LOCKSTEP_SEAT_SERVER ||
-            ((uint32_t)event->type == LOCKSTEP_FRAME_SPEED && !ls_speed_valid(event->value)) ||
-            (has_player && !ls_player_valid(event->player))) {
-            return false;
-        }
-    }
-    return frame->n_sizes == frame->seats.len && frame->n_lags == frame->seats.len &&
-           data_size == frame->data.len;
+uint32_t ls_speed_state_get(const ls_speed_state *speed_state) {
+    return speed_state->speed ? speed_state->speed : LOCKSTEP_SPEED_NORMAL;
 }
 
 lockstep_reason ls_frame_decode(ls_arena *arena, ls_decompressor *decompressor, ls_bytes body,
@@ -66,7 +38,8 @@ lockstep_reason ls_frame_decode(ls_arena *arena, ls_decompressor *decompressor, 
     }
     *frame = *logged;
     lockstep_reason failure = ls_frame_decompress(decompressor, frame);
-    return failure || frame_valid(frame) ? failure : LOCKSTEP_REASON_PROTOCOL_ERROR;
+    return !failure && ls_frame_problem(frame, LOCKSTEP_SEATS_MAX, 0) ? LOCKSTEP_REASON_PROTOCOL_ERROR
+                                                                      : failure;
 }
 
 static bool view_events(ls_frame_reader *reader, const ls_pb_frame *message) {
@@ -122,8 +95,8 @@ lockstep_reason ls_frame_reader_next(ls_frame_reader *reader, ls_bytes body) {
     if (!view_events(reader, &message) || !view_inputs(reader, &message)) {
         return LOCKSTEP_REASON_OUT_OF_MEMORY;
     }
-    ls_tempo_follow(&reader->tempo, &message);
-    reader->frame.speed = ls_tempo_speed(&reader->tempo);
+    ls_speed_state_follow(&reader->speed_state, &message);
+    reader->frame.speed = ls_speed_state_get(&reader->speed_state);
     reader->frame.number = reader->next_number++;
     return LOCKSTEP_REASON_NONE;
 }
