@@ -6,7 +6,6 @@
 #include <gnutls/gnutls.h>
 #include <hiredis/hiredis.h>
 #include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define READ_SIZE (16 * LS_KIB)
@@ -178,7 +177,7 @@ static void flatten(const redisReply *reply, ls_strings *out) {
 }
 
 /* The errors with which Redis says that it is starting, busy, short of memory or in a failover. */
-static bool is_passing(const char *error) {
+static bool is_transient(const char *error) {
     static const char *const patterns[] = {
         "LOADING*", "BUSY*", "READONLY*", "MASTERDOWN*", "NOREPLICAS*",
         "MISCONF*", "OOM*",  "NOSCRIPT*", "UNBLOCKED*",  "ERR max number of clients*"};
@@ -201,7 +200,7 @@ ls_redis_result ls_redis_connection_call(ls_redis_connection *connection, const 
         /* A Redis that does not know a command repeats its arguments, which for AUTH are secret. */
         bool is_quoting = ls_pattern_matches("ERR unknown command*", answer->str);
         result =
-            ls_redis_fail(connection, is_passing(answer->str) ? LS_REDIS_DOWN : LS_REDIS_UNFIT,
+            ls_redis_fail(connection, is_transient(answer->str) ? LS_REDIS_DOWN : LS_REDIS_UNFIT,
                           "it answers %s with: %s", head[0], is_quoting ? "unknown command" : answer->str);
     } else {
         flatten(answer, reply);

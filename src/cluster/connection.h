@@ -12,7 +12,7 @@
 typedef enum ls_redis_result {
     LS_REDIS_OK,
     LS_REDIS_DOWN, /* unreachable, silent, or for now unable to serve */
-    LS_REDIS_UNFIT /* it will not do until its settings or ours change */
+    LS_REDIS_UNFIT /* unusable until Redis's settings or the relay's change */
 } ls_redis_result;
 
 /* All zeros is closed. */

@@ -9,7 +9,7 @@ static ls_redis_result call(ls_redis *redis, const char *const *head, ls_strings
     return ls_redis_connection_call(&redis->connection, head, (ls_bytes){0}, reply);
 }
 
-static ls_redis_result sign_in(ls_redis *redis, ls_strings *reply) {
+static ls_redis_result authenticate(ls_redis *redis, ls_strings *reply) {
     const ls_redis_url *url = &redis->settings.redis;
     const char *const with_user[] = {"AUTH", url->user, url->password, NULL};
     const char *const without[] = {"AUTH", url->password, NULL};
@@ -33,7 +33,8 @@ static const char *info_value(const ls_strings *info, const char *name, char val
     return value;
 }
 
-/* By INFO, since hosted services turn CONFIG off. */
+/* Checks that this Redis is a primary that keeps its keys. It asks INFO, since hosted services turn CONFIG
+ * off. */
 static ls_redis_result inspect(ls_redis *redis, ls_strings *reply) {
     ls_redis_result result = call(redis, (const char *const[]){"INFO", NULL}, reply);
     char value[INFO_VALUE_SIZE];
@@ -78,13 +79,13 @@ static ls_redis_result close_on_failure(ls_redis *redis, ls_redis_result result)
     return result;
 }
 
-ls_redis_result ls_redis_connect(ls_redis *redis) {
+static ls_redis_result connect_if_closed(ls_redis *redis) {
     if (redis->connection.context) {
         return LS_REDIS_OK;
     }
     ls_strings reply = {0};
     ls_redis_result result = ls_redis_connection_open(&redis->connection, &redis->settings);
-    result = result ? result : sign_in(redis, &reply);
+    result = result ? result : authenticate(redis, &reply);
     result = result ? result : inspect(redis, &reply);
     result = result || !redis->script ? result : load_script(redis, &reply);
     ls_buffer_free(&reply.bytes);
@@ -92,7 +93,7 @@ ls_redis_result ls_redis_connect(ls_redis *redis) {
 }
 
 ls_redis_result ls_redis_call(ls_redis *redis, const char *const *head, ls_bytes tail, ls_strings *reply) {
-    ls_redis_result result = ls_redis_connect(redis);
+    ls_redis_result result = connect_if_closed(redis);
     return close_on_failure(redis, result ? result
                                           : ls_redis_connection_call(&redis->connection, head, tail, reply));
 }

@@ -5,7 +5,7 @@
 
 #include "cluster/connection.h"
 
-/* Set the first two fields, and leave the rest zero. */
+/* Set `settings` and `script`, and leave the rest zero. */
 typedef struct ls_redis {
     ls_cluster_settings settings;
     const char *script; /* for ls_redis_run(), or NULL */
@@ -17,9 +17,6 @@ typedef struct ls_redis {
     char risk[LS_REDIS_PROBLEM_SIZE];
     bool evicts;
 } ls_redis;
-
-/* Does nothing if it is connected. */
-ls_redis_result ls_redis_connect(ls_redis *redis);
 
 /* `head` ends with NULL, and `tail` is the bytes of an ls_strings. A command that blocks in Redis must end
  * well within LS_REDIS_TIMEOUT_S. */

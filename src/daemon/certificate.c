@@ -120,6 +120,13 @@ bool ls_certificate_load(const char *section, const ls_tls_files *files, ls_cert
     return false;
 }
 
+bool ls_certificate_check(const char *section, const ls_tls_files *files, ls_config_error *error) {
+    ls_certificate *certificate = NULL;
+    bool is_usable = ls_certificate_load(section, files, &certificate, error);
+    ls_certificate_release(certificate);
+    return is_usable;
+}
+
 bool ls_certificate_use(ls_certificate *certificate, gnutls_session_t session) {
     certificate->references++;
     return gnutls_priority_set(session, certificate->priorities) == 0 &&

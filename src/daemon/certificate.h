@@ -22,6 +22,9 @@ typedef struct ls_certificate {
 bool ls_certificate_load(const char *section, const ls_tls_files *files, ls_certificate **certificate,
                          ls_config_error *error);
 
+/* Fails where ls_certificate_load() would, and keeps nothing. */
+bool ls_certificate_check(const char *section, const ls_tls_files *files, ls_config_error *error);
+
 /* Has the session serve this certificate. Takes a reference for the session, even if it fails. */
 bool ls_certificate_use(ls_certificate *certificate, gnutls_session_t session);
 

@@ -24,7 +24,7 @@ struct ls_cluster_link {
     ls_worker *worker;
     bool is_closing;
     ls_queue *queue;
-    ls_task exchange; /* while it is pending, the next four belong to the pool's thread */
+    ls_task exchange; /* while it is pending, the next four fields belong to the pool's thread */
     ls_redis redis;
     const ls_strings *arguments;
     ls_strings reply;
@@ -52,16 +52,14 @@ static const char *find_trouble(const ls_cluster_link *link, const char **detail
     return view.is_full ? "redis_full" : link->redis.risk[0] ? "redis_unsafe" : NULL;
 }
 
-/* The first worker speaks for all, and only when something changes. */
+/* Only the first worker logs the state of the cluster, and only when it changes. */
 static void report(ls_cluster_link *link) {
     ls_daemon *daemon = link->worker->daemon;
     const char *detail = NULL;
     const char *event = link->worker == daemon->workers ? find_trouble(link, &detail) : NULL;
     if (event != link->reported) {
-        ls_log_line line;
-        ls_log_start(&line, event ? LS_LOG_WARNING : LS_LOG_INFO, event ? event : "cluster_ok");
-        ls_log_text(&line, "detail", event ? detail : NULL);
-        ls_log_write(daemon->log, &line);
+        ls_log_event(daemon->log, event ? LS_LOG_WARNING : LS_LOG_INFO, event ? event : "cluster_ok",
+                     event ? detail : NULL);
         link->reported = event;
     }
 }
@@ -157,9 +155,7 @@ ls_cluster_link *ls_cluster_link_open(ls_worker *worker, const ls_cluster_settin
 bool ls_cluster_link_check(ls_cluster_link *link, ls_config_error *error) {
     ls_worker *worker = link->worker;
     ls_shard_run(worker->shard, ls_worker_read_time(worker));
-    while (ls_queue_pending(link->queue) > 0) {
-        ls_mailbox_wait(&worker->mailbox, ls_worker_read_time(worker).ns + LS_SECOND);
-    }
+    ls_queue_wait(link->queue, LS_NEVER);
     const char *problem = ls_shard_view_cluster(worker->shard).problem;
     char address[LS_HOST_PORT_TEXT_SIZE];
     if (link->result == LS_REDIS_UNFIT || link->redis.evicts) {

@@ -45,8 +45,8 @@ static void end_drain_if_over(ls_daemon *daemon) {
         if ((now_ms - heartbeat->drained_ms) * LS_MS < daemon->setup->config.drain_timeout_ns) {
             return;
         }
-        ls_report_warning(daemon->log, "drain_timeout",
-                          "unfinished verifiers and webhooks are left to the next start");
+        ls_log_event(daemon->log, LS_LOG_WARNING, "drain_timeout",
+                     "unfinished verifiers and webhooks are left to the next start");
     }
     uv_stop(&daemon->loop);
 }

@@ -3,17 +3,12 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "daemon/clock.h"
 
 #define SPAN_NS (200 * LS_MS)
 #define WAIT_FACTOR_MAX 3
-
-static uint64_t read_run_ns(void) {
-    struct timespec used = {0};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (uint64_t)used.tv_sec * LS_SECOND + (uint64_t)used.tv_nsec;
-}
 
 /* The time that the thread has spent runnable but without a core: the second number in schedstat. */
 static uint64_t read_wait_ns(const ls_load *load) {
@@ -25,7 +20,7 @@ static uint64_t read_wait_ns(const ls_load *load) {
 void ls_load_open(ls_load *load, uint64_t now_ns) {
     *load = (ls_load){.descriptor = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC),
                       .since_ns = now_ns,
-                      .run_ns = read_run_ns()};
+                      .run_ns = ls_read_clock_ns(CLOCK_THREAD_CPUTIME_ID)};
     load->wait_ns = read_wait_ns(load);
 }
 
@@ -43,7 +38,7 @@ bool ls_load_update(ls_load *load, uint64_t now_ns) {
     if (span_ns < SPAN_NS) {
         return false;
     }
-    uint64_t ran_ns = read_run_ns() - load->run_ns;
+    uint64_t ran_ns = ls_read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - load->run_ns;
     uint64_t waited_ns = ls_excess(read_wait_ns(load), load->wait_ns);
     uint64_t needed_ns = ran_ns + ls_min(waited_ns, WAIT_FACTOR_MAX * ran_ns);
     load->since_ns = now_ns;

@@ -212,3 +212,10 @@ void ls_log_write(ls_log *log, const ls_log_line *line) {
     uv_cond_broadcast(&log->changed);
     uv_mutex_unlock(&log->lock);
 }
+
+void ls_log_event(ls_log *log, ls_log_level level, const char *event, const char *detail) {
+    ls_log_line line;
+    ls_log_start(&line, level, event);
+    ls_log_text(&line, "detail", detail);
+    ls_log_write(log, &line);
+}

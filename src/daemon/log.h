@@ -45,4 +45,7 @@ void ls_log_path(ls_log_line *line, const ls_disk *disk, const ls_file *file);
 
 void ls_log_write(ls_log *log, const ls_log_line *line);
 
+/* Writes a whole line whose only field is `detail`, which may be NULL. */
+void ls_log_event(ls_log *log, ls_log_level level, const char *event, const char *detail);
+
 #endif

@@ -68,7 +68,8 @@ void ls_daemon_pass_notice(ls_daemon *daemon, const ls_notice *notice) {
     }
     notice_message *copy = copy_notice(notice);
     if (!copy) {
-        ls_report_warning(daemon->log, "out_of_memory", "a match's event goes to no verifier or webhook");
+        ls_log_event(daemon->log, LS_LOG_WARNING, "out_of_memory",
+                     "a match's event goes to no verifier or webhook");
         return;
     }
     copy->message.deliver = on_notice;

@@ -60,10 +60,11 @@ void ls_report_listening(ls_log *log, const ls_sockets *sockets, uint64_t buffer
     }
 }
 
-void ls_report_warning(ls_log *log, const char *event, const char *detail) {
+void ls_report_tcp_listening(ls_log *log, const char *event, ls_host_port address, const char *scheme) {
     ls_log_line line;
-    ls_log_start(&line, LS_LOG_WARNING, event);
-    ls_log_text(&line, "detail", detail);
+    ls_log_start(&line, LS_LOG_INFO, event);
+    add_address(&line, address);
+    ls_log_word(&line, "scheme", scheme);
     ls_log_write(log, &line);
 }
 

@@ -16,10 +16,8 @@ typedef struct ls_report {
 } ls_report;
 
 void ls_report_listening(ls_log *log, const ls_sockets *sockets, uint64_t buffer_size_asked);
+void ls_report_tcp_listening(ls_log *log, const char *event, ls_host_port address, const char *scheme);
 void ls_report_notice(ls_report *report, uint64_t now_ns, const ls_notice *notice);
-
-/* Not rate-limited, so use it only for rare events. */
-void ls_report_warning(ls_log *log, const char *event, const char *detail);
 
 /* Logs what was dropped or late since the totals in `reported`, if anything was, and copies `now` to
  * `reported`. */

@@ -44,21 +44,21 @@ static bool is_of_one_worker(const ls_file *file) {
     return ls_file_holds_spent_rooms(file) && file->name[sizeof LS_SPENT_ROOMS_FILE - 1];
 }
 
-/* Several workers each write a file of their own. A start folds those into the whole server's, which sorts
- * before them, since this run may deal the rooms differently. */
+/* With several workers, each writes a file of its own. This run may assign the rooms to other workers, so a
+ * start merges those files into the whole server's, which is read first because its name sorts first. */
 static bool restore_spent_rooms(ls_disk *disk, ls_log *log, const ls_shards *shards, ls_instant now) {
     ls_buffer listing = {0};
     bool is_listed = ls_disk_list(disk, LS_FOLDER_ROOT, &listing);
     const ls_file *files = LS_ITEMS(&listing, ls_file);
     size_t count = LS_ITEM_COUNT(&listing, ls_file);
-    bool has_parts = false;
+    bool has_worker_files = false;
     for (size_t i = 0; i < count; i++) {
         if (ls_file_holds_spent_rooms(&files[i])) {
             read_spent_rooms(disk, log, shards, now, &files[i]);
-            has_parts |= is_of_one_worker(&files[i]);
+            has_worker_files |= is_of_one_worker(&files[i]);
         }
     }
-    if (has_parts && write_all_spent_rooms(disk, shards)) {
+    if (has_worker_files && write_all_spent_rooms(disk, shards)) {
         for (size_t i = 0; i < count; i++) {
             if (is_of_one_worker(&files[i])) {
                 ls_disk_remove(disk, &files[i]);

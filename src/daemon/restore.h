@@ -11,8 +11,8 @@ typedef struct ls_shards {
     size_t count;
 } ls_shards;
 
-/* The write-ahead log must be recovered first. A file that
- * cannot be restored is logged, and is no failure. Returns 0 or a libuv error. */
+/* The write-ahead log must be recovered first. A file that cannot be restored is logged, and is no failure.
+ * Returns 0 or a libuv error. */
 int ls_restore_all(ls_disk *disk, ls_log *log, const ls_shards *shards, ls_instant now, ls_shutdown shutdown);
 
 #endif

@@ -69,10 +69,7 @@ static void swap_in(ls_daemon *daemon, ls_setup *next) {
 static void log_failure(ls_log *log, const ls_config_error *error) {
     ls_config_error copy = *error;
     for (char *rest = copy.text; rest;) {
-        ls_log_line line;
-        ls_log_start(&line, LS_LOG_ERROR, "reload_failed");
-        ls_log_text(&line, "detail", strsep(&rest, "\n"));
-        ls_log_write(log, &line);
+        ls_log_event(log, LS_LOG_ERROR, "reload_failed", strsep(&rest, "\n"));
     }
 }
 

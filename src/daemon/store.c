@@ -17,7 +17,6 @@ typedef struct store_task {
 
 struct ls_store {
     ls_disk *disk;
-    ls_mailbox *mailbox;
     ls_store_completion *complete; /* NULL once the store closes */
     void *context;
     ls_queue *queues[LS_JOB_TYPE_COUNT];
@@ -63,15 +62,6 @@ bool ls_store_submit(ls_store *store, const ls_job *job) {
     return true;
 }
 
-static bool wait_for(ls_store *store, ls_job_type type, uint64_t give_up_ns) {
-    while (ls_queue_pending(store->queues[type]) > 0) {
-        if (!ls_mailbox_wait(store->mailbox, give_up_ns)) {
-            return false;
-        }
-    }
-    return true;
-}
-
 static void run_boot(ls_task *base) {
     store_task *task = LS_OWNER(base, store_task, base);
     task->succeeded = ls_boot_write(task->store->disk, task->job.name);
@@ -88,7 +78,7 @@ bool ls_store_write_boot(ls_store *store, const char *word, uint64_t timeout_ns)
     store->boot = (store_task){.base = {.run = run_boot, .done = finish_boot}, .store = store};
     snprintf(store->boot.job.name, sizeof store->boot.job.name, "%s", word);
     ls_queue_add(store->queues[LS_JOB_SYNC], &store->boot.base);
-    return wait_for(store, LS_JOB_SYNC, uv_hrtime() + timeout_ns) && store->boot.succeeded;
+    return ls_queue_wait(store->queues[LS_JOB_SYNC], uv_hrtime() + timeout_ns) && store->boot.succeeded;
 }
 
 static void free_store(ls_store *store) {
@@ -104,8 +94,7 @@ ls_store *ls_store_open(ls_disk *disk, ls_mailbox *mailbox, ls_store_completion 
     if (!store) {
         return NULL;
     }
-    *store = (ls_store){
-        .disk = disk, .mailbox = mailbox, .complete = complete, .context = context, .writer.descriptor = -1};
+    *store = (ls_store){.disk = disk, .complete = complete, .context = context, .writer.descriptor = -1};
     for (size_t i = 0; i < LS_JOB_TYPE_COUNT; i++) {
         store->queues[i] = ls_queue_open(mailbox, "disk", 1);
         if (!store->queues[i]) {
@@ -123,7 +112,7 @@ bool ls_store_close(ls_store *store, uint64_t timeout_ns) {
     uint64_t give_up_ns = uv_hrtime() + timeout_ns;
     store->complete = NULL;
     for (ls_job_type type = 0; type < LS_JOB_TYPE_COUNT; type++) {
-        if (!wait_for(store, type, give_up_ns)) {
+        if (!ls_queue_wait(store->queues[type], give_up_ns)) {
             return false;
         }
     }

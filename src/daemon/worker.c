@@ -4,9 +4,9 @@
 #include <poll.h>
 #include <sodium.h>
 #include <sys/timerfd.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "daemon/clock.h"
 #include "daemon/state.h"
 #include "storage/thread.h"
 
@@ -14,18 +14,12 @@
 #define BATCHES_PER_DRAIN 4 /* at the least, however slow the machine */
 #define STOP_WAIT_MS 100
 #define STOP_WAITS 10
-#define FLUSH_TIMEOUT_NS (4 * LS_SECOND) /* see workers.c */
+#define FLUSH_TIMEOUT_NS (4 * LS_SECOND) /* part of a stop's 10 s: see workers.c */
 #define NAP_NS (2 * LS_MS)
 #define AWAY_NS (10 * LS_MS) /* the longest that a busy worker stays out of its libuv loop */
 
-static uint64_t read_clock(clockid_t clock) {
-    struct timespec time;
-    clock_gettime(clock, &time);
-    return (uint64_t)time.tv_sec * LS_SECOND + (uint64_t)time.tv_nsec;
-}
-
 ls_instant ls_worker_read_time(ls_worker *worker) {
-    worker->now = (ls_instant){read_clock(CLOCK_MONOTONIC), read_clock(CLOCK_REALTIME)};
+    worker->now = (ls_instant){ls_read_clock_ns(CLOCK_MONOTONIC), ls_read_clock_ns(CLOCK_REALTIME)};
     return worker->now;
 }
 
@@ -142,7 +136,7 @@ static void watch_socket(ls_worker *worker, size_t index, bool awaits_writable) 
 
 static void do_what_is_due(ls_worker *worker) {
     ls_sockets *sockets = &worker->sockets;
-    rerun_requests(worker); /* first, since the shard's next exchange outdates the store's last answers */
+    rerun_requests(worker); /* first, since the shard's next exchange outdates Redis's last answers */
     if (ls_shard_deadline(worker->shard) <= ls_worker_read_time(worker).ns) {
         /* An input that the kernel already holds belongs in the frame about to be sealed. The time limit is
          * for a flood, which would never leave the socket empty. */
@@ -200,8 +194,8 @@ static void on_socket(uv_poll_t *poll, int status, int events) {
     ls_worker *worker = poll->data;
     size_t index = (size_t)(poll - worker->polls);
     if (status < 0) {
-        watch_socket(worker, index,
-                     worker->awaits_writable[index]); /* libuv stops at an error; a read clears it */
+        /* libuv stops the poll at an error. The read below clears that error. */
+        watch_socket(worker, index, worker->awaits_writable[index]);
     }
     if (status < 0 || (events & UV_READABLE)) {
         receive(worker, worker->sockets.items[index], BATCHES_PER_WAKE, 0);
@@ -320,8 +314,7 @@ static void run_thread(void *argument) {
 
 static int watch(ls_worker *worker, uv_poll_t *poll, int descriptor, uv_poll_cb callback) {
     poll->data = worker;
-    int error = uv_poll_init(&worker->loop, poll, descriptor);
-    return error ? error : uv_poll_start(poll, UV_READABLE, callback);
+    return ls_loop_watch(&worker->loop, poll, descriptor, callback);
 }
 
 int ls_worker_start(ls_worker *worker) {

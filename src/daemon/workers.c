@@ -52,8 +52,8 @@ static int restore(ls_daemon *daemon) {
     ls_disk *disk = daemon->disk;
     char id[LS_BOOT_WORD_SIZE];
     if (!ls_boot_id(id)) {
-        ls_report_warning(daemon->log, "no_boot_id",
-                          "/proc/sys/kernel/random/boot_id cannot be read, so a crash will end every match");
+        ls_log_event(daemon->log, LS_LOG_WARNING, "no_boot_id",
+                     "/proc/sys/kernel/random/boot_id cannot be read, so a crash will end every match");
     }
     ls_shutdown shutdown = ls_boot_last_shutdown(disk, id);
     /* Replace LS_BOOT_SYNCED now, because the next frame makes it untrue. */
@@ -75,7 +75,7 @@ static int restore(ls_daemon *daemon) {
             is_flushed = is_flushed && ls_worker_flush(each);
         }
         if (!is_flushed || !ls_store_write_boot(daemon->workers->store, id, BOOT_TIMEOUT_NS)) {
-            ls_report_warning(daemon->log, "not_synced", "a crash may end every match");
+            ls_log_event(daemon->log, LS_LOG_WARNING, "not_synced", "a crash may end every match");
         }
     }
     return error;
@@ -106,7 +106,8 @@ bool ls_workers_stop(ls_daemon *daemon) {
     daemon->has_stopped = true;
     if (has_run &&
         !(is_flushed && ls_store_write_boot(daemon->workers->store, LS_BOOT_SYNCED, BOOT_TIMEOUT_NS))) {
-        ls_report_warning(daemon->log, "not_synced", "a reboot before the next start may end every match");
+        ls_log_event(daemon->log, LS_LOG_WARNING, "not_synced",
+                     "a reboot before the next start may end every match");
     }
     bool is_disk_free = true;
     EACH_WORKER(daemon, each) {

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/numbers.h"
+#include "storage/thread.h"
 
 static void on_readable(uv_poll_t *poll, int status, int events) {
     (void)status;
@@ -23,8 +24,7 @@ int ls_mailbox_open(ls_mailbox *mailbox, uv_loop_t *loop) {
     mailbox->is_open = mailbox->descriptor >= 0;
     error = mailbox->is_open ? 0 : uv_translate_sys_error(errno);
     if (!error && loop) {
-        error = uv_poll_init(loop, &mailbox->poll, mailbox->descriptor);
-        error = error ? error : uv_poll_start(&mailbox->poll, UV_READABLE, on_readable);
+        error = ls_loop_watch(loop, &mailbox->poll, mailbox->descriptor, on_readable);
         uv_unref((uv_handle_t *)&mailbox->poll);
     }
     return error;

@@ -83,6 +83,12 @@ size_t ls_queue_pending(const ls_queue *queue) {
     return queue->pending;
 }
 
+bool ls_queue_wait(ls_queue *queue, uint64_t deadline_ns) {
+    while (queue->pending > 0 && ls_mailbox_wait(queue->mailbox, deadline_ns)) {
+    }
+    return queue->pending == 0;
+}
+
 size_t ls_queue_running(ls_queue *queue) {
     uv_mutex_lock(&queue->lock);
     size_t running = queue->running;

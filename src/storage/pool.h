@@ -37,6 +37,9 @@ bool ls_queue_set_limit(ls_queue *queue, size_t limit);
 /* Tasks that were added and whose `done` has not been called. */
 size_t ls_queue_pending(const ls_queue *queue);
 
+/* Delivers the mailbox's messages until no task is pending. False once uv_hrtime() reaches the deadline. */
+bool ls_queue_wait(ls_queue *queue, uint64_t deadline_ns);
+
 /* Tasks that occupy a thread now. */
 size_t ls_queue_running(ls_queue *queue);
 

@@ -16,6 +16,11 @@ int ls_thread_start(uv_thread_t *thread, const char *name, uv_thread_cb run, voi
     return error;
 }
 
+int ls_loop_watch(uv_loop_t *loop, uv_poll_t *poll, int descriptor, uv_poll_cb on_readable) {
+    int error = uv_poll_init(loop, poll, descriptor);
+    return error ? error : uv_poll_start(poll, UV_READABLE, on_readable);
+}
+
 static void close_handle(uv_handle_t *handle, void *unused) {
     (void)unused;
     if (!uv_is_closing(handle)) {

@@ -47,9 +47,7 @@ static void add(ls_queue *queue, job *added) {
 }
 
 static void finish_and_close(ls_queue *queue) {
-    while (ls_queue_pending(queue) > 0) {
-        assert_true(ls_mailbox_wait(&mailbox, uv_hrtime() + TIMEOUT_NS));
-    }
+    assert_true(ls_queue_wait(queue, uv_hrtime() + TIMEOUT_NS));
     ls_queue_close(queue);
 }
 

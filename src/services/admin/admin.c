@@ -2,7 +2,6 @@
 #include "services/admin/admin.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 #include "daemon/report.h"
@@ -13,11 +12,7 @@
 #include "services/services.h"
 
 static bool check(const ls_config *config, ls_config_error *error) {
-    ls_certificate *certificate = NULL;
-    bool is_usable = !config->admin_listen.host[0] ||
-                     ls_certificate_load("admin", &config->admin_tls, &certificate, error);
-    ls_certificate_release(certificate);
-    return is_usable;
+    return !config->admin_listen.host[0] || ls_certificate_check("admin", &config->admin_tls, error);
 }
 
 /* After a failure the old certificate stays. */
@@ -26,15 +21,15 @@ static bool apply_settings(ls_admin *admin, ls_config_error *error) {
     admin->http.timeout_ns = config->admin_timeout_ns;
     ls_certificate *certificate = NULL;
     if (!ls_certificate_load("admin", &config->admin_tls, &certificate, error) ||
-        (certificate && !ls_contact_write_pin(config->state_dir, certificate, error))) {
+        (certificate && !ls_contact_write_pin(ls_daemon_disk(admin->daemon), certificate, error))) {
         ls_certificate_release(certificate);
         return false;
     }
     ls_certificate_release(admin->http.certificate);
     admin->http.certificate = certificate;
     if (certificate && certificate->expires_unix_s < (uint64_t)time(NULL)) {
-        ls_report_warning(ls_daemon_log(admin->daemon), "admin_certificate_expired",
-                          "clients will refuse it; renew it, and reload");
+        ls_log_event(ls_daemon_log(admin->daemon), LS_LOG_WARNING, "admin_certificate_expired",
+                     "clients will refuse it; renew it, and reload");
     }
     return true;
 }
@@ -43,7 +38,7 @@ static void reloaded(void *self) {
     ls_admin *admin = self;
     ls_config_error error;
     if (admin->has_http && !apply_settings(admin, &error)) {
-        ls_report_warning(ls_daemon_log(admin->daemon), "admin_not_reloaded", error.text);
+        ls_log_event(ls_daemon_log(admin->daemon), LS_LOG_WARNING, "admin_not_reloaded", error.text);
     }
 }
 
@@ -51,7 +46,7 @@ static void reloaded(void *self) {
 static void publish_url(ls_daemon *daemon, const ls_host_port *bound, bool has_tls) {
     ls_config_error error;
     if (!ls_contact_write_url(bound, has_tls, &error)) {
-        ls_report_warning(ls_daemon_log(daemon), "health_file_failed", error.text);
+        ls_log_event(ls_daemon_log(daemon), LS_LOG_WARNING, "health_file_failed", error.text);
     }
 }
 
@@ -84,19 +79,15 @@ static bool start(ls_admin *admin, ls_config_error *error) {
     }
     admin->has_http = true;
     publish_url(admin->daemon, &bound, admin->http.certificate != NULL);
-    char text[LS_HOST_PORT_TEXT_SIZE];
-    ls_log_line line;
-    ls_log_start(&line, LS_LOG_INFO, "admin_listening");
-    ls_log_word(&line, "address", ls_host_port_format(&bound, text));
-    ls_log_word(&line, "scheme", admin->http.certificate ? "https" : "http");
-    ls_log_write(ls_daemon_log(admin->daemon), &line);
+    ls_report_tcp_listening(ls_daemon_log(admin->daemon), "admin_listening", bound,
+                            admin->http.certificate ? "https" : "http");
     return true;
 }
 
 static bool open_admin(ls_daemon *daemon, void **self, ls_config_error *error) {
     const ls_config *config = ls_daemon_config(daemon);
     bool listens = config->admin_listen.host[0];
-    bool is_clustered = config->cluster.redis.address.host[0];
+    bool is_clustered = ls_config_has_cluster(config);
     if (!listens) {
         publish_url(daemon, NULL, false);
     }
@@ -109,7 +100,6 @@ static bool open_admin(ls_daemon *daemon, void **self, ls_config_error *error) {
         admin->daemon = daemon;
         admin->opened_ns = uv_hrtime();
         admin->replays.disk = ls_daemon_disk(daemon);
-        memcpy(admin->replays.state_dir, config->state_dir, LS_PATH_SIZE);
         ls_list_init(&admin->fetches);
     }
     if (!admin || (listens && !start(admin, error))) {

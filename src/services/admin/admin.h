@@ -13,7 +13,7 @@ typedef struct ls_admin {
     ls_daemon *daemon;
     bool has_http; /* without admin.listen, it serves only what other relays forward */
     ls_http http;
-    ls_forwarder *forwarder;            /* NULL outside a cluster; workers may read this and the next */
+    ls_forwarder *forwarder;            /* NULL outside a cluster; workers may read this and `relay` */
     char relay[LS_HOST_PORT_TEXT_SIZE]; /* this relay's address in the cluster */
     uint64_t opened_ns;
     ls_replay_store replays;

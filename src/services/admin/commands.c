@@ -1,8 +1,8 @@
 /* The routes that send a command to one match: start, pause, resume, speed, kick, end and inputs. */
 #include <sodium.h>
 
-#include "services/admin/room_json.h"
 #include "services/admin/shard_job.h"
+#include "summary/show.h"
 
 #define BASE64_MAX sodium_base64_ENCODED_LEN(LOCKSTEP_INPUT_MAX, sodium_base64_VARIANT_ORIGINAL)
 

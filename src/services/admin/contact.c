@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "config/environment.h"
 #include "config/files.h"
 
-/* Goes through a temporary file, so that a reader never sees half of the text. */
+/* Goes through a temporary file, so that a reader never sees half of the text. ls_file_replace() cannot
+ * serve here, since the URL's file may be outside the state folder. */
 static bool replace(const char *path, const char *text, ls_config_error *error) {
     char present[LS_PATH_SIZE] = "";
     /* A full disk must not fail a start that has nothing new to say. */
@@ -15,7 +17,7 @@ static bool replace(const char *path, const char *text, ls_config_error *error) 
     }
     char temporary[2 * LS_PATH_SIZE];
     snprintf(temporary, sizeof temporary, "%s.new", path);
-    FILE *file = fopen(temporary, "we");
+    FILE *file = ls_fopen_private(temporary);
     bool is_written = file && fputs(text, file) >= 0;
     if (file && fclose(file) == 0 && is_written && rename(temporary, path) == 0) {
         return true;
@@ -37,8 +39,8 @@ bool ls_contact_write_url(const ls_host_port *bound, bool has_tls, ls_config_err
     return !path || replace(path, url, error);
 }
 
-bool ls_contact_write_pin(const char *state_dir, const ls_certificate *certificate, ls_config_error *error) {
+bool ls_contact_write_pin(const ls_disk *disk, const ls_certificate *certificate, ls_config_error *error) {
     char path[LS_PATH_SIZE + sizeof "/" LS_ADMIN_PIN_FILE];
-    snprintf(path, sizeof path, "%s/" LS_ADMIN_PIN_FILE, state_dir);
+    ls_disk_path(disk, &(ls_file){LS_FOLDER_ROOT, LS_ADMIN_PIN_FILE}, path, sizeof path);
     return replace(path, certificate->pin, error);
 }

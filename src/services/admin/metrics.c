@@ -3,11 +3,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "config/files.h"
-#include "services/admin/routes.h"
+#include "daemon/clock.h"
+#include "services/admin/handlers.h"
 
 #define PREFIX "lockstepd_"
 
@@ -167,10 +167,9 @@ static void write_network(page *text, const ls_relay_counters *relay, const ls_u
 
 /* By the names that Prometheus's own client libraries use. */
 static void write_process(page *text, const ls_server_status *status) {
-    struct timespec used = {0};
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
     introduce(text, "process_cpu_seconds_total", "counter", "Processor time used.");
-    fprintf(text->out, "%s %.3f\n", text->family, (double)used.tv_sec + (double)used.tv_nsec / LS_SECOND);
+    fprintf(text->out, "%s %.3f\n", text->family,
+            (double)ls_read_clock_ns(CLOCK_PROCESS_CPUTIME_ID) / LS_SECOND);
     /* Not uv_resident_set_memory(): it closes its file behind ThreadSanitizer's back. */
     char pages[128] = "";
     ls_file_read("/proc/self/statm", pages, sizeof pages - 1, &(size_t){0});

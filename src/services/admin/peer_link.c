@@ -3,11 +3,11 @@
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "base/map.h"
 #include "cluster/redis.h"
 #include "crypto/noise.h"
+#include "daemon/clock.h"
 #include "storage/pool.h"
 
 #define LIFE_MS UINT64_C(10000) /* of a message, and so the most that the relays' clocks may differ */
@@ -61,9 +61,7 @@ typedef struct push {
 } push;
 
 static uint64_t unix_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / LS_MS;
+    return ls_read_clock_ns(CLOCK_REALTIME) / LS_MS;
 }
 
 static void name_inbox(const ls_peer_link *link, const char *address, char inbox[INBOX_SIZE]) {

@@ -4,15 +4,11 @@
 #include <string.h>
 
 #include "relay/cluster.h"
+#include "services/admin/room_json.h"
 #include "services/admin/shard_job.h"
-#include "summary/show.h"
 
 static int compare_nodes(const void *a, const void *b) {
     return strcmp(((const ls_node *)a)->relay.address, ((const ls_node *)b)->relay.address);
-}
-
-static json_t *text_or_null(const char *text) {
-    return text[0] ? ls_json_text(text) : json_null();
 }
 
 /* A node is one worker, so the nodes of each address are summed. */
@@ -36,7 +32,7 @@ static json_t *relays_json(const ls_cluster_view *view) {
         }
         relays = ls_json_push(
             relays, json_pack("{s:o, s:o, s:I, s:I, s:b}", "address", ls_json_text(first->relay.address),
-                              "websocket", text_or_null(first->relay.websocket), "workers",
+                              "websocket", ls_text_or_null_json(first->relay.websocket), "workers",
                               (json_int_t)first->count, "members", (json_int_t)members, "open", is_open));
     }
     free(nodes);
@@ -48,8 +44,8 @@ void ls_note_cluster(ls_request *request, const ls_shard *shard) {
         ls_cluster_view view = ls_shard_view_cluster(shard);
         const char *redis = view.is_full ? "full" : "ok";
         request->cluster = json_pack("{s:s, s:s, s:o, s:o}", "relay", request->admin->relay, "redis",
-                                     view.is_down ? "down" : redis, "problem", text_or_null(view.problem),
-                                     "relays", relays_json(&view));
+                                     view.is_down ? "down" : redis, "problem",
+                                     ls_text_or_null_json(view.problem), "relays", relays_json(&view));
     }
 }
 

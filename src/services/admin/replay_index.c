@@ -43,16 +43,12 @@ static ls_indexed_replay *find(const ls_replay_index *index, const char *name) {
 /* The name must be new. NULL if out of memory. */
 static ls_indexed_replay *add(ls_replay_index *index, const char *name) {
     size_t at = ls_replay_index_count_before(index, name);
-    size_t later = count_of(index) - at;
-    char *copy = strdup(name);
-    if (!copy || !ls_buffer_grow(&index->replays, sizeof(ls_indexed_replay))) {
-        free(copy);
+    ls_indexed_replay added = {.name = strdup(name)};
+    if (!added.name || !ls_buffer_insert(&index->replays, at, &added, sizeof added)) {
+        free(added.name);
         return NULL;
     }
-    ls_indexed_replay *added = replay_at(index, at);
-    memmove(added + 1, added, later * sizeof *added);
-    *added = (ls_indexed_replay){.name = copy};
-    return added;
+    return replay_at(index, at);
 }
 
 static void release(ls_indexed_replay *replay) {

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -15,12 +14,12 @@
 #define PAGE_FILES_MAX 2000
 #define PAGE_BYTES_MAX (64 * LS_MIB)
 
-#define GROWING_S 2
+#define GROWING_S 2 /* a file that was written this recently may still be growing */
 
 typedef struct replay {
     ls_replay_store *store;
     const char *name;
-    struct stat status;
+    ls_file_status status;
     ls_replay_reader reader;
     ls_summary summary;
 } replay;
@@ -32,12 +31,11 @@ static bool is_plain(const char *name) {
 }
 
 /* Does not follow a symbolic link, so a request cannot reach a file outside the folder. */
-static bool is_regular(const ls_replay_store *store, ls_file file, struct stat *status) {
-    return fstatat(ls_disk_folder(store->disk, file.folder), file.name, status, AT_SYMLINK_NOFOLLOW) == 0 &&
-           S_ISREG(status->st_mode);
+static bool is_regular(const ls_replay_store *store, ls_file file, ls_file_status *status) {
+    return ls_disk_stat(store->disk, &file, status) && status->is_regular;
 }
 
-static bool exists(const ls_replay_store *store, const char *name, struct stat *status) {
+static bool exists(const ls_replay_store *store, const char *name, ls_file_status *status) {
     return is_plain(name) && is_regular(store, ls_replay_file(name), status);
 }
 
@@ -56,8 +54,9 @@ static bool open_replay(replay *file, ls_replay_store *store, const char *name) 
         return false;
     }
     char path[LS_PATH_SIZE + LS_FILE_NAME_SIZE + 16];
-    snprintf(path, sizeof path, "%s/replays/%s", store->state_dir, ls_replay_file(name).name);
-    lockstep_status status = ls_source_open_file(&file->reader.source, path);
+    ls_file location = ls_replay_file(name);
+    lockstep_status status =
+        ls_source_open_file(&file->reader.source, ls_disk_path(store->disk, &location, path, sizeof path));
     if (status != LOCKSTEP_OK) {
         file->reader.state = status == LOCKSTEP_ERROR_FILE ? LS_REPLAY_UNREADABLE : LS_REPLAY_DAMAGED;
         file->reader.problem = lockstep_status_text(status);
@@ -84,7 +83,7 @@ static bool read_entries(replay *file, bool to_the_end, ls_problem *problem) {
 }
 
 static bool has_state(const replay *file) {
-    return is_regular(file->store, ls_state_file(file->name), &(struct stat){0});
+    return is_regular(file->store, ls_state_file(file->name), &(ls_file_status){0});
 }
 
 static int folder_of(const replay *file) {
@@ -92,7 +91,7 @@ static int folder_of(const replay *file) {
 }
 
 static bool is_fresh(const replay *file) {
-    return time(NULL) <= file->status.st_mtime + GROWING_S;
+    return (uint64_t)time(NULL) <= file->status.modified_unix_ns / LS_SECOND + GROWING_S;
 }
 
 /* A player who leaves and joins again is listed once. */
@@ -127,7 +126,7 @@ static json_t *replay_json(const replay *file, const char *state, json_t *player
         "started_unix_ms",
         start ? json_integer((json_int_t)ls_min(file->summary.recording->started_unix_ms, INT64_MAX))
               : json_null(),
-        "bytes", (json_int_t)file->status.st_size, "state", state, "players", players, "frames",
+        "bytes", (json_int_t)file->status.size, "state", state, "players", players, "frames",
         json_object_get(facts, "frames"), "end", json_object_get(facts, "end"), "verdict",
         json_object_get(facts, "verdict"));
 }
@@ -137,7 +136,7 @@ static json_t *replay_json(const replay *file, const char *state, json_t *player
 static json_t *describe_fully(replay *file, ls_problem *problem) {
     bool may_run = has_state(file) &&
                    !is_regular(file->store, ls_file_in(LS_FOLDER_REPLAYS, file->name, LS_OUTCOME_SUFFIX),
-                               &(struct stat){0});
+                               &(ls_file_status){0});
     if (!read_entries(file, true, problem)) {
         return NULL;
     }
@@ -169,12 +168,12 @@ json_t *ls_replay_store_describe(ls_replay_store *store, const char *name, ls_pr
 }
 
 int ls_replay_store_open(ls_replay_store *store, const char *name, uint64_t *size, ls_problem *problem) {
-    struct stat status;
+    ls_file_status status;
     if (!exists(store, name, &status)) {
         refuse_name(problem, name);
         return -1;
     }
-    *size = (uint64_t)status.st_size;
+    *size = status.size;
     ls_file file = ls_replay_file(name);
     int descriptor = ls_disk_open_file(store->disk, &file, O_RDONLY | O_NOFOLLOW);
     if (descriptor < 0) {

@@ -11,7 +11,6 @@
 
 typedef struct ls_replay_store {
     ls_disk *disk;
-    char state_dir[LS_PATH_SIZE];
     ls_replay_index index;
     atomic_bool is_closing; /* set at shutdown, to abort a long read */
 } ls_replay_store;

@@ -20,7 +20,7 @@ static json_t *number_if(bool is_known, uint32_t number) {
     return is_known ? json_integer(number) : json_null();
 }
 
-static json_t *text_or_null(const char *text) {
+json_t *ls_text_or_null_json(const char *text) {
     return text[0] ? ls_json_text(text) : json_null();
 }
 
@@ -62,10 +62,11 @@ json_t *ls_member_json(const ls_member_view *member) {
 }
 
 static json_t *lobby_json(const ls_room_view *room) {
-    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:b, s:b}", "queue", text_or_null(room->queue), "attributes",
-                     ls_json_text(room->attributes), "code", text_or_null(room->code), "host",
-                     text_or_null(room->host), "host_seat", number_if(room->host[0], room->host_seat),
-                     "private", room->is_private, "locked", room->is_locked);
+    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:b, s:b}", "queue", ls_text_or_null_json(room->queue),
+                     "attributes", ls_json_text(room->attributes), "code", ls_text_or_null_json(room->code),
+                     "host", ls_text_or_null_json(room->host), "host_seat",
+                     number_if(room->host[0], room->host_seat), "private", room->is_private, "locked",
+                     room->is_locked);
 }
 
 json_t *ls_room_json(const ls_room_view *room) {
@@ -86,7 +87,7 @@ json_t *ls_room_json(const ls_room_view *room) {
     json = ls_json_with(json, "speed", json_real((double)room->speed / LOCKSTEP_SPEED_NORMAL));
     json = ls_json_with(json, "paused", json_boolean(room->paused));
     json = ls_json_with(json, "recorded", json_boolean(room->is_recorded));
-    json = ls_json_with(json, "replay", text_or_null(room->replay));
+    json = ls_json_with(json, "replay", ls_text_or_null_json(room->replay));
     json = ls_json_with(json, "out_of_step", json_integer(room->out_of_step));
     json = ls_json_with(json, "sides", ls_json_sides(room->sides));
     json_t *struggling = json_array();
@@ -118,5 +119,5 @@ json_t *ls_rule_json(const ls_room_settings *rule) {
     return json_pack("{s:s, s:b, s:I, s:I, s:s, s:b, s:o}", "name", rule->name, "pattern",
                      strchr(rule->name, '*') != NULL, "seats", (json_int_t)rule->players, "tick_rate",
                      (json_int_t)rule->tick_rate, "access", access_name(rule->access), "api_only",
-                     rule->api_only, "queue", text_or_null(rule->queue));
+                     rule->api_only, "queue", ls_text_or_null_json(rule->queue));
 }

@@ -14,5 +14,6 @@ json_t *ls_rule_json(const ls_room_settings *rule);
 
 json_t *ls_match_id_json(const uint8_t id[LOCKSTEP_MATCH_ID_SIZE]);
 json_t *ls_seed_json(uint64_t seed);
+json_t *ls_text_or_null_json(const char *text); /* JSON null for an empty text */
 
 #endif

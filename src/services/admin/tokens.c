@@ -1,8 +1,8 @@
 #include "services/admin/tokens.h"
 
 #include <string.h>
-#include <time.h>
 
+#include "daemon/clock.h"
 #include "services/admin/shard_job.h"
 
 #define TTL_DEFAULT_S 3600
@@ -16,11 +16,9 @@ uint32_t ls_body_ttl_s(ls_request *request) {
 
 json_t *ls_mint_json(ls_request *request, ls_claims *claims, uint32_t ttl_s) {
     const ls_secret *secret = &ls_daemon_secrets(request->admin->daemon)->tokens[0];
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now); /* time() may lag behind the clock that the relay reads */
     ls_label_copy(claims->room, request->subject);
     ls_label_copy(claims->audience, ls_daemon_config(request->admin->daemon)->relay.token_audience);
-    claims->issued_s = (uint64_t)now.tv_sec;
+    claims->issued_s = ls_read_clock_ns(CLOCK_REALTIME) / LS_SECOND; /* time() may lag behind this clock */
     claims->expires_s = claims->issued_s + ttl_s;
     char token[LOCKSTEP_TOKEN_MAX + 1];
     const char *failure = ls_token_mint(claims, (ls_bytes){secret->text, secret->size}, token);

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/host_port.h"
 #include "daemon/fetch.h"
 #include "summary/show.h"
 
@@ -17,7 +18,7 @@
 typedef struct inquiry {
     bool is_answered;
     char problem[256];
-    char address[300];
+    char address[LS_HOST_PORT_TEXT_SIZE];
 } inquiry;
 
 static bool is_set(const char *variable) {
@@ -40,11 +41,11 @@ static void on_server(void *context, const ls_fetch_reply *reply) {
     json_t *server =
         reply->problem ? NULL : json_loadb((const char *)reply->body.data, reply->body.size, 0, NULL);
     const json_t *status = json_object_get(server, "status");
-    const char *host = ls_text_in(status, "address");
     json_int_t port = game_port(json_object_get(status, "ports"));
-    if (host[0] && port > 0) {
-        snprintf(self->address, sizeof self->address, strchr(host, ':') ? "[%s]:%lld" : "%s:%lld", host,
-                 (long long)port);
+    ls_host_port address = {.port = (uint16_t)port};
+    snprintf(address.host, sizeof address.host, "%s", ls_text_in(status, "address"));
+    if (address.host[0] && port > 0 && port <= UINT16_MAX) {
+        ls_host_port_format(&address, self->address);
     }
     snprintf(self->problem, sizeof self->problem, "%s",
              reply->problem ? reply->problem : "the GameServer has no address, or no port named game");

@@ -50,10 +50,7 @@ static bool call_sidecar(agones *self, const char *method, const char *path, con
 }
 
 static void log_event(const agones *self, ls_log_level level, const char *event, const char *detail) {
-    ls_log_line line;
-    ls_log_start(&line, level, event);
-    ls_log_text(&line, "detail", detail);
-    ls_log_write(ls_daemon_log(self->daemon), &line);
+    ls_log_event(ls_daemon_log(self->daemon), level, event, detail);
 }
 
 /* Counts the call, and logs only the first of consecutive failures. */

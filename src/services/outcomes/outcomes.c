@@ -6,7 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "daemon/report.h"
 #include "services/outcomes/leftovers.h"
 #include "services/outcomes/outcome_source.h"
 #include "services/services.h"
@@ -132,12 +131,12 @@ static void on_reload(void *context) {
     ls_pipeline *pipeline = &((outcomes *)context)->pipeline;
     if (!ls_queue_set_limit(pipeline->verifier_queue,
                             ls_daemon_config(pipeline->daemon)->verifiers.max_running)) {
-        ls_report_warning(ls_daemon_log(pipeline->daemon), "out_of_memory",
-                          "fewer verifiers run at once than verifiers.max_running, until the next reload");
+        ls_log_event(ls_daemon_log(pipeline->daemon), LS_LOG_WARNING, "out_of_memory",
+                     "fewer verifiers run at once than verifiers.max_running, until the next reload");
     }
     if (!configure_sandbox(context)) {
-        ls_report_warning(ls_daemon_log(pipeline->daemon), "out_of_memory",
-                          "verifiers wait until the next reload");
+        ls_log_event(ls_daemon_log(pipeline->daemon), LS_LOG_WARNING, "out_of_memory",
+                     "verifiers wait until the next reload");
     }
     ls_webhooks_reload(pipeline->webhooks);
 }

@@ -81,7 +81,8 @@ static bool admit(ls_match_job *job) {
     ls_file outcome = ls_outcome_file(job->name);
     ls_file state = ls_state_file(job->name);
     ls_file replay = ls_replay_file(job->name);
-    /* A match takes its replay along to another relay, so this one left just before the process died. */
+    /* A relay deletes the replay of a match that it hands over. A leftover without one is therefore another
+     * relay's to announce. */
     if (job->is_leftover && job->is_in_cluster && has_replay(job) && !ls_file_may_exist(disk, &replay)) {
         job->is_skipped = true;
         return release(job);

@@ -23,8 +23,8 @@
  *
  * If the process dies, the next one finds the pending file and takes the match through the pipeline again
  * (leftovers.h). The shard keeps an ended match's state file until the pipeline acknowledges the match, which
- * it does once the next process could do without that file. In a cluster that also frees the match's copy, so
- * it waits until the host could be lost as well. */
+ * it does once the next process could do without that file. In a cluster the acknowledgement also deletes
+ * the match's copy in Redis, so it waits for the `deliver` step. */
 #ifndef LS_SERVICES_OUTCOMES_PIPELINE_H
 #define LS_SERVICES_OUTCOMES_PIPELINE_H
 

@@ -31,26 +31,20 @@
 static const char harmless[] =
     /* Memory */
     "brk cacheflush get_mempolicy madvise mbind membarrier memfd_create mincore mlock mlock2 mmap mmap2 "
-    "mprotect "
-    "mremap msync munlock munmap pkey_alloc pkey_free pkey_mprotect riscv_flush_icache "
+    "mprotect mremap msync munlock munmap pkey_alloc pkey_free pkey_mprotect riscv_flush_icache "
     /* Threads and children */
     "arch_prctl execve execveat exit exit_group fork futex futex_time64 prctl restart_syscall rseq "
-    "sched_yield "
-    "set_robust_list set_thread_area set_tid_address set_tls vfork wait4 waitid waitpid "
+    "sched_yield set_robust_list set_thread_area set_tid_address set_tls vfork wait4 waitid waitpid "
     /* Signals and time */
     "alarm clock_getres clock_getres_time64 clock_gettime clock_gettime64 clock_nanosleep "
-    "clock_nanosleep_time64 "
-    "getitimer gettimeofday nanosleep pause rt_sigaction rt_sigpending rt_sigprocmask rt_sigreturn "
-    "rt_sigsuspend "
-    "rt_sigtimedwait setitimer sigaltstack signalfd4 sigreturn time timer_create timer_delete timer_gettime "
-    "timer_settime timerfd_create timerfd_gettime timerfd_settime times "
+    "clock_nanosleep_time64 getitimer gettimeofday nanosleep pause rt_sigaction rt_sigpending rt_sigprocmask "
+    "rt_sigreturn rt_sigsuspend rt_sigtimedwait setitimer sigaltstack signalfd4 sigreturn time timer_create "
+    "timer_delete timer_gettime timer_settime timerfd_create timerfd_gettime timerfd_settime times "
     /* Questions */
     "capget getcpu getcwd getegid getegid32 geteuid geteuid32 getgid getgid32 getgroups getgroups32 getpgid "
     "getpgrp getpid getppid getpriority getrandom getresgid getresuid getrlimit getrusage getsid gettid "
-    "getuid "
-    "getuid32 sched_get_priority_max sched_get_priority_min sched_getaffinity sched_getparam "
-    "sched_getscheduler "
-    "setrlimit sysinfo ugetrlimit uname "
+    "getuid getuid32 sched_get_priority_max sched_get_priority_min sched_getaffinity sched_getparam "
+    "sched_getscheduler setrlimit sysinfo ugetrlimit uname "
     /* Paths */
     "access chdir creat faccessat fstatat64 link linkat lstat lstat64 mkdir mkdirat mknod mknodat newfstatat "
     "readlink readlinkat rename renameat renameat2 rmdir stat stat64 statfs statfs64 statx umask unlink "
@@ -58,11 +52,9 @@ static const char harmless[] =
     /* Descriptors */
     "_llseek _newselect close copy_file_range dup dup2 dup3 epoll_create epoll_create1 epoll_ctl epoll_pwait "
     "epoll_wait eventfd eventfd2 fadvise64 fadvise64_64 fchdir fdatasync flock fstat fstat64 fstatfs "
-    "fstatfs64 "
-    "fsync ftruncate ftruncate64 getdents getdents64 getpeername getsockname getsockopt lseek pipe pipe2 "
-    "poll "
-    "ppoll pread64 preadv pselect6 pwrite64 pwritev read readv recvfrom recvmsg select sendfile sendfile64 "
-    "sendmsg sendto setsockopt shutdown splice write writev";
+    "fstatfs64 fsync ftruncate ftruncate64 getdents getdents64 getpeername getsockname getsockopt lseek pipe "
+    "pipe2 poll ppoll pread64 preadv pselect6 pwrite64 pwritev read readv recvfrom recvmsg select sendfile "
+    "sendfile64 sendmsg sendto setsockopt shutdown splice write writev";
 
 typedef struct filter {
     scmp_filter_ctx context;

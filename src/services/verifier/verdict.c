@@ -30,8 +30,7 @@ typedef struct comparison {
     json_t *diverged;
     uint64_t hashes_compared;
     uint64_t results_compared;
-    int64_t
-        missing_frame; /* a frame for which players reported a hash and the verifier printed none, or -1 */
+    int64_t missing_frame; /* one for which players reported a hash and the verifier printed none, or -1 */
 } comparison;
 
 /* Every verdict has every key. */

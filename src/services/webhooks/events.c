@@ -3,18 +3,16 @@
 #include <inttypes.h>
 #include <sodium.h>
 #include <string.h>
-#include <time.h>
 
+#include "daemon/clock.h"
 #include "summary/show.h"
 
 #define RETRY_MAX_NS (5 * LS_MINUTE)
 
 static json_t *event_of(const char *type, const char *id_suffix, json_t *content) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
     json_t *envelope =
         json_pack("{s:s+, s:s, s:I}", "id", ls_text_in(content, "match"), id_suffix, "type", type,
-                  "created_unix_ms", (json_int_t)now.tv_sec * 1000 + now.tv_nsec / 1000000);
+                  "created_unix_ms", (json_int_t)(ls_read_clock_ns(CLOCK_REALTIME) / LS_MS));
     return ls_json_merge(envelope, content);
 }
 

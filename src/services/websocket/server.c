@@ -135,11 +135,6 @@ static void run(void *context) {
     uv_run(&server->shared.loop, UV_RUN_DEFAULT);
 }
 
-static int watch(ls_ws_server *server, uv_poll_t *handle, int descriptor, uv_poll_cb on_readable) {
-    int error = uv_poll_init(&server->shared.loop, handle, descriptor);
-    return error ? error : uv_poll_start(handle, UV_READABLE, on_readable);
-}
-
 int ls_ws_server_start(ls_ws_server *server, ls_daemon *daemon, int listener, const ls_ws_config *config) {
     int error = uv_loop_init(&server->shared.loop);
     if (error) {
@@ -160,8 +155,9 @@ int ls_ws_server_start(ls_ws_server *server, ls_daemon *daemon, int listener, co
     int queue = ls_packet_queue_descriptor(ls_daemon_outbound_queue(daemon));
     error =
         server->shared.upgrade_reader ? ls_mailbox_open(&server->mailbox, &server->shared.loop) : UV_ENOMEM;
-    error = error ? error : watch(server, &server->listener_watch, listener, on_listener);
-    error = error ? error : watch(server, &server->outbound_watch, queue, on_outbound);
+    error =
+        error ? error : ls_loop_watch(&server->shared.loop, &server->listener_watch, listener, on_listener);
+    error = error ? error : ls_loop_watch(&server->shared.loop, &server->outbound_watch, queue, on_outbound);
     error = error ? error : ls_thread_start(&server->thread, "websocket", run, server);
     if (error) {
         close_loop(server);

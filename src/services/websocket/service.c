@@ -17,7 +17,7 @@ typedef struct service {
 } service;
 
 static void warn(const service *self, const char *event, const char *detail) {
-    ls_report_warning(ls_daemon_log(self->daemon), event, detail);
+    ls_log_event(ls_daemon_log(self->daemon), LS_LOG_WARNING, event, detail);
 }
 
 /* WebSockets may use half of the process's descriptors. The rest are kept for storage and the other services,
@@ -68,12 +68,8 @@ static bool start(service *self, const ls_ws_config *config, ls_config_error *er
         close(listener);
         return false;
     }
-    char text[LS_HOST_PORT_TEXT_SIZE];
-    ls_log_line line;
-    ls_log_start(&line, LS_LOG_INFO, "websocket_listening");
-    ls_log_word(&line, "address", ls_host_port_format(&bound, text));
-    ls_log_word(&line, "scheme", config->certificate ? "wss" : "ws");
-    ls_log_write(ls_daemon_log(self->daemon), &line);
+    ls_report_tcp_listening(ls_daemon_log(self->daemon), "websocket_listening", bound,
+                            config->certificate ? "wss" : "ws");
     return true;
 }
 
@@ -98,11 +94,8 @@ static bool open_service(ls_daemon *daemon, void **opened, ls_config_error *erro
 }
 
 static bool check(const ls_config *config, ls_config_error *error) {
-    ls_certificate *certificate = NULL;
-    bool is_usable = !config->websocket.listen.host[0] ||
-                     ls_certificate_load("websocket", &config->websocket.tls, &certificate, error);
-    ls_certificate_release(certificate);
-    return is_usable;
+    return !config->websocket.listen.host[0] ||
+           ls_certificate_check("websocket", &config->websocket.tls, error);
 }
 
 static void reloaded(void *context) {
