@@ -10,7 +10,6 @@
 #include "storage/pool.h"
 
 #define PROBES_MAX 4 /* relays that are asked at one time */
-#define CLOSE_TIMEOUT_NS (LS_REDIS_TIMEOUT_S * LS_SECOND + 200 * LS_MS)
 
 typedef struct probe {
     ls_task task;
@@ -146,7 +145,7 @@ ls_cluster_link *ls_cluster_link_open(ls_worker *worker, const ls_cluster_settin
     if (!link->queue || !link->probe_queue ||
         !ls_shard_join_cluster(worker->shard, settings->prefix, &self,
                                (ls_cluster_output){link, on_exchange, on_probe})) {
-        ls_cluster_link_close(link);
+        ls_cluster_link_close(link, 0);
         return NULL;
     }
     return link;
@@ -168,12 +167,12 @@ bool ls_cluster_link_check(ls_cluster_link *link, ls_config_error *error) {
     return link->result != LS_REDIS_UNFIT && !link->redis.evicts && !problem[0];
 }
 
-bool ls_cluster_link_close(ls_cluster_link *link) {
+bool ls_cluster_link_close(ls_cluster_link *link, uint64_t timeout_ns) {
     if (!link) {
         return true;
     }
     link->is_closing = true;
-    uint64_t give_up_ns = uv_hrtime() + CLOSE_TIMEOUT_NS;
+    uint64_t give_up_ns = uv_hrtime() + timeout_ns;
     while (link->queue && link->probe_queue &&
            ls_queue_pending(link->queue) + ls_queue_pending(link->probe_queue) > 0) {
         if (!ls_mailbox_wait(&link->worker->mailbox, give_up_ns)) {

@@ -15,6 +15,6 @@ ls_cluster_link *ls_cluster_link_open(struct ls_worker *worker, const ls_cluster
 bool ls_cluster_link_check(ls_cluster_link *link, ls_config_error *error);
 
 /* Accepts NULL. False if a call has not returned in time, and nothing is then freed. */
-bool ls_cluster_link_close(ls_cluster_link *link);
+bool ls_cluster_link_close(ls_cluster_link *link, uint64_t timeout_ns);
 
 #endif

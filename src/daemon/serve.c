@@ -165,7 +165,7 @@ static bool run_loop(process *self, ls_config_error *error) {
     if (started) {
         run_until_stopped(daemon);
     }
-    bool is_disk_free = ls_workers_stop(daemon);
+    self->is_stuck = !ls_workers_stop(daemon);
     close_services(self);
     if (started) {
         ls_report_trouble(daemon->log, &daemon->status.totals, &daemon->heartbeat.reported);
@@ -174,7 +174,6 @@ static bool run_loop(process *self, ls_config_error *error) {
     if (!self->is_stuck) {
         ls_workers_free(daemon);
     }
-    self->is_stuck |= !is_disk_free;
     return started;
 }
 

@@ -109,14 +109,14 @@ bool ls_workers_stop(ls_daemon *daemon) {
         ls_log_event(daemon->log, LS_LOG_WARNING, "not_synced",
                      "a reboot before the next start may end every match");
     }
-    bool is_disk_free = true;
+    bool is_closed = true;
     EACH_WORKER(daemon, each) {
-        is_disk_free = ls_cluster_link_close(each->cluster) &&
-                       ls_worker_close(each, is_disk_free ? CLOSE_TIMEOUT_NS : 0) && is_disk_free;
+        /* Once one is stuck, the process exits without freeing anything, so the others need no wait. */
+        is_closed = ls_worker_close(each, is_closed ? CLOSE_TIMEOUT_NS : 0) && is_closed;
     }
     while (ls_mailbox_deliver(&daemon->mailbox)) {
     }
-    return is_disk_free;
+    return is_closed;
 }
 
 void ls_workers_free(ls_daemon *daemon) {

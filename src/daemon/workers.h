@@ -12,7 +12,8 @@ bool ls_workers_listen(ls_daemon *daemon, ls_config_error *error);
 int ls_workers_start(ls_daemon *daemon);
 
 /* Disconnects the members of unrecorded matches, syncs the recorded ones, takes the last totals, and delivers
- * every request and notice. False if a thread is stuck on the disk, which must then stay open. */
+ * every request and notice. False if a thread is stuck on the disk or on Redis. It still uses the disk and
+ * its worker, so neither may then be freed. */
 bool ls_workers_stop(ls_daemon *daemon);
 
 void ls_workers_free(ls_daemon *daemon);
