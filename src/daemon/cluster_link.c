@@ -117,12 +117,14 @@ static bool on_probe(void *context, const char *address) {
         }
         unused = each->link ? unused : each;
     }
-    if (unused) {
-        *unused = (probe){.task = {.run = run_probe, .done = finish_probe}, .link = link};
-        snprintf(unused->address, sizeof unused->address, "%s", address);
-        ls_queue_add(link->probe_queue, &unused->task);
+    /* Few workers ever probe, so the threads start only now. */
+    if (!unused || !ls_queue_set_limit(link->probe_queue, PROBES_MAX)) {
+        return false;
     }
-    return unused != NULL;
+    *unused = (probe){.task = {.run = run_probe, .done = finish_probe}, .link = link};
+    snprintf(unused->address, sizeof unused->address, "%s", address);
+    ls_queue_add(link->probe_queue, &unused->task);
+    return true;
 }
 
 /* ---- Starting and stopping ---- */
@@ -136,7 +138,7 @@ ls_cluster_link *ls_cluster_link_open(ls_worker *worker, const ls_cluster_settin
     link->redis.settings = *settings;
     link->redis.script = ls_store_script;
     link->queue = ls_queue_open(&worker->mailbox, "redis", 1);
-    link->probe_queue = ls_queue_open(&worker->mailbox, "probe", PROBES_MAX);
+    link->probe_queue = ls_queue_open(&worker->mailbox, "probe", 0);
     ls_relay_address self;
     char address[LS_HOST_PORT_TEXT_SIZE];
     snprintf(self.address, sizeof self.address, "%.*s", LS_RELAY_ADDRESS_MAX,

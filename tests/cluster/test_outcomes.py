@@ -54,9 +54,11 @@ class OutcomesTest(ClusterTest):
 
     def test_of_a_match_that_nobody_came_back_to(self):
         players = self.start(disconnect_timeout="2s", abandon_timeout="1s")
+        self.assertEqual([relay.threads("probe") for relay in self.relays], [[], []])
         self.lose_owner()
         for player in players:
             player.kill()
+        wait_until(lambda: self.relays[0].threads("probe"), "a probe of the lost relay")
         outcome = self.the_outcome()
         self.assertEqual(outcome["end"]["outcome"], "abandoned")
         self.assertIn("verdict", outcome)

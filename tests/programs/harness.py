@@ -181,6 +181,11 @@ class Daemon(Program):
     def websocket_address(self):
         return self.events("websocket_listening")[0]["address"]
 
+    def threads(self, name):
+        """The ids of its threads that have this name."""
+        tasks = pathlib.Path(f"/proc/{self.process.pid}/task").iterdir()
+        return [int(task.name) for task in tasks if (task / "comm").read_text().strip() == name]
+
     def admin_secret(self):
         return (self.state_dir / "admin.secret").read_text().rstrip()
 
@@ -333,8 +338,7 @@ class ProgramTest(unittest.TestCase):
 
     def hold_threads(self, daemon, name):
         """Stops the daemon's threads of this name, as a debugger would. Returns what lets them go on."""
-        tasks = pathlib.Path(f"/proc/{daemon.process.pid}/task").iterdir()
-        threads = [int(task.name) for task in tasks if (task / "comm").read_text().strip() == name]
+        threads = daemon.threads(name)
         ptrace = ctypes.CDLL(None).ptrace
 
         def hold_in_system_call(thread):
