@@ -35,7 +35,8 @@ class OutcomesTest(ClusterTest):
         self.assertEqual(len({request.headers["Webhook-Id"] for request in attempts}), 1)
         for request in attempts:
             self.assertTrue(is_authentic(request, SECRETS["LOCKSTEPD_WEBHOOK_SECRET"]))
-        outcomes = [{**json.loads(request.body), "created_unix_ms": None} for request in attempts]
+        outcomes = [{**json.loads(request.body), "created_unix_ms": None, "relay": None}
+                    for request in attempts]
         for outcome in outcomes:
             self.assertEqual(outcome, outcomes[0])
         return outcomes[0]
@@ -50,7 +51,11 @@ class OutcomesTest(ClusterTest):
         self.assert_survives_its_relay(players)
         self.finish(players)
         self.assert_won()
-        self.assertEqual(len(list(self.relays[0].state_dir.glob("replays/*.outcome.json"))), 1)
+        heir, = self.relays
+        ended = self.backend.events("ended")[0]
+        self.assertEqual(ended["relay"], heir.address)
+        self.assertEqual([path.name for path in heir.state_dir.glob("replays/*.outcome.json")],
+                         [ended["replay"] + ".outcome.json"])
 
     def test_of_a_match_that_nobody_came_back_to(self):
         players = self.start(disconnect_timeout="2s", abandon_timeout="1s")

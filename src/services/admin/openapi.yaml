@@ -331,7 +331,8 @@ paths:
     get:
       operationId: listReplays
       summary: Replays, newest first
-      description: A page that takes much reading may be short, or empty, and still have a next one.
+      description: A page that takes much reading may be short, or empty, and still have a next one. In a
+        cluster, a replay is only on the relay where its match ended, which `match.ended` names in `relay`.
       parameters:
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/after"

@@ -2,6 +2,7 @@
  * threads free for downloads. */
 #include <string.h>
 
+#include "config/report.h"
 #include "services/admin/download.h"
 #include "services/admin/shard_job.h"
 
@@ -46,6 +47,11 @@ static void on_job_done(uv_work_t *job, int status) {
     ls_request *request = work->request;
     ls_list_remove(&work->node);
     request->problem = work->problem;
+    if (work->problem.fault == LS_FAULT_UNKNOWN_REPLAY && request->admin->forwarder) {
+        ls_append(
+            request->problem.message, sizeof request->problem.message,
+            "; each relay has only its own replays, so ask the one that match.ended names in \"relay\"");
+    }
     if (work->json) {
         ls_answer_json(request, MHD_HTTP_OK, work->json);
     } else if (work->problem.fault != LS_FAULT_NONE) {

@@ -122,6 +122,20 @@ static bool is_queued(const ls_webhooks *self, const char *id) {
     return other != NULL;
 }
 
+/* In a cluster, `relay` tells the backend which relay has the replay. NULL if out of memory. */
+static char *make_body(const ls_webhooks *self, const json_t *document) {
+    const ls_config *config = ls_daemon_config(self->daemon);
+    json_t *sent = json_copy((json_t *)document);
+    if (ls_config_has_cluster(config)) {
+        char address[LS_HOST_PORT_TEXT_SIZE];
+        sent = ls_json_with(sent, "relay",
+                            json_string(ls_host_port_format(&config->cluster.advertise, address)));
+    }
+    char *body = json_dumps(sent, JSON_COMPACT);
+    json_decref(sent);
+    return body;
+}
+
 static void add(ls_webhooks *self, const json_t *document, const char *name) {
     bool is_stored = name != NULL;
     const char *id = ls_text_in(document, "id");
@@ -133,7 +147,7 @@ static void add(ls_webhooks *self, const json_t *document, const char *name) {
         return;
     }
     event *added = malloc(sizeof *added);
-    char *body = json_dumps(document, JSON_COMPACT);
+    char *body = make_body(self, document);
     if (!added || !body) {
         free(added);
         free(body);

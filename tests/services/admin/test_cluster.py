@@ -129,6 +129,14 @@ class ClusterAdminTest(AdminTest, ClusterTest):
             player.wait_for_more_frames(5)
         self.assert_one_history(*players)
 
+    def test_a_relay_says_that_a_replay_may_be_on_another(self):
+        self.use(self.b)
+        path = "/v1/replays/" + self.record("duel", "ann", "bob")
+        self.use(self.a)
+        for target in path, path + "/download":
+            answer = self.assert_fails("unknown_replay", "GET", target)
+            self.assertIn("each relay has only its own replays", answer.json["message"])
+
     def test_a_takeover_is_counted(self):
         self.play_on(self.b)
         self.lose(self.b)
