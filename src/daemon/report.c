@@ -116,7 +116,8 @@ static void describe(ls_log_line *line, const ls_notice *notice) {
     if (notice->reason) {
         ls_log_word(line, "reason", lockstep_reason_name(notice->reason));
     }
-    ls_log_text(line, "detail", notice->detail);
+    bool names_relay = notice->type == LS_NOTICE_MATCH_MOVED || notice->type == LS_NOTICE_MATCH_TAKEN;
+    ls_log_text(line, names_relay ? "relay" : "detail", notice->detail);
     if (notice->cause) {
         ls_log_word(line, "cause", lockstep_end_cause_name(notice->cause));
         ls_log_word(line, "outcome", lockstep_outcome_name(notice->outcome));

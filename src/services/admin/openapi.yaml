@@ -563,7 +563,7 @@ components:
       type: object
       required: [version, protocol, started_unix_s, uptime_s, healthy, ready, draining, workers, rooms,
                  lobbies, members, spectators, connections, max_rooms, max_members, totals, reloads,
-                 last_reload_failed, rules, relay_key, waiting]
+                 last_reload_failed, rules, relay_key, players_waiting]
       properties:
         version: {type: string}
         protocol: {type: integer}
@@ -578,7 +578,7 @@ components:
         lobbies: {type: integer}
         members: {type: integer, description: Spectators too.}
         spectators: {type: integer}
-        waiting: {type: integer, description: Players in the queues' lobbies that are not private.}
+        players_waiting: {type: integer, description: Players in the queues' lobbies that are not private.}
         connections: {type: integer}
         max_rooms: {type: integer}
         max_members: {type: integer}

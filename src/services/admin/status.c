@@ -107,7 +107,7 @@ static void answer_status(ls_request *request) {
         {"lobbies", counters->lobbies},
         {"members", counters->members},
         {"spectators", counters->spectators},
-        {"waiting", counters->waiting},
+        {"players_waiting", counters->waiting},
         {"connections", counters->connections},
         {"max_rooms", config->relay.max_rooms},
         {"max_members", config->relay.max_members},

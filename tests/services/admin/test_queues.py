@@ -38,7 +38,7 @@ class QueueTest(AdminTest):
         code = host.lobby.code
         self.assertEqual(self.fields(host.room), ["arena", ATTRIBUTES, code, "ann", 0, True, False])
         self.assertRegex(self.tool("room", "show", host.room), f"\ncode +{code}\nhost +ann\n")
-        self.assertEqual(self.get("/v1/status")["waiting"], 0)
+        self.assertEqual(self.get("/v1/status")["players_waiting"], 0)
         host.request(pb.REQUEST_OPEN)
         host.request(pb.REQUEST_LOCK, 1)
         host.run_until(lambda: host.lobby.is_locked)
@@ -62,7 +62,7 @@ class QueueTest(AdminTest):
             self.wait_for_metric(f"lockstepd_{name}", value)
         metrics = self.metrics()
         self.assertEqual({name: metrics[f"lockstepd_{name}"] for name in expected}, expected)
-        self.assertEqual(self.get("/v1/status")["waiting"], 2)
+        self.assertEqual(self.get("/v1/status")["players_waiting"], 2)
 
     def test_the_backend_learns_the_queue_and_attributes_and_never_the_code(self):
         backend = Receiver(self).start()

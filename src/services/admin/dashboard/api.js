@@ -13,7 +13,7 @@
  * @property {number} lobbies
  * @property {number} members
  * @property {number} spectators
- * @property {number} waiting
+ * @property {number} players_waiting
  * @property {Record<"inputs" | "sent_bytes" | "desyncs" | "stalls" | "unrecorded" | "kernel_drops", number>} totals
  * @property {{name: string, queue: string | null}[]} rules
  * @property {Cluster} [cluster]
