@@ -33,6 +33,18 @@ static void lower_priority(void) {
     setpriority(PRIO_PROCESS, (id_t)gettid(), getpriority(PRIO_PROCESS, (id_t)getpid()) + LS_CHILD_NICENESS);
 }
 
+/* Players choose a verifier's input. If it exhausts the memory, the kernel must kill it and not the daemon.
+ */
+static void prefer_for_oom_kill(pid_t pid) {
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/oom_score_adj", (int)pid);
+    int file = open(path, O_WRONLY | O_CLOEXEC);
+    if (file >= 0) {
+        dprintf(file, "1000");
+        close(file);
+    }
+}
+
 static int arrange_descriptors(posix_spawn_file_actions_t *actions, const int ends[STREAM_COUNT],
                                const ls_sandbox *sandbox) {
     int error = posix_spawn_file_actions_adddup2(actions, ends[OUTPUT], STDOUT_FILENO);
@@ -75,11 +87,14 @@ static int spawn(char *const arguments[], ls_sandbox *sandbox, const int ends[ST
         }
         /* The launcher may need the whole environment to load, and passes only the harmless part on. */
         error = posix_spawn(pid, LS_LAUNCHER_PATH, &actions, &attributes, words, environ);
-        error = error ? error : ls_sandbox_admit(sandbox, *pid);
     } else if (!error) {
         char *environment[LS_VARIABLES_MAX + 1];
         ls_choose_environment(environment);
         error = posix_spawnp(pid, arguments[0], &actions, &attributes, arguments, environment);
+    }
+    if (!error) {
+        prefer_for_oom_kill(*pid);
+        error = sandbox ? ls_sandbox_admit(sandbox, *pid) : 0;
     }
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);

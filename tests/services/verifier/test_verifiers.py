@@ -145,6 +145,7 @@ class VerifierTest(ServiceTest):
             files = {path.name: os.readlink(path) for path in (process / "fd").iterdir()}
             self.assertEqual(os.getpgid(int(pid)), int(pid))
             self.assertEqual(os.getpriority(os.PRIO_PROCESS, int(pid)), min(os.nice(0) + 10, 19))
+            self.assertEqual((process / "oom_score_adj").read_text(), "1000\n")
         self.assertEqual(os.getpriority(os.PRIO_PROCESS, daemon.process.pid), os.nice(0))
         ordinary = (1 << 31) - 1
         self.assertEqual((int(status["SigBlk"], 16), int(status["SigIgn"], 16) & ordinary), (0, 0))
