@@ -1,12 +1,8 @@
 foreach(topic addresses bad_network command_line commands desync exits garbage lines log match refusals reload
-              replay returning stall tokens workers)
-  lockstep_python_test(programs_${topic} test_${topic}.py)
-endforeach()
-foreach(topic queues queue_workers regions)
+              replay returning stall tokens workers queues queue_workers regions disk)
   lockstep_python_test(programs_${topic} test_${topic}.py)
 endforeach()
 lockstep_python_test(programs_rush test_rush.py ENVIRONMENT LOCKSTEP_BENCH=$<TARGET_FILE:lockstep-bench>)
-lockstep_python_test(programs_disk test_disk.py)
 lockstep_python_test(programs_free_space test_free_space.py ENVIRONMENT LOCKSTEP_TD=$<TARGET_FILE:lockstep-td> no_proxy=*)
 lockstep_python_test(programs_restart test_restart.py ENVIRONMENT LOCKSTEP_BENCH=$<TARGET_FILE:lockstep-bench>)
 

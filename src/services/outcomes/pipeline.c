@@ -30,6 +30,7 @@ ls_match_job *ls_match_job_create(ls_pipeline *pipeline, const char *name, json_
     job->outcome = outcome;
     job->verifier = verifier ? *verifier : (ls_arguments){0};
     snprintf(job->name, sizeof job->name, "%s", name);
+    memcpy(job->event_name, job->name, sizeof job->name);
     return job;
 }
 
@@ -68,6 +69,16 @@ static bool write_pending(ls_match_job *job) {
     ls_file pending = ls_pending_file(job->name);
     job->has_pending_file |= job->wants_webhook || job->verifier.count > 0;
     return !job->has_pending_file || ls_document_write(job->pipeline->disk, &pending, job->outcome);
+}
+
+static bool write_event(const ls_match_job *job) {
+    ls_file webhook = ls_webhook_file(job->event_name);
+    return ls_document_write(job->pipeline->disk, &webhook, job->event);
+}
+
+/* The pending file comes first, so that a match whose start is sent always gets an end. */
+static bool announce(ls_match_job *job) {
+    return write_pending(job) && (!job->event || write_event(job));
 }
 
 static bool release(ls_match_job *job) {
@@ -136,11 +147,9 @@ static bool verify(ls_match_job *job) {
 }
 
 static bool publish(ls_match_job *job) {
-    ls_disk *disk = job->pipeline->disk;
-    ls_file webhook = ls_webhook_file(job->name);
     if (job->wants_webhook) {
         job->event = job->event ? job->event : ls_ended_event(json_incref(job->outcome));
-        if (!job->event || !ls_document_write(disk, &webhook, job->event)) {
+        if (!job->event || !write_event(job)) {
             return false;
         }
     }
@@ -155,9 +164,9 @@ static bool deliver(ls_match_job *job) {
 
 static void run_step(ls_task *task) {
     static bool (*const steps[])(ls_match_job *) = {
-        [LS_STEP_ANNOUNCE] = write_pending, [LS_STEP_ADMIT] = admit,    [LS_STEP_READ] = read_replay,
-        [LS_STEP_SAVE] = save_outcome,      [LS_STEP_VERIFY] = verify,  [LS_STEP_PUBLISH] = publish,
-        [LS_STEP_DELIVER] = deliver,        [LS_STEP_RELEASE] = release};
+        [LS_STEP_ANNOUNCE] = announce, [LS_STEP_ADMIT] = admit,    [LS_STEP_READ] = read_replay,
+        [LS_STEP_SAVE] = save_outcome, [LS_STEP_VERIFY] = verify,  [LS_STEP_PUBLISH] = publish,
+        [LS_STEP_DELIVER] = deliver,   [LS_STEP_RELEASE] = release};
     ls_match_job *job = LS_OWNER(task, ls_match_job, task);
     job->has_succeeded = steps[job->step](job);
 }
@@ -257,8 +266,7 @@ static ls_match_job *first_job_of(const ls_pipeline *pipeline, const char *name,
 
 static void finish_job(ls_match_job *job) {
     if (job->event && job->step != LS_STEP_DELIVER) {
-        ls_webhooks_post(job->pipeline->webhooks, job->event,
-                         job->step == LS_STEP_PUBLISH ? job->name : NULL);
+        ls_webhooks_post(job->pipeline->webhooks, job->event, job->event_name);
     }
     if (job->is_in_cluster && job->needs_ack && job->step != LS_STEP_DELIVER) {
         job->give_up_ns = uv_hrtime() + LS_DELIVERY_WAIT_NS;
@@ -313,6 +321,7 @@ void ls_pipeline_announce(ls_match_job *job, json_t *event) {
     /* Without webhooks there is no pending file, so the event must not go out if a reload turns them on. */
     if (ls_webhooks_are_on(job->pipeline->webhooks)) {
         job->event = event;
+        ls_event_file_name(job->name, event, job->event_name);
         job->has_pending_file = true;
     } else {
         json_decref(event);

@@ -3,7 +3,7 @@
  *
  * A start or a desync has one step:
  *
- *   announce   writes outbox/NAME.pending; the event is then sent
+ *   announce   writes outbox/NAME.pending and the event's file; the event is then sent
  *
  * An end has these:
  *
@@ -63,7 +63,8 @@ typedef struct ls_match_job {
     ls_pipeline *pipeline;
     char name[LS_STEM_SIZE]; /* of the match's replay, or else the match's id */
     json_t *outcome;
-    json_t *event; /* to send when the job is done, or NULL */
+    json_t *event;                 /* to send when the job is done, or NULL */
+    char event_name[LS_STEM_SIZE]; /* of its file in the outbox */
     ls_arguments verifier;
     bool is_leftover;
     bool needs_ack; /* the shard waits for ls_shard_acknowledge() */

@@ -1,4 +1,4 @@
-/* Loads the match.ended events that wait in the outbox. A pass goes through the files in the order of their
+/* Loads the events that wait in the outbox. A pass goes through the files in the order of their
  * names, a batch at a time. Every call is for the main thread. */
 #ifndef LS_SERVICES_WEBHOOKS_BACKLOG_H
 #define LS_SERVICES_WEBHOOKS_BACKLOG_H

@@ -8,6 +8,11 @@
 #include "summary/outcome.h"
 #include "summary/show.h"
 
+void ls_event_file_name(const char *name, const json_t *event, char out[LS_STEM_SIZE]) {
+    const char *kind = ls_text_in(event, "id") + strlen(ls_text_in(event, "match"));
+    snprintf(out, LS_STEM_SIZE, "%s%s%s", name, strcmp(kind, "-started") == 0 ? "-0" : "", kind);
+}
+
 ls_file ls_webhook_file(const char *name) {
     return ls_file_in(LS_FOLDER_OUTBOX, name, LS_WEBHOOK_SUFFIX);
 }

@@ -1,8 +1,10 @@
 /* The JSON files that record what is still to be done for a match. Any thread may call, and reads and writes
  * block. NAME is the name of the match's replay, or else the match's id.
  *
- *   outbox/NAME.pending   the outcome as far as it is known, from the start until its webhook is stored
- *   outbox/NAME.webhook   the body of its match.ended, until that is delivered
+ *   outbox/NAME.pending             the outcome as far as it is known, from the start until its end is stored
+ *   outbox/NAME-0-started.webhook   the body of an event, until that is delivered. These names sort in the
+ *   outbox/NAME-desync-*.webhook    order in which the events happen, which is the order of sending after a
+ *   outbox/NAME.webhook             restart. The last is the match.ended.
  */
 #ifndef LS_SERVICES_WEBHOOKS_OUTBOX_H
 #define LS_SERVICES_WEBHOOKS_OUTBOX_H
@@ -12,6 +14,9 @@
 #include "daemon/daemon.h"
 
 #define LS_WEBHOOK_SUFFIX ".webhook"
+
+/* The name of the file for a start or a desync of the match `name`, without the suffix. */
+void ls_event_file_name(const char *name, const json_t *event, char out[LS_STEM_SIZE]);
 
 ls_file ls_webhook_file(const char *name);
 ls_file ls_outcome_file(const char *name);

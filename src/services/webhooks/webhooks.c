@@ -12,7 +12,7 @@
 #include "summary/show.h"
 
 #define SENDING_MAX 8
-#define ATTEMPTS_MAX 12 /* then an event leaves the queue; a match.ended returns from the outbox */
+#define ATTEMPTS_MAX 12 /* see note_failure() */
 #define REMOVAL_RETRY_MS 1000
 #define WARNING_COST_NS LS_SECOND
 #define WARNING_BURST_NS (20 * LS_SECOND)
@@ -20,8 +20,7 @@
 typedef enum stage {
     WAITING,
     SENDING,
-    /* A delivered match.ended stays queued until its file is gone, so that the backlog cannot load it again.
-     */
+    /* A finished event stays queued until its file is gone, so that the backlog cannot load it again. */
     REMOVING,
     REMOVAL_FAILED
 } stage;
@@ -35,7 +34,9 @@ typedef struct event {
     uint32_t attempts;
     uint64_t due_ms;
     char id[LS_EVENT_ID_SIZE];
-    char name[LS_STEM_SIZE]; /* of its file in the outbox; empty unless it is a match.ended */
+    char name[LS_STEM_SIZE]; /* of its file in the outbox */
+    bool is_end;
+    uint64_t delivered_before; /* the owner's count when this event was queued */
     char *body;
 } event;
 
@@ -86,32 +87,13 @@ static void forget(event *gone) {
     free(gone);
 }
 
-static void turn_away(ls_webhooks *self, const char *id, bool is_stored, const char *why) {
-    if (is_stored) {
-        self->backlog.needs_pass = true;
-    } else {
-        self->dropped++;
-        warn(self, "webhook_dropped", id, why);
-    }
-}
-
-static void evict(event *gone, const char *why) {
-    turn_away(gone->owner, gone->id, gone->name[0] != '\0', why);
+static void leave_to_outbox(event *gone) {
+    gone->owner->backlog.needs_pass = true;
     forget(gone);
 }
 
-/* In a full queue, drops the oldest start or desync that is not being sent. False if there is none. */
-static bool make_space(ls_webhooks *self) {
-    if (self->count < settings_of(self)->max_queued) {
-        return true;
-    }
-    for (event *old = event_at(self, self->events.next); old; old = event_at(self, old->node.next)) {
-        if (old->stage == WAITING && !old->name[0]) {
-            evict(old, "the queue holds webhook.max_queued events");
-            return true;
-        }
-    }
-    return false;
+static bool is_full(const ls_webhooks *self) {
+    return self->count >= settings_of(self)->max_queued;
 }
 
 static bool is_queued(const ls_webhooks *self, const char *id) {
@@ -137,26 +119,23 @@ static char *make_body(const ls_webhooks *self, const json_t *document) {
 }
 
 static void add(ls_webhooks *self, const json_t *document, const char *name) {
-    bool is_stored = name != NULL;
     const char *id = ls_text_in(document, "id");
     if (is_queued(self, id)) {
         return;
     }
-    if (!make_space(self)) {
-        turn_away(self, id, is_stored, "the queue holds webhook.max_queued events");
-        return;
-    }
-    event *added = malloc(sizeof *added);
-    char *body = make_body(self, document);
-    if (!added || !body) {
+    event *added = is_full(self) ? NULL : malloc(sizeof *added);
+    char *body = added ? make_body(self, document) : NULL;
+    if (!body) {
         free(added);
-        free(body);
-        turn_away(self, id, is_stored, "out of memory");
+        self->backlog.needs_pass = true;
         return;
     }
-    *added = (event){.owner = self, .body = body};
+    *added = (event){.owner = self,
+                     .body = body,
+                     .is_end = strcmp(ls_text_in(document, "type"), "match.ended") == 0,
+                     .delivered_before = self->delivered};
     snprintf(added->id, sizeof added->id, "%s", id);
-    snprintf(added->name, sizeof added->name, "%s", name ? name : "");
+    snprintf(added->name, sizeof added->name, "%s", name);
     ls_list_append(&self->events, &added->node);
     self->count++;
 }
@@ -185,27 +164,27 @@ static void take_batch(ls_backlog *backlog, json_t *batch, bool has_failed) {
 }
 
 static void run_removal(ls_task *task) {
-    event *delivered = LS_OWNER(task, event, removal);
-    ls_file file = ls_webhook_file(delivered->name);
-    delivered->is_removed = ls_disk_remove(ls_daemon_disk(delivered->owner->daemon), &file);
+    event *finished = LS_OWNER(task, event, removal);
+    ls_file file = ls_webhook_file(finished->name);
+    finished->is_removed = ls_disk_remove(ls_daemon_disk(finished->owner->daemon), &file);
 }
 
 static void finish_removal(ls_task *task) {
-    event *delivered = LS_OWNER(task, event, removal);
-    ls_webhooks *self = delivered->owner;
-    if (delivered->is_removed) {
-        forget(delivered);
+    event *finished = LS_OWNER(task, event, removal);
+    ls_webhooks *self = finished->owner;
+    if (finished->is_removed) {
+        forget(finished);
     } else {
-        delivered->stage = REMOVAL_FAILED;
-        delivered->due_ms = uv_now(self->timer.loop) + REMOVAL_RETRY_MS;
+        finished->stage = REMOVAL_FAILED;
+        finished->due_ms = uv_now(self->timer.loop) + REMOVAL_RETRY_MS;
     }
     ls_webhooks_run(self);
 }
 
-static void start_removal(event *delivered) {
-    delivered->stage = REMOVING;
-    delivered->removal = (ls_task){.run = run_removal, .done = finish_removal};
-    ls_queue_add(delivered->owner->outbox_queue, &delivered->removal);
+static void start_removal(event *finished) {
+    finished->stage = REMOVING;
+    finished->removal = (ls_task){.run = run_removal, .done = finish_removal};
+    ls_queue_add(finished->owner->outbox_queue, &finished->removal);
 }
 
 /* ---- Sending ---- */
@@ -217,26 +196,25 @@ static void note_delivery(ls_webhooks *self, event *sent) {
     ls_log_number(&line, "attempts", sent->attempts);
     ls_log_write(ls_daemon_log(self->daemon), &line);
     self->delivered++;
-    if (sent->name[0]) {
-        start_removal(sent);
-    } else {
-        forget(sent);
-    }
+    start_removal(sent);
 }
 
-/* A match.ended that the receiver keeps refusing leaves the queue if others wait in the outbox, so that it
- * cannot block them. */
+/* An event that the receiver keeps refusing must not block the others. A start or a desync is dropped, but
+ * only if other events get through, so an outage loses nothing. Any other gives its place in the queue to one
+ * from the outbox, and returns later. */
 static void note_failure(ls_webhooks *self, event *sent, const char *problem) {
     self->failed++;
     warn(self, "webhook_failed", sent->id, problem);
     sent->stage = WAITING;
     sent->due_ms =
         uv_now(self->timer.loop) + ls_event_wait_ms(settings_of(self)->first_retry_ns, sent->attempts);
-    bool may_evict = !sent->name[0] || ls_backlog_has_any(&self->backlog);
-    if (sent->attempts >= ATTEMPTS_MAX && may_evict) {
-        evict(sent, "every attempt failed");
-    } else if (!ls_webhooks_are_on(self)) {
-        evict(sent, "there is no webhook.url any more");
+    bool has_had_its_turn = sent->attempts >= ATTEMPTS_MAX;
+    if (!sent->is_end && self->delivered > sent->delivered_before && (has_had_its_turn || is_full(self))) {
+        self->dropped++;
+        warn(self, "webhook_dropped", sent->id, "the receiver refuses it, and accepts other events");
+        start_removal(sent);
+    } else if (!ls_webhooks_are_on(self) || (has_had_its_turn && ls_backlog_has_any(&self->backlog))) {
+        leave_to_outbox(sent);
     }
 }
 
@@ -330,7 +308,7 @@ void ls_webhooks_reload(ls_webhooks *self) {
         next = event_at(self, each->node.next);
         each->due_ms = 0;
         if (each->stage == WAITING && !ls_webhooks_are_on(self)) {
-            evict(each, "there is no webhook.url any more");
+            leave_to_outbox(each);
         }
     }
     self->backlog.needs_pass = true;

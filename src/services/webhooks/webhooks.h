@@ -1,5 +1,5 @@
-/* Posts signed events to webhook.url until they are accepted. The queue in memory is bounded. A match.ended
- * also has a file in the outbox, and waits there if the queue is full. Every call is for the main thread. */
+/* Posts signed events to webhook.url until they are accepted. Each event has a file in the outbox, and waits
+ * there if the bounded queue in memory is full. Every call is for the main thread. */
 #ifndef LS_SERVICES_WEBHOOKS_WEBHOOKS_H
 #define LS_SERVICES_WEBHOOKS_WEBHOOKS_H
 
@@ -16,8 +16,7 @@ ls_webhooks *ls_webhooks_open(ls_daemon *daemon, ls_queue *outbox_queue);
 
 bool ls_webhooks_are_on(const ls_webhooks *self);
 
-/* For a match.ended, `name` is that of its file in the outbox, which must be written already. For any other
- * event it is NULL. */
+/* `name` is that of the event's file in the outbox, which must be written already. */
 void ls_webhooks_post(ls_webhooks *self, const json_t *document, const char *name);
 
 /* Sends what is due, and loads what waits in the outbox. */

@@ -69,19 +69,20 @@ class WebhookTest(ServiceTest):
         self.assertEqual(len({(request.path, request.body) for request in attempts}), 1)
         self.assertEqual(self.outbox(daemon), [])
 
-    def test_an_end_survives_a_crash_and_is_not_sent_again_after_that(self):
+    def test_events_survive_a_crash_and_are_not_sent_again_after_that(self):
         receiver = Receiver(self, lambda event: 503).start()
         daemon = self.serve(receiver, brief_room("kept"), brief_room("unrecorded", record=False))
         self.play(daemon, "kept", "unrecorded")
-        daemon.wait_for(lambda: [path.suffix for path in self.outbox(daemon)] == [".webhook"] * 2, "two ends")
+        daemon.wait_for(lambda: [path.suffix for path in self.outbox(daemon)] == [".webhook"] * 4, "four events")
         stored = [json.loads(path.read_text()) for path in self.outbox(daemon)]
         self.crash(daemon)
         receiver.status = lambda event: 200
         self.drain(self.restart(daemon))
         self.assertEqual(self.outbox(daemon), [])
-        self.assertEqual({event["id"]: event for event in receiver.events("ended")},
+        self.assertEqual({event["id"]: event for event in receiver.accepted},
                          {event["id"]: event for event in stored})
-        self.assertEqual({event["room"]: (bool(event["replay"]), event["end"]["cause"]) for event in stored},
+        self.assertEqual({event["room"]: (bool(event["replay"]), event["end"]["cause"])
+                          for event in filter(is_end, stored)},
                          {"kept": (True, "time_limit"), "unrecorded": (False, "time_limit")})
         last = self.restart(daemon)
         self.drain(last)
@@ -113,32 +114,60 @@ class WebhookTest(ServiceTest):
         self.assertEqual((ended["end"]["cause"], ended["end"]["outcome"]), ("interrupted", "abandoned"))
         self.assertGreaterEqual(ended["frames"], 2)
 
-    def test_a_full_queue_drops_starts_and_never_an_end(self):
+    def test_a_start_and_a_desync_outlast_a_long_outage_and_a_stop_and_keep_their_order(self):
+        receiver = Receiver(self, lambda event: 503).start()
+        duel = room("duel", players=2, tick_rate=240, hash_interval=8, result_grace="10m")
+        daemon = self.serve(receiver, duel, first_retry="1m")
+        players = [self.join(daemon.address, "duel", name, "--hash", "--commands") for name in ("ann", "bob")]
+        players[1].wait_for_frames(1)
+        players[1].type(b"/diverge")
+        daemon.wait_for_event("desync")
+        daemon.wait_for(lambda: daemon.reload() and sum(b"match.started" in sent.body
+                                                        for sent in receiver.attempts) > 13, "many attempts")
+        for player in players:
+            player.type(b"/result won")
+        daemon.wait_for(lambda: [path.suffix for path in self.outbox(daemon)] == [".webhook"] * 3, "the end")
+        daemon.stop()
+        receiver = Receiver(self).start()
+        daemon.configure("webhook", url=receiver.url)
+        self.drain(self.restart(daemon))
+        self.assertEqual([event["type"] for event in receiver.accepted],
+                         ["match.started", "match.desync", "match.ended"])
+
+    def test_a_start_that_a_working_receiver_refuses_is_dropped(self):
+        receiver = Receiver(self, lambda event: 200 if is_end(event) else 500).start()
+        daemon = self.serve(receiver, first_retry="1m")
+        self.play(daemon, "solo")
+        receiver.wait_for(daemon, "ended")
+        daemon.wait_for(lambda: daemon.reload() and daemon.events("webhook_dropped"), "the last attempt")
+        self.assertEqual(self.metric(daemon, 'webhooks_total{result="dropped"}'), 1)
+        self.drain(daemon)
+        self.assertEqual((len(receiver.attempts), self.outbox(daemon)), (12 + 1, []))
+
+    def test_a_full_queue_loses_nothing(self):
         receiver = Receiver(self)
         daemon = self.serve(receiver, max_queued=2, first_retry="1m")
         rooms = {f"solo-{number}" for number in range(7)}
         self.play(daemon, *rooms)
-        daemon.wait_for(lambda: len(daemon.events("webhook_dropped")) == 7, "the loss of every start")
-        daemon.wait_for(lambda: len(self.outbox(daemon, ".webhook")) == 7, "every end on the disk")
+        daemon.wait_for(lambda: len(self.outbox(daemon, ".webhook")) == 14, "every event on the disk")
         daemon.wait_for(lambda: self.metric(daemon, "webhooks_queued") == 2, "a full queue")
-        self.assertEqual(self.metric(daemon, 'webhooks_total{result="dropped"}'), 7)
         self.assertEqual(self.metric(daemon, 'webhooks_total{result="delivered"}'), 0)
         receiver.start()
         daemon.configure("webhook", first_retry="10ms")
         daemon.reload()
         self.drain(daemon)
         self.assertEqual({(event["type"], event["room"]) for event in receiver.accepted},
-                         {("match.ended", name) for name in rooms})
+                         {(kind, name) for kind in ("match.started", "match.ended") for name in rooms})
 
     def test_an_event_that_is_always_refused_makes_way(self):
         receiver = Receiver(self, lambda event: 400 if event["room"] == "solo-bad" else 200).start()
         daemon = self.serve(receiver, max_queued=1, first_retry="1m")
         self.play(daemon, "solo-bad")
-        daemon.wait_for(lambda: any(b"match.ended" in sent.body for sent in receiver.attempts), "a refusal")
+        daemon.wait_for(lambda: receiver.attempts, "a refusal")
         self.play(daemon, "solo-good")
-        daemon.wait_for(lambda: receiver.events("ended") or not daemon.reload(), "the second end")
-        daemon.wait_for(lambda: len(self.outbox(daemon)) == 1, "only the refused end on the disk")
-        self.assertIn("solo-bad", self.outbox(daemon)[0].read_text())
+        daemon.wait_for(lambda: daemon.reload() and len(receiver.accepted) == len(self.outbox(daemon)) == 2,
+                        "only the refused events on the disk")
+        self.assertEqual({json.loads(path.read_text())["room"] for path in self.outbox(daemon)}, {"solo-bad"})
 
     def test_a_reload_turns_it_on_and_off_and_changes_the_url_and_the_secret(self):
         deaf, second = Receiver(self, lambda event: None).start(), Receiver(self).start()
