@@ -347,8 +347,6 @@ bool ls_worker_join(ls_worker *worker) {
 }
 
 bool ls_worker_close(ls_worker *worker, uint64_t timeout_ns) {
-    /* First, because the messages that it delivers may have the shard send. */
-    bool is_link_closed = ls_cluster_link_close(worker->cluster, timeout_ns);
     if (worker->has_loop) {
         ls_loop_close(&worker->loop);
     }
@@ -356,7 +354,7 @@ bool ls_worker_close(ls_worker *worker, uint64_t timeout_ns) {
         close(worker->timer_descriptor);
     }
     ls_sockets_close(&worker->sockets);
-    if (!is_link_closed || !ls_store_close(worker->store, timeout_ns)) {
+    if (!ls_store_close(worker->store, timeout_ns)) {
         return false;
     }
     ls_shard_destroy(worker->shard);

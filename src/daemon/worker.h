@@ -50,7 +50,7 @@ void ls_worker_ask_to_stop(ls_worker *worker);
  */
 bool ls_worker_join(ls_worker *worker);
 
-/* Leaves the inbound queue open. False if a call to the disk or to Redis did not return in time. */
+/* Leaves the inbound queue open. False if the disk did not finish its jobs in time. */
 bool ls_worker_close(ls_worker *worker, uint64_t timeout_ns);
 
 /* For the main thread, until it asks the worker to stop. */

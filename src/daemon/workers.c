@@ -112,7 +112,8 @@ bool ls_workers_stop(ls_daemon *daemon) {
     bool is_closed = true;
     EACH_WORKER(daemon, each) {
         /* Once one is stuck, the process exits without freeing anything, so the others need no wait. */
-        is_closed = ls_worker_close(each, is_closed ? CLOSE_TIMEOUT_NS : 0) && is_closed;
+        uint64_t timeout_ns = is_closed ? CLOSE_TIMEOUT_NS : 0;
+        is_closed &= ls_cluster_link_close(each->cluster, timeout_ns) && ls_worker_close(each, timeout_ns);
     }
     while (ls_mailbox_deliver(&daemon->mailbox)) {
     }
