@@ -73,7 +73,7 @@ class WebhookTest(ServiceTest):
         receiver = Receiver(self, lambda event: 503).start()
         daemon = self.serve(receiver, brief_room("kept"), brief_room("unrecorded", record=False))
         self.play(daemon, "kept", "unrecorded")
-        daemon.wait_for(lambda: [path.suffix for path in self.outbox(daemon)] == [".webhook"] * 4, "four events")
+        daemon.wait_for(lambda: [path.suffix for path in self.outbox(daemon)] == [".webhook"] * 4, "events")
         stored = [json.loads(path.read_text()) for path in self.outbox(daemon)]
         self.crash(daemon)
         receiver.status = lambda event: 200
