@@ -10,7 +10,6 @@
 #include "storage/pool.h"
 
 #define PROBES_MAX 4 /* relays that are asked at one time */
-#define CLOSE_TIMEOUT_NS (LS_REDIS_TIMEOUT_S * LS_SECOND + 200 * LS_MS)
 
 typedef struct probe {
     ls_task task;
@@ -24,7 +23,7 @@ struct ls_cluster_link {
     ls_worker *worker;
     bool is_closing;
     ls_queue *queue;
-    ls_task exchange; /* while it is pending, the next four belong to the pool's thread */
+    ls_task exchange; /* while it is pending, the next four fields belong to the pool's thread */
     ls_redis redis;
     const ls_strings *arguments;
     ls_strings reply;
@@ -52,16 +51,14 @@ static const char *find_trouble(const ls_cluster_link *link, const char **detail
     return view.is_full ? "redis_full" : link->redis.risk[0] ? "redis_unsafe" : NULL;
 }
 
-/* The first worker speaks for all, and only when something changes. */
+/* Only the first worker logs the state of the cluster, and only when it changes. */
 static void report(ls_cluster_link *link) {
     ls_daemon *daemon = link->worker->daemon;
     const char *detail = NULL;
     const char *event = link->worker == daemon->workers ? find_trouble(link, &detail) : NULL;
     if (event != link->reported) {
-        ls_log_line line;
-        ls_log_start(&line, event ? LS_LOG_WARNING : LS_LOG_INFO, event ? event : "cluster_ok");
-        ls_log_text(&line, "detail", event ? detail : NULL);
-        ls_log_write(daemon->log, &line);
+        ls_log_event(daemon->log, event ? LS_LOG_WARNING : LS_LOG_INFO, event ? event : "cluster_ok",
+                     event ? detail : NULL);
         link->reported = event;
     }
 }
@@ -120,12 +117,14 @@ static bool on_probe(void *context, const char *address) {
         }
         unused = each->link ? unused : each;
     }
-    if (unused) {
-        *unused = (probe){.task = {.run = run_probe, .done = finish_probe}, .link = link};
-        snprintf(unused->address, sizeof unused->address, "%s", address);
-        ls_queue_add(link->probe_queue, &unused->task);
+    /* Few workers ever probe, so the threads start only now. */
+    if (!unused || !ls_queue_set_limit(link->probe_queue, PROBES_MAX)) {
+        return false;
     }
-    return unused != NULL;
+    *unused = (probe){.task = {.run = run_probe, .done = finish_probe}, .link = link};
+    snprintf(unused->address, sizeof unused->address, "%s", address);
+    ls_queue_add(link->probe_queue, &unused->task);
+    return true;
 }
 
 /* ---- Starting and stopping ---- */
@@ -139,7 +138,7 @@ ls_cluster_link *ls_cluster_link_open(ls_worker *worker, const ls_cluster_settin
     link->redis.settings = *settings;
     link->redis.script = ls_store_script;
     link->queue = ls_queue_open(&worker->mailbox, "redis", 1);
-    link->probe_queue = ls_queue_open(&worker->mailbox, "probe", PROBES_MAX);
+    link->probe_queue = ls_queue_open(&worker->mailbox, "probe", 0);
     ls_relay_address self;
     char address[LS_HOST_PORT_TEXT_SIZE];
     snprintf(self.address, sizeof self.address, "%.*s", LS_RELAY_ADDRESS_MAX,
@@ -148,7 +147,7 @@ ls_cluster_link *ls_cluster_link_open(ls_worker *worker, const ls_cluster_settin
     if (!link->queue || !link->probe_queue ||
         !ls_shard_join_cluster(worker->shard, settings->prefix, &self,
                                (ls_cluster_output){link, on_exchange, on_probe})) {
-        ls_cluster_link_close(link);
+        ls_cluster_link_close(link, 0);
         return NULL;
     }
     return link;
@@ -157,9 +156,7 @@ ls_cluster_link *ls_cluster_link_open(ls_worker *worker, const ls_cluster_settin
 bool ls_cluster_link_check(ls_cluster_link *link, ls_config_error *error) {
     ls_worker *worker = link->worker;
     ls_shard_run(worker->shard, ls_worker_read_time(worker));
-    while (ls_queue_pending(link->queue) > 0) {
-        ls_mailbox_wait(&worker->mailbox, ls_worker_read_time(worker).ns + LS_SECOND);
-    }
+    ls_queue_wait(link->queue, LS_NEVER);
     const char *problem = ls_shard_view_cluster(worker->shard).problem;
     char address[LS_HOST_PORT_TEXT_SIZE];
     if (link->result == LS_REDIS_UNFIT || link->redis.evicts) {
@@ -172,12 +169,12 @@ bool ls_cluster_link_check(ls_cluster_link *link, ls_config_error *error) {
     return link->result != LS_REDIS_UNFIT && !link->redis.evicts && !problem[0];
 }
 
-bool ls_cluster_link_close(ls_cluster_link *link) {
+bool ls_cluster_link_close(ls_cluster_link *link, uint64_t timeout_ns) {
     if (!link) {
         return true;
     }
     link->is_closing = true;
-    uint64_t give_up_ns = uv_hrtime() + CLOSE_TIMEOUT_NS;
+    uint64_t give_up_ns = uv_hrtime() + timeout_ns;
     while (link->queue && link->probe_queue &&
            ls_queue_pending(link->queue) + ls_queue_pending(link->probe_queue) > 0) {
         if (!ls_mailbox_wait(&link->worker->mailbox, give_up_ns)) {

@@ -331,7 +331,8 @@ paths:
     get:
       operationId: listReplays
       summary: Replays, newest first
-      description: A page that takes much reading may be short, or empty, and still have a next one.
+      description: A page that takes much reading may be short, or empty, and still have a next one. In a
+        cluster, a replay is only on the relay where its match ended, which `match.ended` names in `relay`.
       parameters:
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/after"
@@ -562,7 +563,7 @@ components:
       type: object
       required: [version, protocol, started_unix_s, uptime_s, healthy, ready, draining, workers, rooms,
                  lobbies, members, spectators, connections, max_rooms, max_members, totals, reloads,
-                 last_reload_failed, rules, relay_key, waiting]
+                 last_reload_failed, rules, relay_key, players_waiting]
       properties:
         version: {type: string}
         protocol: {type: integer}
@@ -577,7 +578,7 @@ components:
         lobbies: {type: integer}
         members: {type: integer, description: Spectators too.}
         spectators: {type: integer}
-        waiting: {type: integer, description: Players in the queues' lobbies that are not private.}
+        players_waiting: {type: integer, description: Players in the queues' lobbies that are not private.}
         connections: {type: integer}
         max_rooms: {type: integer}
         max_members: {type: integer}

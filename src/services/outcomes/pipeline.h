@@ -3,7 +3,7 @@
  *
  * A start or a desync has one step:
  *
- *   announce   writes outbox/NAME.pending; the event is then sent
+ *   announce   writes outbox/NAME.pending and the event's file; the event is then sent
  *
  * An end has these:
  *
@@ -23,8 +23,8 @@
  *
  * If the process dies, the next one finds the pending file and takes the match through the pipeline again
  * (leftovers.h). The shard keeps an ended match's state file until the pipeline acknowledges the match, which
- * it does once the next process could do without that file. In a cluster that also frees the match's copy, so
- * it waits until the host could be lost as well. */
+ * it does once the next process could do without that file. In a cluster the acknowledgement also deletes
+ * the match's copy in Redis, so it waits for the `deliver` step. */
 #ifndef LS_SERVICES_OUTCOMES_PIPELINE_H
 #define LS_SERVICES_OUTCOMES_PIPELINE_H
 
@@ -63,7 +63,8 @@ typedef struct ls_match_job {
     ls_pipeline *pipeline;
     char name[LS_STEM_SIZE]; /* of the match's replay, or else the match's id */
     json_t *outcome;
-    json_t *event; /* to send when the job is done, or NULL */
+    json_t *event;                 /* to send when the job is done, or NULL */
+    char event_name[LS_STEM_SIZE]; /* of its file in the outbox */
     ls_arguments verifier;
     bool is_leftover;
     bool needs_ack; /* the shard waits for ls_shard_acknowledge() */
