@@ -17,7 +17,8 @@ class MovesTest(ClusterTest):
         self.play(duels[0], [watcher])
         self.play(duels[1])
         self.play([waiting, self.join(second.address, "duel-3", "bob")])
-        for lines in first.events("match_moved", relay=second.address), second.events("match_taken"):
+        for lines in (first.events("match_moved", relay=second.address),
+                      second.events("match_taken", relay=first.address)):
             self.assertEqual({line["room"] for line in lines}, {"duel-1", "duel-2", "duel-3"})
         self.assertEqual(list(first.state_dir.glob("replays/*")), [])
 

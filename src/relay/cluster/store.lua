@@ -349,7 +349,7 @@ function operations.take(id, epoch, stamp, wants)
             drop_copy(id, match)
         end
         set_owner(id, match, epoch + 1)
-        say("take", id, "taken", match.is_given and "given" or "seized")
+        say("take", id, "taken", match.is_given and "given" or "seized", address_of(match.owner or ""))
     elseif is_heir or is_forgotten then
         say("take", id, "heir", select(2, send_to(match.owner or me)))
     else

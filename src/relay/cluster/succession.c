@@ -229,6 +229,9 @@ void ls_succession_take_answer(ls_room *room, const ls_bytes *fields) {
         ls_succession_lose(room);
         return;
     }
+    if (fields[2].size > 0) { /* there may have been no "heir" answer to name the owner */
+        ls_relay_read(&room->ownership.peer.relay, &fields[2]);
+    }
     room->log.copy.epoch++;
     room->listed_version = 0;
     room->shard->counters.taken++;
