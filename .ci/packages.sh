@@ -109,7 +109,7 @@ need_redis() {
     command -v redis-server >/dev/null && return
     need redis-tools
     local program
-    program=$(command -v redis-check-rdb) || die "this needs redis-server 6 or later in PATH"
+    program=$(command -v redis-check-rdb) || die "this needs redis-server 6.2 or later in PATH"
     mkdir -p "$1"
     ln -sf "$program" "$1/redis-server"
 }

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <syslog.h>
 
-#include "config/report.h"
+#include "base/text.h"
 
 #define TIME_SIZE 32
 #define VALUE_SIZE 1024

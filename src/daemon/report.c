@@ -28,6 +28,7 @@ static const notice_format formats[] = {
     [LS_NOTICE_MATCH_FAILED] = {"match_cut_off", LS_LOG_WARNING, false},
     [LS_NOTICE_MATCH_RESTORED] = {"match_restored", LS_LOG_INFO, false},
     [LS_NOTICE_UNRECORDED] = {"unrecorded", LS_LOG_WARNING, false},
+    [LS_NOTICE_UNCOPIED] = {"uncopied", LS_LOG_WARNING, false},
     [LS_NOTICE_MATCH_MOVED] = {"match_moved", LS_LOG_INFO, false},
     [LS_NOTICE_MATCH_TAKEN] = {"match_taken", LS_LOG_INFO, false},
     [LS_NOTICE_MATCH_FENCED] = {"match_fenced", LS_LOG_WARNING, false},

@@ -40,6 +40,7 @@ typedef enum ls_notice_type {
     LS_NOTICE_LEFT,
     LS_NOTICE_MATCH_RESTORED,
     LS_NOTICE_UNRECORDED,   /* `detail` says why */
+    LS_NOTICE_UNCOPIED,     /* it has outgrown its copy in the cluster's store */
     LS_NOTICE_MATCH_MOVED,  /* to the relay in `detail` */
     LS_NOTICE_MATCH_TAKEN,  /* from the relay in `detail`, which may be empty */
     LS_NOTICE_MATCH_FENCED, /* another relay has taken it over */

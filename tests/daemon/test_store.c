@@ -3,7 +3,7 @@
 #include <string.h>
 #include <uv.h>
 
-#include "config/report.h"
+#include "base/text.h"
 #include "daemon/store.h"
 #include "storage/boot.h"
 #include "storage/faulty_disk.h"

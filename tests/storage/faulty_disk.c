@@ -11,8 +11,8 @@
 #include <unistd.h>
 #include <uv.h>
 
+#include "base/text.h"
 #include "config/config.h"
-#include "config/report.h"
 
 #define SHORT_WRITE 3
 #define PLENTY SIZE_MAX

@@ -191,11 +191,16 @@ ls_barrier ls_room_commit(ls_room *room) {
         if (room->log.is_recorded) {
             ls_cluster_touch(room, true);
         }
+        bool had_copy = room->log.copy.is_kept;
         const char *loss = ls_commit_log_commit(&room->log, room->match, &shard->wal, shard->now, max_backlog,
                                                 &shard->commit_scratch);
         if (loss) {
             shard->counters.unrecorded++;
             ls_room_notify(room, (ls_notice){.type = LS_NOTICE_UNRECORDED, .detail = loss});
+        } else if (had_copy && !room->log.copy.is_kept) {
+            ls_room_notify(room,
+                           (ls_notice){.type = LS_NOTICE_UNCOPIED,
+                                       .detail = "too large for Redis, so it cannot outlive this relay"});
         }
         start_waiting(room);
     }
