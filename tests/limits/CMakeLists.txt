@@ -1,1 +1,6 @@
 lockstep_python_test(limits_table test_table.py)
+lockstep_service_test(limits_relays test_relays.py)
+foreach(name cluster search)
+  lockstep_test(limits_${name} SOURCES test_${name}.c USES sim)
+endforeach()
+lockstep_test(limits_variables SOURCES test_variables.c USES ls_verifier)
