@@ -32,6 +32,13 @@ ls_bytes fuzz_take_piece(ls_bytes *input) {
     return fuzz_take(input, fuzz_take_number(input, 2));
 }
 
+ls_bytes fuzz_take_until(ls_bytes *input, char end) {
+    const uint8_t *found = input->size > 0 ? memchr(input->data, end, input->size) : NULL;
+    ls_bytes taken = fuzz_take(input, found ? (size_t)(found - input->data) : input->size);
+    fuzz_take(input, 1);
+    return taken;
+}
+
 void fuzz_put(ls_buffer *out, ls_bytes bytes) {
     FUZZ_CHECK(bytes.size == 0 || ls_buffer_append(out, bytes.data, bytes.size));
 }

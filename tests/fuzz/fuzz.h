@@ -19,6 +19,7 @@ ls_bytes fuzz_text(const char *text);
 ls_bytes fuzz_take(ls_bytes *input, size_t size);
 uint32_t fuzz_take_number(ls_bytes *input, size_t size);
 ls_bytes fuzz_take_piece(ls_bytes *input);
+ls_bytes fuzz_take_until(ls_bytes *input, char end); /* also steps past `end` */
 
 void fuzz_put(ls_buffer *out, ls_bytes bytes);
 void fuzz_put_piece(ls_buffer *out, ls_bytes bytes);

@@ -1,4 +1,4 @@
-/* Replies from a cluster's store, to a relay at which three players join.
+/* Replies from a cluster's store, to a relay at which three players join, and a fourth then searches.
  *
  * The input is text. A semicolon ends a reply, a line is a record, and bars part its fields. The fields I, N,
  * S and R stand for the latest match's id, its name, its state file and its replay. */
@@ -10,6 +10,7 @@
 #include "relay/session/directory.h"
 
 #define REPLIES_MAX 60
+#define SEARCH_INTERVAL 8
 
 typedef struct node {
     stage scene;
@@ -33,13 +34,6 @@ static bool on_probe(void *context, const char *address) {
     return true;
 }
 
-static ls_bytes take_until(ls_bytes *input, char end) {
-    const uint8_t *found = input->size > 0 ? memchr(input->data, end, input->size) : NULL;
-    ls_bytes taken = fuzz_take(input, found ? (size_t)(found - input->data) : input->size);
-    fuzz_take(input, 1);
-    return taken;
-}
-
 /* The copy outlives the room, as the store's would. */
 static void remember_match(node *self) {
     const ls_room *room = ls_directory_latest(self->scene.relay, STAGE_ROOM);
@@ -57,7 +51,7 @@ static void remember_match(node *self) {
 static void add_record(const node *self, ls_bytes line, ls_strings *reply) {
     ls_strings fields = {0};
     while (line.size > 0) {
-        ls_bytes field = take_until(&line, '|');
+        ls_bytes field = fuzz_take_until(&line, '|');
         ls_strings_add(&fields, ls_string_is(field, "I")   ? fuzz_text(self->id)
                                 : ls_string_is(field, "N") ? fuzz_text(self->name)
                                 : ls_string_is(field, "S") ? fuzz_bytes_in(&self->state)
@@ -72,7 +66,7 @@ static void add_record(const node *self, ls_bytes line, ls_strings *reply) {
 static void answer(node *self, ls_bytes text) {
     ls_strings reply = {0};
     while (text.size > 0) {
-        add_record(self, take_until(&text, '\n'), &reply);
+        add_record(self, fuzz_take_until(&text, '\n'), &reply);
     }
     ls_bytes exact = {fuzz_copy(fuzz_bytes_in(&reply.bytes)), reply.bytes.size};
     self->is_asking = false;
@@ -85,6 +79,7 @@ static void answer(node *self, ls_bytes text) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const uint8_t joins[] = {DO_JOIN, 0, AS_PLAYER, 0, 0,         DO_JOIN, 1, AS_PLAYER,
                                     0,       0, DO_JOIN,   2, AS_PLAYER, 0,       0};
+    static const uint8_t searches[][5] = {{DO_SEARCH, 3, LOCKSTEP_SEARCH_LIST}, {DO_SEARCH, 3, LOCKSTEP_SEARCH_QUICK}};
     ls_bytes input = {data, size};
     node self = {0};
     stage_open(&self.scene, SIDE_SERVER, RULE_PATTERN);
@@ -92,10 +87,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                                      (ls_cluster_output){&self, on_exchange, on_probe}));
     stage_run(&self.scene, (ls_bytes){joins, sizeof joins});
     for (int count = 0; count < REPLIES_MAX && input.size > 0; count++) {
+        if (count % SEARCH_INTERVAL == SEARCH_INTERVAL - 1) {
+            stage_run(&self.scene, (ls_bytes){searches[count / SEARCH_INTERVAL % 2], sizeof *searches});
+        }
         stage_wait(&self.scene, 60 * LS_MS);
         remember_match(&self);
         if (self.is_asking) {
-            answer(&self, take_until(&input, ';'));
+            answer(&self, fuzz_take_until(&input, ';'));
         }
     }
     stage_close(&self.scene);

@@ -12,9 +12,10 @@ source "$ROOT/.ci/packages.sh"
 # shellcheck source=tests/fuzz/text_seeds.sh
 source "$ROOT/tests/fuzz/text_seeds.sh"
 
-ALL=(server client frames token replay state wal store config admin verifier websocket hooks)
+ALL=(server client frames token replay state wal store redis probes config admin verifier websocket services slash)
 declare -A RUNS_PER_SECOND=([server]=100 [client]=100 [token]=10000 [replay]=700 [state]=300 [config]=300
-    [wal]=5000 [admin]=200 [verifier]=5000 [websocket]=2000 [hooks]=300 [frames]=500 [store]=100)
+    [wal]=5000 [admin]=200 [verifier]=5000 [websocket]=2000 [services]=300 [frames]=500 [store]=100
+    [redis]=2000 [probes]=1000 [slash]=200)
 
 [[ ${2:-} =~ ^[1-9][0-9]*$ ]] || die "usage: run.sh BUILD_FOLDER SECONDS [TARGET]...; the targets: ${ALL[*]}"
 BUILD=$(realpath -m "$1")
@@ -36,7 +37,7 @@ build() {
 
 write_seeds() (
     rm -rf "$BUILD/seeds"
-    mkdir -p "$BUILD/seeds" "$BUILD"/admin-state/{replays,hooks} "$BUILD/findings"
+    mkdir -p "$BUILD/seeds" "$BUILD"/admin-state/{replays,services} "$BUILD/findings"
     cd "$BUILD/seeds"
     mkdir "${ALL[@]}"
     "$BUILD/bin/fuzz_seeds"
@@ -47,8 +48,11 @@ write_seeds() (
     seed_config "$ROOT"
     seed_admin
     seed_websocket
-    seed_hooks
+    seed_services
     seed_store
+    seed_redis
+    seed_probes
+    seed_slash
 )
 
 fuzz() {

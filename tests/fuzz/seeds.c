@@ -246,6 +246,30 @@ static void take_steps(const step *steps, size_t count) {
     }
 }
 
+/* What only a relay in a cluster says to a member: a list of the others, and a redirect to one. */
+static void forge_cluster_news(void) {
+    ls_pb_relay relay = LS_PB_INIT(RELAY);
+    relay.address = ls_pb_text("b.example:1");
+    relay.websocket = ls_pb_text("wss://b.example");
+    ls_pb_relays relays = LS_PB_INIT(RELAYS);
+    relays.n_relays = 2;
+    relays.relays = (ls_pb_relay *[]){&relay, &relay};
+    ls_buffer record = {0};
+    FUZZ_CHECK(ls_record_encode(&record, LS_RECORD(RELAYS), &relays.base));
+    put_step(&script, (step){FORGE_STREAM, 0, LS_STREAM_CONTROL, ""}, fuzz_bytes_in(&record));
+    ls_buffer_free(&record);
+
+    ls_pb_close close = LS_PB_INIT(CLOSE);
+    close.reason = (ls_pb_reason)LOCKSTEP_REASON_MOVED;
+    close.relay = &relay;
+    ls_pb_packet packet = LS_PB_INIT(PACKET);
+    packet.close = &close;
+    uint8_t plain[LS_PACKET_MAX];
+    put_step(&script, (step){FORGE_PACKET, 1, 0, ""}, (ls_bytes){plain, protobuf_c_message_pack(&packet.base, plain)});
+    put_step(&script, (step){DO_WAIT, 0, 250, ""}, fuzz_text(""));
+    write_seed("client", fuzz_bytes_in(&script));
+}
+
 static void play(uint8_t rules, const step *steps, size_t count) {
     stage_open(&scene, SIDE_SERVER, rules);
     scene.tap = overhear;
@@ -257,6 +281,9 @@ static void play(uint8_t rules, const step *steps, size_t count) {
     write_seed("client", fuzz_bytes_in(&script));
     if (scene.replay.size <= SEED_FILE_MAX) {
         write_seed("replay", fuzz_bytes_in(&scene.replay));
+    }
+    if (steps == repeating) {
+        forge_cluster_news();
     }
     fuzz_write_file("match.lsr", fuzz_bytes_in(&scene.replay));
     stage_close(&scene);

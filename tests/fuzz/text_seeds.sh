@@ -17,13 +17,15 @@ seed_verifier() {
 
 # seed_config SOURCE_FOLDER: the shipped files, and every example in the manual.
 seed_config() {
-    cp "$1"/config/{demo,lockstepd}.yaml "$1"/examples/development.yaml config/
+    cp "$1"/config/{demo,lockstepd}.yaml "$1"/examples/development.yaml "$1"/tests/compat/every_key.yaml config/
     awk '/^```/ { file = /yaml/ ? "config/example-" ++count : ""; next } file { print > file }' "$1"/docs/*.md
     printf '%s\n' 'server: {listen: ["[::1]:1", "0.0.0.0:2"], token_secret_files: [a, ../b]}' \
         'websocket: {listen: "127.0.0.1:3", origins: ["https://a.example:443", "*"]}' \
         'webhook: {url: "https://a.example/x?y"}' \
         'rooms:' '- &base {name: a, seed: 7, verifier: [check, "{replay}"], max_speed: 1.5, linger: 1m30s}' \
         '- {<<: *base, name: "b-*", max_input_size: 1KiB, metadata: "\u00e9"}' >config/merges
+    printf '%s\n' 'cluster: {redis: "rediss://user:p%40ss@[::1]:6380/3", advertise: "a.example:1"}' \
+        'rooms: [{name: a}]' >config/cluster
 }
 
 seed_admin() {
@@ -46,13 +48,27 @@ POST /v1/rooms/room/end {"match":"$MATCH_ID"}
 POST /v1/rooms/room/kick {"player":"a"}
 GET /v1/replays?limit=2&after=z&room=room
 GET /v1/replays?match=$MATCH_ID
+GET /v1/replays?search=room%20A+match
 GET /v1/replays/match
 GET /v1/replays/match/download
+GET /v1/relays
+POST /v1/rooms/room/move {"relay":"b:1"}
+POST /v1/tokens {"queue":"queue","player":"a"}
 POST /v1/reload
 POST /v1/drain
 END
     printf 'POST /v1/rooms/room/%s Bearer,secret %s\n' start '' inputs '{"text":"t","key":"k"}' \
         inputs '{"data":"AAE="}' speed '{"speed":1.5}' pause '' resume '' kick '{"seat":0}' end '' >admin/match
+    local from='|request|7|b:1|1|[::1]:2'
+    printf '%s\n' cluster "$from|GET|/v1/rooms|||limit|2|after|a" "$from|GET|/v1/rooms/{room}|room||" \
+        "$from|POST|/v1/rooms/{room}/inputs|room|"'{"text":"t"}' "$from|POST|/v1/rooms||"'{"room":"r2"}' \
+        "$from|POST|/v1/rooms/{room}/pause|far||" "${from/|1|/|3|}|POST|/v1/rooms/{room}/end|far||" \
+        "$from|GET|/v1/status|||" >admin/forwarded
+    printf '%s\n' cluster 'GET /v1/rooms/far Bearer,secret' '|reply|I|200|{"room":"far"}' \
+        'GET /v1/rooms?limit=2 Bearer,secret' \
+        '|reply|I|200|{"rooms":[{"room":"far","match":null},{"room":"room"}],"next":"room"}' \
+        'POST /v1/rooms/far/end Bearer,secret {}' '|reply|I|409|{"code":"no_match"}' \
+        'GET /v1/relays Bearer,secret' >admin/replies
 }
 
 seed_websocket() {
@@ -71,7 +87,7 @@ seed_websocket() {
         'Expect: 100-continue' '' >websocket/other
 }
 
-seed_hooks() {
+seed_services() {
     local state server='{"object_meta":{"annotations":{"lockstepd/hold":"3s"}},"status":{"state":"%s",'
     server+='"counters":{"rooms":{}}}}\n{"count":"%s","capacity":"9223372036854775807"}\n'
     {
@@ -80,13 +96,13 @@ seed_hooks() {
             # shellcheck disable=SC2059
             printf "$server" $state $((${#state} % 4))
         done
-    } >hooks/agones
-    printf '%s\n' agones '{"status":{"state":"Ready"}}' '[]' >hooks/no-counter
+    } >services/agones
+    printf '%s\n' agones '{"status":{"state":"Ready"}}' '[]' >services/no-counter
     local match='"match":"'$MATCH_ID'","replay":"match","frames":3,"players":[{"seat":0,"name":"\u00e9"}]'
     local verdict='"verdict":{"status":"diverged","diverged":[{"seat":0,"name":"a","frame":1}]}'
-    printf '%s\n' "{$match,\"room\":\"checked\",\"verdict\":null}" >hooks/pending
+    printf '%s\n' "{$match,\"room\":\"checked\",\"verdict\":null}" >services/pending
     printf '%s\n' "{$match,\"room\":\"r\"}" "{$match,\"room\":\"r\",\"id\":\"$MATCH_ID-ended\"}" \
-        "{$match,\"room\":\"r\",\"id\":\"a\",$verdict}" >hooks/all
+        "{$match,\"room\":\"r\",\"id\":\"a\",$verdict}" >services/all
 }
 
 # Each case of the vectors, with a frame's size in two bytes before it.
@@ -104,8 +120,34 @@ END
 seed_store() {
     local start
     start=$(printf 'done|0\nfind|room||here\nput|I|stored|0\nnode|b 0 1|b:1|ws://b|0|1|1|0\nsurveyed;%.0s' {1..8})
-    printf '%slapsed;done|1\nput|I|again|0;secrets|token|b:1;done|0\ngame|I|1|\n\4room;' "$start" >store/owner
+    printf '%slapsed;done|1\nput|I|again|0;secrets|token|b:1' "$start" >store/owner
     printf '%s' "$start" $'done|0\nput|I|lost|0;' $'done|0\norphan|room|I;' $'done|0\nfind|room|I|load|I;' \
         $'done|0\nload|room|I|stamp|R|S|1|N;' $'done|0\ntake|I|heir|b:1;' $'done|0\ntake|I|taken;' "$start" >store/heir
     printf 'done|0\nfind|room||there|b:1|ws://b;%.0s' {1..6} >store/elsewhere
+    # The first field's tag is written in two bytes, since its usual one would end the line.
+    local listing='\x8a\0\3q-a\x12\6CDFGHJ\x1a\5queue\x2a\3a=1\x48\2\x51person-1\x58\0\x61person-2\x6a\5\x12\3CDF'
+    # shellcheck disable=SC2059
+    printf "done|0\ngame|$MATCH_ID|1|$listing;%s;done|0\ngame|$MATCH_ID|2|$listing|1;done|0\ngame|$MATCH_ID|3;" \
+        "$start$start$start" >store/games
+    printf 'done|0\nfind|room||here|||\x92\3\x1f\x8a\0\4room\x12\x100123456789abcdef\x20\xff\xff\xff\xff\x0f;%.0s' \
+        {1..6} >store/spent
+}
+
+# shellcheck disable=SC2016
+seed_redis() {
+    local info=$'# Server\r\nrole:master\r\ncluster_enabled:0\r\nmaxmemory:1\r\nmaxmemory_policy:allkeys-lru\r\n'
+    local greeting="+OK\r\n|+OK\r\n|\$${#info}\r\n$info\r\n|"
+    printf '%b' "$greeting" '$40\r\n' "$MATCH_ID" '01234567\r\n|:1\r\n|' "$greeting" \
+        '*3\r\n*1\r\n:7\r\n$-1\r\n|$2\r\nab\r\n|*-1\r\n|-LOADING wait\r\n|' >redis/calls
+    printf '%b' "$greeting" '$1\r\na\r\n|:1\r\n|' "$greeting" 'M|M|Mspoilt|*2\r\n$1\r\ni\r\n$1\r\nx\r\n|' >redis/inbox
+    printf '%b' '-WRONGPASS no\r\n|-ERR unknown command AUTH\r\n|' "${greeting/master/slave }" >redis/refusals
+}
+
+seed_probes() {
+    printf '\1\0\x40\1\2%062d' 0 0 >probes/cookies
+}
+
+seed_slash() {
+    printf '%s\n' 'say hi' 'team 1' 'team 1 hi' 'tell 0 hi' 'choice a' ready unready 'progress 50' 'metadata map' lock \
+        unlock open 'kick 1' start pause resume 'speed 1.5' 'result won' diverge leave help >slash/all
 }

@@ -3,7 +3,7 @@
  * process left of one match.
  *
  * This file stands in for the daemon, the HTTP client, the clock and fsync(): the linker takes its functions
- * before those of the libraries. The files go into $FUZZ_STATE_DIR/hooks. */
+ * before those of the libraries. The files go into $FUZZ_STATE_DIR/services. */
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -120,10 +120,7 @@ bool ls_fetch(ls_fetcher *http, const ls_fetch_request *sent, ls_fetch_done *don
 }
 
 static ls_bytes take_line(ls_bytes *input) {
-    const uint8_t *end = memchr(input->data, '\n', input->size);
-    ls_bytes line = fuzz_take(input, end ? (size_t)(end - input->data) : input->size);
-    fuzz_take(input, 1);
-    return line;
+    return fuzz_take_until(input, '\n');
 }
 
 /* Accepts every request, and answers those that ask with the next line. */
@@ -200,7 +197,7 @@ static void prepare(ls_daemon *daemon) {
     ls_config *config = &daemon->config;
     ls_config_error error;
     FUZZ_CHECK(getenv("FUZZ_STATE_DIR") && setenv("AGONES_SDK_HTTP_PORT", "1", 1) == 0);
-    snprintf(config->state_dir, sizeof config->state_dir, "%s/hooks", getenv("FUZZ_STATE_DIR"));
+    snprintf(config->state_dir, sizeof config->state_dir, "%s/services", getenv("FUZZ_STATE_DIR"));
     config->webhook = (ls_webhook_settings){.url = "http://backend.example", .max_queued = 1};
     config->verifiers.max_running = 1;
     config->relay = (ls_relay_settings){.rooms = &checked, .room_count = 1, .max_rooms = 4};
