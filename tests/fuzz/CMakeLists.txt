@@ -1,5 +1,6 @@
 # run.sh makes the build that links the targets. Any other only compiles them, so that they keep up.
-set(targets admin client config frames probes redis replay server services slash state store token verifier wal websocket)
+set(targets admin client config frames probes redis replay server services slash
+    state store token verifier wal websocket)
 
 add_library(fuzz_support STATIC forge.c fuzz.c game.c mutate.c stage.c)
 target_include_directories(fuzz_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)

@@ -1,10 +1,12 @@
 /* Admin requests, one a line, for a relay with a lobby:  METHOD PATH[?QUERY] AUTHORIZATION [BODY]
  *
- * After a first line "cluster" there is another relay, which has the room "far". A line that starts with a bar is
- * then a message from that relay, with a bar before each field. The field I stands for the latest request's id.
+ * After a first line "cluster" there is another relay, which has the room "far". A line that starts with a
+ * bar is then a message from that relay, with a bar before each field. The field I stands for the latest
+ * request's id.
  *
- * This file stands in for the daemon, the link to other relays and libmicrohttpd's connection: the linker takes
- * its functions before those of the libraries. A comma in AUTHORIZATION is a space. Replays are those in $FUZZ_STATE_DIR.
+ * This file stands in for the daemon, the link to other relays and libmicrohttpd's connection: the linker
+ * takes its functions before those of the libraries. A comma in AUTHORIZATION is a space. Replays are those
+ * in $FUZZ_STATE_DIR.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -177,7 +179,8 @@ ls_whereabouts __wrap_ls_shard_locate(ls_shard *shard, ls_instant now, ls_inquir
 ls_cluster_view __wrap_ls_shard_view_cluster(const ls_shard *shard) {
     (void)shard;
     static const ls_node other = {.relay.address = "b:1", .count = 1};
-    return peer.is_open ? (ls_cluster_view){.problem = "", .nodes = &other, .node_count = 1} : (ls_cluster_view){0};
+    return peer.is_open ? (ls_cluster_view){.problem = "", .nodes = &other, .node_count = 1}
+                        : (ls_cluster_view){0};
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming) */
 
@@ -269,6 +272,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static ls_daemon daemon;
     prepare(&daemon);
     ls_admin admin = {.daemon = &daemon, .replays.disk = daemon.disk, .relay = "a:1"};
+    snprintf(admin.replays.state_dir, sizeof admin.replays.state_dir, "%s", getenv("FUZZ_STATE_DIR"));
     ls_list_init(&admin.fetches);
     char *text = fuzz_copy_text((ls_bytes){data, size});
     char *rest = text;

@@ -1,5 +1,5 @@
-/* The answers to a KNOCK, for a client that looks for the nearest region and for a relay that looks for a match's
- * owner. This file stands in for send(), recv() and poll(), so no datagram leaves.
+/* The answers to a KNOCK, for a client that looks for the nearest region and for a relay that looks for a
+ * match's owner. This file stands in for send(), recv() and poll(), so no datagram leaves.
  *
  *   input = (echoes:1 piece(datagram))...     An odd `echoes` gives the datagram the latest KNOCK's echo. */
 #include <errno.h>

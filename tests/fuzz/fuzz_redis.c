@@ -1,6 +1,6 @@
-/* What Redis sends to a relay that signs in, puts a message in an inbox, and then reads its own. A bar ends each
- * read. A read that starts with M stands for a message in the inbox: the one that the relay put, with the rest of the
- * read XORed over its start.
+/* What Redis sends to a relay that signs in, puts a message in an inbox, and then reads its own. A bar ends
+ * each read. A read that starts with M stands for a message in the inbox: the one that the relay put, with
+ * the rest of the read XORed over its start.
  *
  * This file stands in for the daemon, the pool's queues, the socket and the wall clock: the linker takes its
  * functions before those of the libraries. */
@@ -27,7 +27,7 @@ struct ls_queue {
 };
 
 static ls_bytes input;
-static ls_queue queue;
+static ls_queue only_queue;
 static uint8_t pushed[256];
 static size_t pushed_size;
 static size_t deliveries;
@@ -49,25 +49,25 @@ ls_mailbox *ls_daemon_mailbox(ls_daemon *daemon) {
 
 ls_queue *ls_queue_open(ls_mailbox *mailbox, const char *thread_name, size_t limit) {
     (void)mailbox, (void)thread_name, (void)limit;
-    return &queue;
+    return &only_queue;
 }
 
-void ls_queue_close(ls_queue *self) {
-    FUZZ_CHECK(!self->task);
+void ls_queue_close(ls_queue *queue) {
+    FUZZ_CHECK(!queue->task);
 }
 
-void ls_queue_add(ls_queue *self, ls_task *task) {
-    FUZZ_CHECK(!self->task);
-    self->task = task;
+void ls_queue_add(ls_queue *queue, ls_task *task) {
+    FUZZ_CHECK(!queue->task);
+    queue->task = task;
 }
 
-size_t ls_queue_pending(const ls_queue *self) {
-    return self->task != NULL;
+size_t ls_queue_pending(const ls_queue *queue) {
+    return queue->task != NULL;
 }
 
 static void run_task(void) {
-    ls_task *task = queue.task;
-    queue.task = NULL;
+    ls_task *task = only_queue.task;
+    only_queue.task = NULL;
     if (task) {
         task->run(task);
         task->done(task);
@@ -149,7 +149,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     daemon.config.cluster.redis = (ls_redis_url){.user = "user", .password = "password", .database = 1};
     input = (ls_bytes){data, size};
     pushed_size = deliveries = 0;
-    ls_peer_link *link = ls_peer_link_open(&daemon, "a:1", (ls_peer_output){NULL, on_received, on_undelivered});
+    ls_peer_link *link =
+        ls_peer_link_open(&daemon, "a:1", (ls_peer_output){NULL, on_received, on_undelivered});
     ls_strings message = {0};
     ls_strings_add_text(&message, MESSAGE);
     FUZZ_CHECK(link && ls_peer_link_send(link, "a:1", &message, 1));

@@ -1,4 +1,5 @@
-/* The commands of `lockstepctl connect --commands`, one a line and without their slash, for a lobby's host. */
+/* The commands of `lockstepctl connect --commands`, one a line and without their slash, for a lobby's host.
+ */
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>

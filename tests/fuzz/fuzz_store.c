@@ -79,7 +79,8 @@ static void answer(node *self, ls_bytes text) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const uint8_t joins[] = {DO_JOIN, 0, AS_PLAYER, 0, 0,         DO_JOIN, 1, AS_PLAYER,
                                     0,       0, DO_JOIN,   2, AS_PLAYER, 0,       0};
-    static const uint8_t searches[][5] = {{DO_SEARCH, 3, LOCKSTEP_SEARCH_LIST}, {DO_SEARCH, 3, LOCKSTEP_SEARCH_QUICK}};
+    static const uint8_t searches[][5] = {{DO_SEARCH, 3, LOCKSTEP_SEARCH_LIST},
+                                          {DO_SEARCH, 3, LOCKSTEP_SEARCH_QUICK}};
     ls_bytes input = {data, size};
     node self = {0};
     stage_open(&self.scene, SIDE_SERVER, RULE_PATTERN);

@@ -265,7 +265,8 @@ static void forge_cluster_news(void) {
     ls_pb_packet packet = LS_PB_INIT(PACKET);
     packet.close = &close;
     uint8_t plain[LS_PACKET_MAX];
-    put_step(&script, (step){FORGE_PACKET, 1, 0, ""}, (ls_bytes){plain, protobuf_c_message_pack(&packet.base, plain)});
+    put_step(&script, (step){FORGE_PACKET, 1, 0, ""},
+             (ls_bytes){plain, protobuf_c_message_pack(&packet.base, plain)});
     put_step(&script, (step){DO_WAIT, 0, 250, ""}, fuzz_text(""));
     write_seed("client", fuzz_bytes_in(&script));
 }

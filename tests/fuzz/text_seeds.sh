@@ -48,7 +48,8 @@ POST /v1/rooms/room/end {"match":"$MATCH_ID"}
 POST /v1/rooms/room/kick {"player":"a"}
 GET /v1/replays?limit=2&after=z&room=room
 GET /v1/replays?match=$MATCH_ID
-GET /v1/replays?search=room%20A+match
+GET /v1/replays?search=A%C3%89
+GET /v1/replays?search=a
 GET /v1/replays/match
 GET /v1/replays/match/download
 GET /v1/relays
@@ -63,7 +64,7 @@ END
     printf '%s\n' cluster "$from|GET|/v1/rooms|||limit|2|after|a" "$from|GET|/v1/rooms/{room}|room||" \
         "$from|POST|/v1/rooms/{room}/inputs|room|"'{"text":"t"}' "$from|POST|/v1/rooms||"'{"room":"r2"}' \
         "$from|POST|/v1/rooms/{room}/pause|far||" "${from/|1|/|3|}|POST|/v1/rooms/{room}/end|far||" \
-        "$from|GET|/v1/status|||" >admin/forwarded
+        "$from|GET|/v1/status|||" "$from|GET|/v1/rooms|"$'\xed||' >admin/forwarded
     printf '%s\n' cluster 'GET /v1/rooms/far Bearer,secret' '|reply|I|200|{"room":"far"}' \
         'GET /v1/rooms?limit=2 Bearer,secret' \
         '|reply|I|200|{"rooms":[{"room":"far","match":null},{"room":"room"}],"next":"room"}' \

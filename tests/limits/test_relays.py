@@ -2,6 +2,7 @@
 import ctypes
 import ctypes.util
 import hmac
+import json
 import os
 import socket
 import time
@@ -21,9 +22,11 @@ class RelaysTest(ClusterTest):
     def forward(self, relay, text, hops=1, sent_ms=None):
         """Puts a server input for duel-1 into the relay's inbox, as services/admin/peer_link.c would."""
         inbox = f"lockstep:admin:{relay.address}"
-        fields = "request", 1, "test:1", hops, "[::1]:1", "POST", "/v1/rooms/{room}/inputs", "duel-1", f'{{"text": "{text}"}}'
-        plain = b"".join(len(field).to_bytes(4, "big") + field for field in (str(each).encode() for each in fields))
-        key = hmac.digest(SECRETS["LOCKSTEPD_TICKET_SECRET"].encode(), b"lockstep admin inbox\0" + inbox.encode(), "sha256")
+        fields = ("request", "1", "test:1", str(hops), "[::1]:1", "POST", "/v1/rooms/{room}/inputs", "duel-1",
+                  json.dumps({"text": text}))
+        plain = b"".join(len(field).to_bytes(4, "big") + field.encode() for field in fields)
+        secret = SECRETS["LOCKSTEPD_TICKET_SECRET"]
+        key = hmac.digest(secret.encode(), f"lockstep admin inbox\0{inbox}".encode(), "sha256")
         header = (sent_ms or now_ms()).to_bytes(8, "big") + os.urandom(24)
         sealed, size = ctypes.create_string_buffer(len(plain) + 16), ctypes.c_ulonglong
         SODIUM.crypto_aead_xchacha20poly1305_ietf_encrypt(sealed, None, plain, size(len(plain)), header,
@@ -63,8 +66,8 @@ class RelaysTest(ClusterTest):
         owner, = self.start_relays(1, self.redis.url, DUEL, cluster={"advertise": alias})
         self.skip_grace()
         self.join(owner.address, "duel-1", "ann")
-        self.launch_relay(self.write_config(DUEL, listen=[door, alias],
-                                            sections={"cluster": {"redis": self.redis.url, "advertise": door}}))
+        cluster = {"redis": self.redis.url, "advertise": door}
+        self.launch_relay(self.write_config(DUEL, listen=[door, alias], sections={"cluster": cluster}))
         self.assert_refused(self.connect(door, "duel-1", "bob"), "timed_out")
 
     def test_a_match_outlives_its_relay_among_more_than_a_client_is_told_of(self):

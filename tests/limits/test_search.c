@@ -31,7 +31,8 @@ static void the_longest_attributes_fit_a_pass_and_longer_ones_are_refused(void *
     const char *guest = "an identity that is long enough";
     assert_int_equal(search_with(guest, longest), LOCKSTEP_OK);
     assert_int_not_equal(search_with(guest, pair_of_size(LOCKSTEP_ATTRIBUTES_MAX + 1)), LOCKSTEP_OK);
-    assert_int_not_equal(search_with(guest, pair_of_size((size_t)FAR_PAST * LOCKSTEP_ATTRIBUTES_MAX)), LOCKSTEP_OK);
+    assert_int_not_equal(search_with(guest, pair_of_size((size_t)FAR_PAST * LOCKSTEP_ATTRIBUTES_MAX)),
+                         LOCKSTEP_OK);
 }
 
 static void a_guest_identity_must_be_long_enough(void **state) {
@@ -40,8 +41,8 @@ static void a_guest_identity_must_be_long_enough(void **state) {
     assert_int_not_equal(search_with(pair_of_size(LOCKSTEP_GUEST_MIN - 1), NULL), LOCKSTEP_OK);
 }
 
-/* The relay's clock jumps after each answer, so that the pass is that old when it is shown. Returns the count of
- * answers. */
+/* The relay's clock jumps after each answer, so that the pass is that old when it is shown. Returns the count
+ * of answers. */
 static unsigned search_with_passes_of_age(sim_player *player, int64_t age_s) {
     unsigned answers = 0;
     sim_set_link(player, 10 * LS_MS, 0);

@@ -26,7 +26,8 @@ internal static class Count
                     foreach (FrameInput input in frame.Inputs)
                     {
                         seen++;
-                        Console.WriteLine($"{frame.Number} {input.Seat} {Encoding.ASCII.GetString(input.Data.ToArray())}");
+                        string number = Encoding.ASCII.GetString(input.Data.ToArray());
+                        Console.WriteLine($"{frame.Number} {input.Seat} {number}");
                     }
                     if (frame.HashDue)
                     {

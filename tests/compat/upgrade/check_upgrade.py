@@ -19,7 +19,7 @@ BUILT = BUILD / "release"
 class Release:
     def __init__(self, version, source, build):
         self.version, self.source = version, source
-        self.relay, self.ctl, self.td = (build / "bin" / name for name in ("lockstepd", "lockstepctl", "lockstep-td"))
+        self.relay, self.ctl, self.td = (build / f"bin/lockstep{name}" for name in ("d", "ctl", "-td"))
         self.assembly, self.package = build / "csharp/Lockstep.dll", source / "sdk/typescript"
         self.csharp_td = ["mono", build / "csharp/TdBot.exe"]
         # Programs that were written and compiled for 0.1.0, on this release's three libraries.
@@ -61,26 +61,30 @@ class ReleaseTest(harness.ProgramTest):
 
 
 class Counting(ReleaseTest):
-    """Each player has an input on its way at almost any moment, so a lost or doubled one shows as a wrong number."""
+    """Each player sends a number for each frame, so a lost or doubled input breaks its count."""
 
     def begin(self, relay, *releases):
         commands = [command for release in releases for command in release.counters]
-        self.launch(relay, self.write_config(room("count", players=len(commands), tick_rate=20, hash_interval=5)))
+        game = room("count", players=len(commands), tick_rate=20, hash_interval=5)
+        self.launch(relay, self.write_config(game))
         self.players = [self.start(*command, self.daemon.address, f"p{number}")
                         for number, command in enumerate(commands)]
         for release, player in zip(releases, self.players[::3]):
-            player.wait_for(lambda: f"library {release.version}" in player.errors.lines, "its library's version")
+            player.wait_for(lambda: f"library {release.version}" in player.errors.lines, "its version")
         self.play()
 
     def numbers(self, lines):
         """For each seat."""
         fields = [line.split() for line in lines]
-        return [[int(number) for _, by, number in fields if int(by) == seat] for seat in range(len(self.players))]
+        return [[int(number) for _, by, number in fields if int(by) == seat]
+                for seat in range(len(self.players))]
 
     def play(self):
-        goal = 20 + max(len(numbers) for player in self.players for numbers in self.numbers(player.output.lines[:]))
+        def counts(player):
+            return [len(numbers) for numbers in self.numbers(player.output.lines[:])]
+        goal = 20 + max(max(counts(player)) for player in self.players)
         for player in self.players:
-            player.wait_for(lambda: min(map(len, self.numbers(player.output.lines[:]))) >= goal, f"{goal} of each seat")
+            player.wait_for(lambda: min(counts(player)) >= goal, f"{goal} of each seat")
 
     def finish(self, reader):
         self.tool(OLD, "room", "end", "count")
@@ -94,7 +98,8 @@ class Counting(ReleaseTest):
             self.assertEqual(player.output.lines, recorded, str(player))
         for numbers in self.numbers(recorded):
             self.assertEqual(numbers, list(range(len(numbers))))
-        self.assertEqual(json.loads(output_of(reader.ctl, "replay", "info", self.only_replay(), "--json"))["desyncs"], [])
+        info = json.loads(output_of(reader.ctl, "replay", "info", self.only_replay(), "--json"))
+        self.assertEqual(info["desyncs"], [])
 
     def test_old_clients_on_the_new_relay(self):
         self.begin(NEW, OLD)
@@ -123,7 +128,8 @@ class Counting(ReleaseTest):
 
 class Stored(ReleaseTest):
     def start_game(self, relay):
-        game = room("td", players=2, metadata="blitz", tick_rate=20, max_speed=8, verifier=[str(OLD.td), "verify"])
+        game = room("td", players=2, metadata="blitz", tick_rate=20, max_speed=8,
+                    verifier=[str(OLD.td), "verify"])
         self.launch(relay, self.write_config(game))
 
     def start_bot(self, command, name, *options):
@@ -195,12 +201,13 @@ class Names(ReleaseTest):
     def assert_none_is_gone(self, command, excused=()):
         then, today = (set(output_of(*command(release)).splitlines()) for release in (OLD, NEW))
         self.assertGreater(len(then), 500)
-        self.assertEqual(sorted(line for line in then - today if OLD.version not in line and not line.endswith(excused)), [])
+        gone = [line for line in then - today if OLD.version not in line and not line.endswith(excused)]
+        self.assertEqual(sorted(gone), [])
 
     def test_csharp(self):
         self.assert_none_is_gone(lambda release: ["mono", BUILT / "Names.exe", release.assembly])
 
     def test_typescript(self):
-        """The changelog names the one that is gone."""
+        # The changelog names the one that is gone.
         self.assert_none_is_gone(lambda release: ["node", HERE / "names.mjs", release.package],
                                  excused="WebSocketLike.addEventListener")
