@@ -54,6 +54,7 @@ static void a_match_past_the_largest_copy_loses_it_and_plays_on(void **state) {
     sim_run(world, 5 * LS_SECOND);
 
     assert_false(has_copy(world));
+    assert_int_equal(world->notices[LS_NOTICE_UNCOPIED], 1);
     assert_int_equal(move(world, "room"), LS_COMMAND_WRONG_PHASE);
     assert_int_equal(sim_send(player, 8), LOCKSTEP_OK);
     sim_drain(player, LS_SECOND);

@@ -68,6 +68,8 @@ static void read_request(ls_request *request, ls_bytes rest) {
         ls_problem_no_memory(&request->problem);
     } else if (strncmp(request->route ? request->route->path : "", "/v1/rooms", strlen("/v1/rooms")) != 0) {
         ls_problem_set(&request->problem, LS_FAULT_NOT_FOUND, "only requests about rooms are forwarded");
+    } else if (request->subject[0] && !ls_name_valid(request->subject, strlen(request->subject))) {
+        ls_problem_set(&request->problem, LS_FAULT_BAD_PARAMETER, "the forwarded room's name is not valid");
     }
 }
 

@@ -29,14 +29,19 @@ namespace Lockstep
         private bool hasDeparted; // the game has left or detached, even if the match was over by then
         private Stats stats;
 
+        /// <summary>Joins the options' room. The first datagram leaves when the client is first driven.</summary>
+        /// <exception cref="LockstepException">An option is not valid.</exception>
+        public LockstepClient(ClientOptions options) : this(options, null)
+        {
+        }
+
         /// <summary>
-        /// The first datagram leaves when the client is first driven. With a search, the options have no room or
-        /// ticket: the client asks the relay for a room, and joins it. Leave() cancels at any point. Until the start, a
-        /// quick match may move the player to another lobby. Joined then comes again, with a new seat and ticket, and
-        /// the player's status and inputs go along.
+        /// With a search, the options have no room or ticket: the client asks the relay for a room, and joins it.
+        /// Leave() cancels at any point. Until the start, a quick match may move the player to another lobby. Joined
+        /// then comes again, with a new seat and ticket, and the player's status and inputs go along.
         /// </summary>
         /// <exception cref="LockstepException">An option is not valid.</exception>
-        public LockstepClient(ClientOptions options, SearchOptions search = null)
+        public LockstepClient(ClientOptions options, SearchOptions search)
         {
             LockstepException.Require(options != null, Status.Argument, "options");
             LockstepException.Require(options.ConnectTimeoutMs > 0, Status.Argument, "ConnectTimeoutMs");
