@@ -272,7 +272,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static ls_daemon daemon;
     prepare(&daemon);
     ls_admin admin = {.daemon = &daemon, .replays.disk = daemon.disk, .relay = "a:1"};
-    snprintf(admin.replays.state_dir, sizeof admin.replays.state_dir, "%s", getenv("FUZZ_STATE_DIR"));
     ls_list_init(&admin.fetches);
     char *text = fuzz_copy_text((ls_bytes){data, size});
     char *rest = text;
