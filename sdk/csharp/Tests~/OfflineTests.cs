@@ -114,6 +114,8 @@ namespace Lockstep.Tests
             Equal("the match is paused already", denialOf(local.Client.Pause()));
             Equal("that would be more than 240 frames a second", denialOf(local.Client.SetSpeed(8000)));
             Equal("a local match has no referee", denialOf(local.Client.Kick(0)));
+            Equal("this server does not know that request", denialOf(local.Client.SetLocked(true)));
+            Equal("this server does not know that request", denialOf(local.Client.Start()));
         }
 
         public static void DisposingEndsTheReplayAsAbandoned(Rig rig)

@@ -140,8 +140,9 @@ test("a local match denies requests in the relay's words", () => {
     const inLobby = [client.pause(), client.resume(), client.setSpeed(2000), client.kick(0)];
     local.playTo(0);
     const inPlay = [client.resume(), client.pause(), client.pause(), client.setSpeed(8000), client.kick(0)];
+    const ofHost = [client.setLocked(), client.start()];
     local.step();
-    assert([...inLobby, ...inPlay].every((status) => status === "ok"));
+    assert([...inLobby, ...inPlay, ...ofHost].every((status) => status === "ok"));
     assert.deepEqual(
         local.told("denied").map(({ detail }) => detail),
         [
@@ -153,6 +154,8 @@ test("a local match denies requests in the relay's words", () => {
             "the match is paused already",
             "that would be more than 240 frames a second",
             "a local match has no referee",
+            "this server does not know that request",
+            "this server does not know that request",
         ],
     );
 });

@@ -1,3 +1,5 @@
+#include <lockstep/matchmaking.h>
+
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -153,6 +155,8 @@ static void requests_are_denied_in_the_relays_words(void **state) {
     assert_denied(self, lockstep_client_set_speed(client, 8000),
                   "that would be more than 240 frames a second");
     assert_denied(self, lockstep_client_kick(client, 0), "a local match has no referee");
+    assert_denied(self, lockstep_client_set_locked(client, true), "this server does not know that request");
+    assert_denied(self, lockstep_client_start(client), "this server does not know that request");
 }
 
 static void a_stall_is_not_made_up_and_the_deadline_runs_flat_out(void **state) {

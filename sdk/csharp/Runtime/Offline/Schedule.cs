@@ -55,6 +55,10 @@ namespace Lockstep
             {
                 return "a local match has no referee";
             }
+            if (type >= RequestType.Start) // a lobby's host makes these
+            {
+                return "this server does not know that request";
+            }
             if (type == RequestType.Resume)
             {
                 return Resume(nowNs);
