@@ -96,7 +96,7 @@ namespace Lockstep
         public void JoinGame(ClientOptions options, string code) =>
             Connect(options, new SearchOptions { Kind = SearchKind.Code, Code = code });
 
-        /// <summary>Call it after the Closed event. Any earlier, it would give up the seat first.</summary>
+        /// <summary>A new lobby with the ended match's players. A match that still runs is joined again.</summary>
         public void Rematch(ClientOptions options) => Connect(options, new SearchOptions { Kind = SearchKind.Rematch });
 
         /// <summary>At the Closed event, with Reason.Answered, Client.LobbyPage has the open games.</summary>
@@ -119,9 +119,14 @@ namespace Lockstep
             var client = new LockstepClient(options, search);
             try
             {
-                Run(client, string.IsNullOrEmpty(address)
+                LockstepSocket socket = string.IsNullOrEmpty(address)
                     ? new LockstepSocket(client, webSocketUrl)
-                    : new LockstepSocket(client, address, webSocketUrl));
+                    : new LockstepSocket(client, address, webSocketUrl);
+                if (search?.Kind == SearchKind.Return || search?.Kind == SearchKind.Rematch)
+                {
+                    Client?.Detach(); // these searches look for the seat, so it must not be given up
+                }
+                Run(client, socket);
             }
             catch (LockstepException)
             {
@@ -287,14 +292,17 @@ namespace Lockstep
             Socket?.Dispose();
         }
 
-        // The Close is sent once. If it is lost, the room holds the seat until its time-out.
+        // The background pump goes on until the relay has the leave and any result, since a datagram may be lost.
         private void Release()
         {
-            if (Client != null)
+            Client?.Leave();
+            if (Socket != null)
             {
-                Client.Leave();
-                CloseSocket();
-                Client.Dispose();
+                Socket.Linger();
+            }
+            else
+            {
+                Client?.Dispose();
             }
             Client = null;
             Socket = null;

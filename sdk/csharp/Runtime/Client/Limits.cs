@@ -1,6 +1,7 @@
 using System.Runtime.CompilerServices;
 
 [assembly: InternalsVisibleTo("Lockstep.Tests")]
+[assembly: InternalsVisibleTo("Lockstep.Unity")]
 
 namespace Lockstep
 {

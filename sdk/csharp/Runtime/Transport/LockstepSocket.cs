@@ -14,9 +14,11 @@ namespace Lockstep
         private const int WaitMaxMs = 1000;
         private const int PollSpacingMs = 5;
 
+        private readonly LockstepClient client;
         private readonly Router router;
         private readonly UdpTransport udp;
         private bool isSuspended;
+        private bool isLingering;
         private bool isDisposed;
 
         /// <summary>
@@ -42,7 +44,7 @@ namespace Lockstep
                 fallback = null;
             }
 #endif
-            Gate = client.Gate;
+            this.client = client;
             router = new Router(client, transport, fallback);
             udp = transport as UdpTransport;
         }
@@ -97,7 +99,7 @@ namespace Lockstep
             }
         }
 
-        internal object Gate { get; }
+        internal object Gate => client.Gate;
 
         /// <summary>
         /// Gives the client what has arrived and sends what is due. Call it at least once a render, and right after
@@ -107,15 +109,17 @@ namespace Lockstep
         {
             lock (Gate)
             {
-                if (isDisposed)
-                {
-                    return Status.Closed;
-                }
-                if (!isSuspended)
+                if (!isDisposed && !isSuspended)
                 {
                     router.Pump(NowNs);
                 }
-                return udp != null && udp.IsHostUnknown && !IsOnFallback ? Status.HostNotFound : Status.Ok;
+                if (isLingering && (isDisposed || client.DeadlineNs == Never))
+                {
+                    Dispose();
+                    client.Dispose();
+                }
+                bool isHostUnknown = udp != null && udp.IsHostUnknown && !IsOnFallback;
+                return isDisposed ? Status.Closed : isHostUnknown ? Status.HostNotFound : Status.Ok;
             }
         }
 
@@ -203,6 +207,18 @@ namespace Lockstep
             {
                 isDisposed = true;
                 router.Reset();
+            }
+        }
+
+        /// <summary>
+        /// For a client that is leaving: the pump that finds its connection over disposes of the client and the socket.
+        /// </summary>
+        internal void Linger()
+        {
+            lock (Gate)
+            {
+                isLingering = true;
+                Resume();
             }
         }
 

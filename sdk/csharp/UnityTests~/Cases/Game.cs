@@ -107,7 +107,17 @@ namespace Lockstep.Tests
             Call(behaviour, "OnDestroy");
         }
 
-        public void Dispose() => behaviours.ToList().ForEach(Destroy);
+        public void Dispose()
+        {
+            behaviours.ToList().ForEach(Destroy);
+#if UNITY_WEBGL && !UNITY_EDITOR
+            Rig.Await(() =>
+            {
+                Jslib.Pump?.Invoke();
+                return Jslib.Pump == null;
+            }, "the last leave");
+#endif
+        }
 
         private static void Call(MonoBehaviour behaviour, string message, params object[] arguments) =>
             behaviour.GetType().GetMethod(message, Private)?.Invoke(behaviour, arguments);

@@ -59,6 +59,22 @@ namespace Lockstep.Tests
             Equal(match, after.Match.Id);
         }
 
+        public static void ASearchForTheOwnSeatDoesNotGiveItUp(Rig rig)
+        {
+            var game = new Game(rig, Game.Arena + ", players: 1");
+            LockstepRunner runner = game.Add<LockstepRunner>();
+            runner.Play(Options);
+            runner.Client.SetReady(true);
+            game.Until(() => runner.Match != null, "the start");
+            string match = runner.Match.Id;
+            foreach (SearchKind kind in new[] { SearchKind.Return, SearchKind.Rematch })
+            {
+                runner.Connect(Options, new SearchOptions { Kind = kind });
+                game.Until(() => runner.Match != null, "the return");
+                Equal(match, runner.Match.Id);
+            }
+        }
+
         public static void TheProbeFindsTheRelayByItsUrl(Rig rig)
         {
             rig.Serve("");

@@ -73,6 +73,22 @@ namespace Lockstep.Tests
             That(ann.Frames == 1 && ann.Runner.Client == null);
         }
 
+        public static void AResultThatIsStillOnItsWayOutlivesTheRunner(Rig rig)
+        {
+            var game = new Game(rig);
+            Member bob = game.Join("bob");
+            var ann = new Listener(game);
+            game.Until(() => ann.Frames > 0, "a frame");
+            LockstepSocket socket = ann.Runner.Socket;
+            Ok(socket.Impair(new Impairment { DelayMs = 50 }));
+            Ok(ann.Runner.Client.ReportResult(Bytes("a draw")));
+            game.Destroy(ann.Runner);
+            game.StallUntil(() => socket.DeadlineNs == Limits.Never && bob.Saw(FrameEventType.Left), "the leave");
+            Ok(bob.Client.ReportResult(Bytes("a draw")));
+            game.StallUntil(() => bob.Was(ClientEventType.Ended), "the end");
+            Equal(2, bob.Last(ClientEventType.Ended).End.Reports.Count, "the reports");
+        }
+
         public static void AHandlerThatThrowsLosesNoOtherFrame(Rig rig)
         {
             var game = new Game(rig, "players: 1");
