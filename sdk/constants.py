@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes the C# and TypeScript clients' constants and close reasons from the C client's source.
+"""Writes the C# and TypeScript clients' constants, statuses and close reasons from the C client's source.
 
 A port gets each constant that it names: LS_SILENCE_NS is SilenceNs in C#, and SILENCE_MS in TypeScript.
 It fails if a port defines such a name by itself. With --check, it only fails if a file is out of date.
@@ -16,6 +16,8 @@ C_SOURCES = ["include/lockstep/*.h", "base/limits.h", "base/numbers.h", "crypto/
              "match/compression.c", "client/*.[ch]", "client/clock/*.[ch]", "client/predict/*.[ch]",
              "client/offline/local.c"]
 TIME_UNITS = ["LS_US", "LS_MS", "LS_SECOND"]  # each language has its own
+# The ports take more forms of address and run in more hosts, so their errors give the particulars themselves.
+PORT_TEXTS = {"address": "the address cannot be used", "system": "this host lacks something that the client needs"}
 NOTICE = "// Written by sdk/constants.py from the C client's source. Change it there."
 
 Number = int | float
@@ -26,7 +28,7 @@ class Single(float):
     """A real number that C writes with the suffix F. Any other is a double."""
 
 
-class Reason(NamedTuple):
+class EnumValue(NamedTuple):
     number: int
     name: str
     text: str
@@ -59,12 +61,13 @@ def read_constants() -> dict[str, Number]:
     return {short[name]: value for name in unique if (value := evaluate(name, defines)) is not None}
 
 
-def read_reasons() -> list[Reason]:
-    header = (ROOT / "src/include/lockstep/error.h").read_text()
-    numbers = re.findall(r"LOCKSTEP_REASON_(\w+) = (\d+),", header)
-    tables = (ROOT / "src/base/names.c").read_text().partition("wording reasons[]")[2]
-    texts = dict(re.findall(r'\{"(\w+)",\s*"(.*?)"\}', tables))
-    return [Reason(int(number), name.lower(), texts[name.lower()]) for name, number in numbers]
+def read_enum(kind: str) -> list[EnumValue]:
+    """The values of lockstep_KIND, with their texts from names.c."""
+    header = (ROOT / "src/include/lockstep/error.h").read_text().partition(f"enum lockstep_{kind} ")[2]
+    numbers = re.findall(r"LOCKSTEP_(?:ERROR_|REASON_)?(\w+) = (\d+),", header.partition("}")[0])
+    source = (ROOT / "src/base/names.c").read_text()
+    texts = dict(re.findall(r'\{"(\w+)",\s*"(.*?)"\}', re.sub(r'"\s+"', "", source))) | PORT_TEXTS
+    return [EnumValue(int(number), name.lower(), texts[name.lower()]) for name, number in numbers]
 
 
 def pascal_case(name: str) -> str:
@@ -99,41 +102,40 @@ def constants_of(folder: Path, suffix: str, render: Renderer) -> Iterator[str]:
             yield line
 
 
-def csharp_files(reasons: list[Reason]) -> dict[Path, list[str]]:
-    folder = ROOT / "sdk/csharp/Runtime"
+def csharp_enum(name: str, summary: str, values: list[EnumValue]) -> list[str]:
+    return [
+        "namespace Lockstep", "{", f"    /// <summary>{summary}</summary>", f"    public enum {name}", "    {",
+        *(f"        {pascal_case(each.name)} = {each.number}," for each in values), "    }", "",
+        "    public static partial class Wording", "    {",
+        f"        public static string Text(this {name} value)", "        {",
+        "            switch (value)", "            {",
+        *(f"                case {name}.{pascal_case(each.name)}:\n"
+          f"                    return {json.dumps(each.text)};" for each in values),
+        "                default:", '                    return "unknown";',
+        "            }", "        }", "    }", "}"]
+
+
+def generated_files() -> dict[Path, list[str]]:
+    csharp, typescript = ROOT / "sdk/csharp/Runtime", ROOT / "sdk/typescript/src"
+    statuses, reasons = read_enum("status"), read_enum("reason")
     return {
-        folder / "Base/Constants.cs": [
+        csharp / "Base/Constants.cs": [
             "namespace Lockstep", "{", "    internal static class Constants", "    {",
-            *constants_of(folder, ".cs", csharp_constant), "    }", "}"],
-        folder / "Client/Reason.cs": [
-            "namespace Lockstep", "{",
-            "    /// <summary>Why a client closed. A newer server may give other numbers.</summary>",
-            "    public enum Reason", "    {",
-            *(f"        {pascal_case(each.name)} = {each.number}," for each in reasons), "    }", "",
-            "    public static partial class Wording", "    {",
-            "        public static string Text(this Reason value)", "        {",
-            "            switch (value)", "            {",
-            *(f"                case Reason.{pascal_case(each.name)}:\n"
-              f"                    return {json.dumps(each.text)};" for each in reasons),
-            "                default:", '                    return "unknown";',
-            "            }", "        }", "    }", "}"],
-    }
-
-
-def typescript_files(reasons: list[Reason]) -> dict[Path, list[str]]:
-    folder = ROOT / "sdk/typescript/src"
-    return {
-        folder / "base/constants.ts": list(constants_of(folder, ".ts", typescript_constant)),
-        folder / "base/reasons.ts": [
+            *constants_of(csharp, ".cs", csharp_constant), "    }", "}"],
+        csharp / "Client/Status.cs": csharp_enum("Status", "How a call went. Text() says what each means.", statuses),
+        csharp / "Client/Reason.cs": csharp_enum(
+            "Reason", "Why a client closed. A newer server may give other numbers.", reasons),
+        typescript / "base/constants.ts": list(constants_of(typescript, ".ts", typescript_constant)),
+        typescript / "base/wording.ts": [
+            "export const statuses = {",
+            *(f"    {each.name}: {json.dumps(each.text)}," for each in statuses), "} as const;", "",
             "export const reasons = {",
-            *(f"    {each.name}: [{each.number}, {json.dumps(each.text)}]," for each in reasons),
-            "} as const;"],
+            *(f"    {each.name}: [{each.number}, {json.dumps(each.text)}]," for each in reasons), "} as const;"],
     }
 
 
 def main() -> None:
-    reasons = read_reasons()
-    for path, lines in {**csharp_files(reasons), **typescript_files(reasons)}.items():
+    for path, lines in generated_files().items():
         text = "\n".join([NOTICE, *lines, ""])
         if sys.argv[1:] != ["--check"]:
             path.write_text(text)

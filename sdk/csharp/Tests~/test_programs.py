@@ -106,7 +106,7 @@ class BotTest(CSharpTest):
         address = self.start_daemon(room("td")).address
         for status, problem, *arguments in [(2, "needs --room", address),
                                             (2, "--loss takes", address, *joining, "--loss", "100"),
-                                            (1, "the address is not", "127.0.0.1:port", *joining),
+                                            (1, "it is not HOST", "127.0.0.1:port", *joining),
                                             (1, "(unknown_room)", address, *joining, "--room", "other"),
                                             (1, "holds some", address, *joining, "--ticket-file", notes)]:
             bot = self.run_program(*MONO_BOT, *arguments)

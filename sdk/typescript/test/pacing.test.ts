@@ -29,7 +29,7 @@ for (const [name, askerOf] of Object.entries(askers)) {
         const socket = new Socket(client, transport, { timing: { now: () => nowMs, after: () => () => undefined } });
         client.setReady();
         socket.pump();
-        assert.throws(() => new Predictor(client), { code: "not_started" });
+        assert.throws(() => new Predictor(client), { code: "try_later" });
         Array.from(client.events());
         const ask = askerOf(client);
         const render = (): number[] => ((nowMs += 10), ask());

@@ -43,7 +43,8 @@ namespace Lockstep
         {
             this.resolve = resolve;
             given = address ?? "";
-            LockstepException.Require(TryAim(given), Status.Address);
+            LockstepException.Require(TryAim(given), Status.Address,
+                "it is not HOST, HOST:PORT, [IPV6], [IPV6]:PORT or a ws:// or wss:// URL");
         }
 
         public PathKind Kind => PathKind.Lossy;

@@ -21,7 +21,7 @@ namespace Lockstep
         public WebSocketTransport(string address, Action<ClientWebSocketOptions> configure = null)
         {
             url = given = Parse(address);
-            LockstepException.Require(given != null, Status.Address);
+            LockstepException.Require(given != null, Status.Address, "it is not a ws:// or wss:// URL");
             Action<string> report = problem => Problem = "WebSocket: " + problem;
 #if UNITY_WEBGL && !UNITY_EDITOR
             LockstepException.Require(configure == null, Status.Argument, "a browser's WebSocket cannot be configured");

@@ -1,26 +1,22 @@
 /** Why a call threw, why it did nothing, and why a client closed. */
-import { reasons } from "./reasons.js";
+import { reasons, statuses } from "./wording.js";
 
-const errorTexts = {
-    argument: "an argument is missing or out of range",
-    input_size: "the input is larger than the room allows",
-    size: "the data is larger than the limit for it",
-    room_name: "a room's name is 1 to 64 bytes of UTF-8 without control characters",
-    player_name: "a player's name is 1 to 64 bytes of UTF-8 without control characters",
-    label: "a game version or platform is up to 64 bytes of UTF-8 without control characters",
-    token: "the token is not a JWT signed with HS256, HS384 or HS512",
-    token_size: "the token is longer than 768 bytes",
-    ticket: "the resume ticket is damaged",
-    relay_key: "a relay key is 43 characters of base64url",
-    guest: "a search without a token needs a guest identity of 16 to 64 bytes",
-    address: "the address cannot be used",
-    system: "this host lacks something that the client needs",
-    not_started: 'the client has not given the event "started" yet',
-    not_a_replay: "the file is not a replay, or its start is damaged",
-    replay_version: "the replay was written by a later release",
-} as const;
+/** The outcome of a call with valid arguments. Unless it is "ok", the call had no effect. */
+export type Status =
+    | "ok"
+    | "try_later"
+    | "closed"
+    | "spectator"
+    | "not_due"
+    | "not_allowed"
+    | "size"
+    | "snapshot_hash";
 
-export type ErrorCode = keyof typeof errorTexts;
+/** The C client's other statuses, less those that cannot happen here. A constructor may also throw "try_later". */
+export type ErrorCode =
+    | Exclude<keyof typeof statuses, Status | "memory" | "host_not_found" | "file">
+    | "size"
+    | "try_later";
 
 /** Thrown for a bad argument or file. Nothing that the network does throws. */
 export class LockstepError extends Error {
@@ -30,27 +26,13 @@ export class LockstepError extends Error {
         readonly code: ErrorCode,
         detail?: string,
     ) {
-        super(detail === undefined ? errorTexts[code] : `${errorTexts[code]}: ${detail}`);
+        super(detail === undefined ? statuses[code] : `${statuses[code]}: ${detail}`);
     }
 }
 
-const statusTexts = {
-    ok: "no error",
-    try_later: "not joined yet, or too many inputs are waiting: try later",
-    closed: "the client is closed or leaving",
-    spectator: "a spectator sends nothing, and a referee no inputs",
-    not_due: "no such hash, snapshot or result is due now",
-    not_allowed: "this room or this role does not allow that",
-    size: errorTexts.size,
-    snapshot_hash: "the snapshot does not have the hash that the room agreed on",
-} as const;
-
-/** The outcome of a call with valid arguments. Unless it is "ok", the call had no effect. */
-export type Status = keyof typeof statusTexts;
-
 /** A phrase for people. */
 export function statusText(status: Status): string {
-    return statusTexts[status];
+    return statuses[status];
 }
 
 export type Reason = keyof typeof reasons | "unknown";

@@ -53,7 +53,7 @@ export class Predictor<Effect extends EffectId = number> {
         const { match } = client;
         const settings = settingsOf(options, match?.tickRate ?? 0);
         if (!match) {
-            throw new LockstepError("not_started");
+            throw new LockstepError("try_later", "the match has not started");
         }
         this.state = new Requests(client, match, settings);
     }

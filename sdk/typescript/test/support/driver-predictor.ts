@@ -46,7 +46,7 @@ export const predictorQueries: Record<string, (client: Client, call: Call) => Va
             made.set(client, { predictor, smoother: new Smoother() });
             return ["ok", predictor.slots];
         } catch (error) {
-            if (error instanceof LockstepError && error.code === "not_started") {
+            if (error instanceof LockstepError && error.code === "try_later") {
                 return "try_later"; // a constructor cannot return a status
             }
             throw error;

@@ -1,4 +1,32 @@
 // Written by sdk/constants.py from the C client's source. Change it there.
+export const statuses = {
+    ok: "no error",
+    try_later: "not joined yet, or too many inputs are waiting: try later",
+    argument: "an argument is missing or out of range",
+    memory: "out of memory",
+    closed: "the client is closed or leaving",
+    input_size: "the input is larger than the room allows",
+    spectator: "a spectator sends nothing, and a referee no inputs",
+    room_name: "a room's name is 1 to 64 bytes of UTF-8 without control characters",
+    player_name: "a player's name is 1 to 64 bytes of UTF-8 without control characters",
+    label: "a game version or platform is up to 64 bytes of UTF-8 without control characters",
+    token: "the token is not a JWT signed with HS256, HS384 or HS512",
+    token_size: "the token is longer than 768 bytes",
+    ticket: "the resume ticket is damaged",
+    address: "the address cannot be used",
+    host_not_found: "the host's name could not be resolved, or no relay answered",
+    system: "this host lacks something that the client needs",
+    size: "the data is larger than the limit for it",
+    not_due: "no such hash, snapshot or result is due now",
+    snapshot_hash: "the snapshot does not have the hash that the room agreed on",
+    not_allowed: "this room or this role does not allow that",
+    file: "the file cannot be read or written",
+    not_a_replay: "the file is not a replay, or its start is damaged",
+    replay_version: "the replay was written by a later release",
+    relay_key: "a relay key is 43 characters of base64url",
+    guest: "a search without a token needs a guest identity of 16 to 64 bytes",
+} as const;
+
 export const reasons = {
     none: [0, "no reason was given"],
     protocol_version: [1, "the server speaks another protocol version"],
