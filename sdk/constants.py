@@ -14,7 +14,7 @@ from typing import NamedTuple
 ROOT = Path(__file__).resolve().parent.parent
 C_SOURCES = ["include/lockstep/*.h", "base/limits.h", "base/numbers.h", "crypto/*.h", "transport/*.[ch]",
              "match/compression.c", "client/*.[ch]", "client/clock/*.[ch]", "client/predict/*.[ch]",
-             "client/offline/local.c"]
+             "client/offline/local.c", "client/socket/regions.c"]
 TIME_UNITS = ["LS_US", "LS_MS", "LS_SECOND"]  # each language has its own
 # The ports take more forms of address and run in more hosts, so their errors give the particulars themselves.
 PORT_TEXTS = {"address": "the address cannot be used", "system": "this host lacks something that the client needs"}

@@ -31,13 +31,13 @@ namespace Lockstep.Tests
         public static void ARelayThatCannotOpenIsNotWaitedFor() => Equal("relay 1 at 80 ms, 20? 80",
             Measure(new FakeRelay(20) { OpensTo = TransportState.Closed }, new FakeRelay(80)));
 
-        public static void OnlyACookieWithTheEchoCounts() => Equal("timed_out at 3000 ms, 10? 20?",
+        public static void OnlyACookieWithTheEchoCounts() => Equal("none at 3000 ms, 10? 20?",
             Measure(new FakeRelay(10) { SpoiltByte = 1 }, new FakeRelay(20) { SpoiltByte = Datagram.EchoAt }));
 
         public static void BadAddressesAreRefusedByName()
         {
-            Refuses(Status.Argument, () => new RegionProbe(Array.Empty<string>()));
-            Refuses(Status.Address, () => new RegionProbe("127.0.0.1:7777", "no such:address"));
+            Refuses(Status.Argument, () => new Regions(Array.Empty<string>()));
+            Refuses(Status.Address, () => new Regions("127.0.0.1:7777", "no such:address"));
         }
 
         public static void TheRealRelayAnswersOverBothTransports(Rig rig)
@@ -45,7 +45,7 @@ namespace Lockstep.Tests
             rig.Serve("");
             foreach (string address in new[] { rig.Daemon.Address, rig.Daemon.Url })
             {
-                RegionProbe probe = rig.Own(new RegionProbe(rig.Silent().LocalEndPoint.ToString(), address));
+                Regions probe = rig.Own(new Regions(rig.Silent().LocalEndPoint.ToString(), address));
                 Rig.Await(() => probe.Pump(0) || probe.Nearest >= 0, "an answer"); // the probe's clock stands still
                 Equal(1, probe.Nearest);
             }
@@ -54,14 +54,14 @@ namespace Lockstep.Tests
         // A question mark follows a round trip that the probe has not learnt.
         private static string Measure(params FakeRelay[] relays)
         {
-            using (var probe = new RegionProbe(relays.Cast<ITransport>().ToArray()))
+            using (var probe = new Regions(relays.Cast<ITransport>().ToArray()))
             {
                 while (!probe.Pump(Second + relays[0].NowMs * Ms))
                 {
                     Array.ForEach(relays, relay => relay.NowMs++);
                 }
                 That(relays.All(relay => relay.State == TransportState.Closed), "the sockets are closed");
-                string verdict = probe.Failure == Reason.None ? "relay " + probe.Nearest : probe.Failure.Name();
+                string verdict = probe.Nearest >= 0 ? "relay " + probe.Nearest : "none";
                 return $"{verdict} at {relays[0].NowMs} ms, " + string.Join(" ", relays.Select((relay, i) =>
                     probe.RoundTripNs(i) == Limits.Never ? $"{relay.DelayMs}?" : $"{probe.RoundTripNs(i) / Ms}"));
             }

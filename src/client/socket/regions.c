@@ -9,12 +9,12 @@
 #include "client/socket/paths.h"
 #include "transport/datagram.h"
 
-#define KNOCK_COPIES 3 /* so that one loss does not hand the choice to a farther relay */
-#define REPEAT_NS (200 * LS_MS)
-#define NAME_WAIT_NS (500 * LS_MS) /* from the first answer */
-#define TIMEOUT_NS (3 * LS_SECOND)
-#define PROBES_MAX (TIMEOUT_NS / REPEAT_NS)
-#define PUMP_DATAGRAMS_MAX 64 /* from each port */
+#define REGION_KNOCK_COPIES 3 /* so that one loss does not hand the choice to a farther relay */
+#define REGION_REPEAT_NS (200 * LS_MS)
+#define REGION_OPENING_WAIT_NS (500 * LS_MS) /* from the first answer, for a look-up or a connection */
+#define REGION_TIMEOUT_NS (3 * LS_SECOND)
+#define PROBES_MAX (REGION_TIMEOUT_NS / REGION_REPEAT_NS)
+#define DRAIN_DATAGRAMS_MAX 64 /* from each port */
 
 _Static_assert(LOCKSTEP_REGIONS_MAX <= LS_WAIT_HANDLES_MAX / LS_ADDRESSES_MAX, "one wait covers every path");
 
@@ -46,7 +46,7 @@ static uint64_t probe_due(const region *self) {
     if (self->resolver.known.count == 0 || self->probe_count == PROBES_MAX) {
         return LS_NEVER;
     }
-    return self->probe_count > 0 ? self->probes[self->probe_count - 1].sent_ns + REPEAT_NS : 0;
+    return self->probe_count > 0 ? self->probes[self->probe_count - 1].sent_ns + REGION_REPEAT_NS : 0;
 }
 
 static void send_probe(region *self, uint64_t now_ns) {
@@ -56,7 +56,7 @@ static void send_probe(region *self, uint64_t now_ns) {
     uint8_t knock[LS_KNOCK_SIZE];
     /* A random route spreads the probes over a relay's workers. */
     ls_knock_write(knock, randombytes_random(), next->echo, sizeof knock);
-    for (int i = 0; i < KNOCK_COPIES; i++) {
+    for (int i = 0; i < REGION_KNOCK_COPIES; i++) {
         ls_paths_send(&self->paths, now_ns, knock, sizeof knock);
     }
 }
@@ -86,7 +86,7 @@ static void take_answer(region *self, uint64_t now_ns, ls_bytes datagram) {
 
 static void drain(region *self, ls_path *path, uint64_t now_ns) {
     uint8_t data[LOCKSTEP_DATAGRAM_MAX + 1];
-    for (size_t i = 0; i < PUMP_DATAGRAMS_MAX; i++) {
+    for (size_t i = 0; i < DRAIN_DATAGRAMS_MAX; i++) {
         size_t size = 0;
         ls_udp_result result = ls_path_receive(path, now_ns, data, &size);
         if (result == LS_UDP_DONE) {
@@ -121,7 +121,7 @@ static uint64_t decision_due(const lockstep_regions *regions) {
 }
 
 static void measure(lockstep_regions *regions, uint64_t now_ns) {
-    regions->give_up_ns = ls_min(regions->give_up_ns, now_ns + TIMEOUT_NS);
+    regions->give_up_ns = ls_min(regions->give_up_ns, now_ns + REGION_TIMEOUT_NS);
     regions->nearest = 0;
     for (uint32_t i = 0; i < regions->count; i++) {
         region *self = &regions->items[i];
@@ -134,7 +134,7 @@ static void measure(lockstep_regions *regions, uint64_t now_ns) {
         }
     }
     if (has_answer(regions)) {
-        regions->names_until_ns = ls_min(regions->names_until_ns, now_ns + NAME_WAIT_NS);
+        regions->names_until_ns = ls_min(regions->names_until_ns, now_ns + REGION_OPENING_WAIT_NS);
     }
     if (now_ns >= decision_due(regions)) {
         regions->status = has_answer(regions) ? LOCKSTEP_OK : LOCKSTEP_ERROR_HOST_NOT_FOUND;

@@ -135,6 +135,10 @@ namespace Lockstep
         public const ulong RedirectPauseNs = 100000000;
         public const int ReferenceMax = 256;
         public const int RefusalSize = 20;
+        public const int RegionKnockCopies = 3;
+        public const ulong RegionOpeningWaitNs = 500000000;
+        public const ulong RegionRepeatNs = 200000000;
+        public const ulong RegionTimeoutNs = 3000000000;
         public const int RelayAddressMax = 200;
         public const int RelaysMax = 4;
         public const ulong ReliableRetryNs = 1000000000;

@@ -20,6 +20,7 @@ namespace Lockstep
         public const int MetadataMax = Constants.MetadataMax;
         public const int LobbyMetadataMax = Constants.LobbyMetadataMax;
         public const int AttributesMax = Constants.AttributesMax;
+        public const int GuestMin = Constants.GuestMin;
         public const int ResultMax = Constants.ResultMax;
         public const int SnapshotMax = Constants.SnapshotMax;
         public const int EntropySize = Constants.EntropySize;

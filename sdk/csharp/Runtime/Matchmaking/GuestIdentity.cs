@@ -1,7 +1,6 @@
 using System;
 using System.IO;
 using Lockstep.Crypto;
-using static Lockstep.Constants;
 
 namespace Lockstep
 {
@@ -40,7 +39,7 @@ namespace Lockstep
             }
         }
 
-        internal static bool IsValid(string guest) => Utf8.IsLabel(guest) && Utf8.Encode(guest).Length >= GuestMin;
+        internal static bool IsValid(string guest) => Utf8.IsLabel(guest) && Utf8.Encode(guest).Length >= Limits.GuestMin;
 
         private static bool IsFileProblem(Exception problem) =>
             problem is IOException || problem is UnauthorizedAccessException;

@@ -16,9 +16,9 @@ namespace Lockstep
             Metadata = Utf8.Decode(fields.Bytes(5));
             Revision = fields.UInt32(6);
             Host = Utf8.Decode(fields.Bytes(7));
-            HostSeat = Host.Length > 0 && fields.UInt32(8) < Limits.SeatsMax ? (int)fields.UInt32(8) : -1;
             Seats = (int)Numbers.Min(fields.UInt32(9), Limits.SeatsMax);
-            Players = (int)Numbers.Min(fields.UInt32(10), Limits.SeatsMax);
+            Players = (int)Numbers.Min(fields.UInt32(10), (ulong)Seats);
+            HostSeat = Host.Length > 0 && fields.UInt32(8) < Seats ? (int)fields.UInt32(8) : -1;
             IsPrivate = fields.Bool(11);
             IsLocked = fields.Bool(12);
             HasStarted = fields.Bool(13);

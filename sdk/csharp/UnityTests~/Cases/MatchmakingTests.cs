@@ -78,11 +78,11 @@ namespace Lockstep.Tests
         public static void TheProbeFindsTheRelayByItsUrl(Rig rig)
         {
             rig.Serve("");
-            RegionProbe probe = rig.Own(new RegionProbe(rig.Daemon.Url));
+            Regions probe = rig.Own(new Regions(rig.Daemon.Url));
             Rig.Await(() => probe.Pump(0), "the answer"); // the probe's clock stands still
             Equal(0, probe.Nearest);
 #if UNITY_WEBGL && !UNITY_EDITOR
-            Refuses(Status.Argument, () => new RegionProbe(rig.Daemon.Address));
+            Refuses(Status.Argument, () => new Regions(rig.Daemon.Address));
 #endif
         }
 

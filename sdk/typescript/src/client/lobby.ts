@@ -30,9 +30,10 @@ export interface LobbyPage {
 }
 
 export function readLobby(message: pb.Lobby): Lobby {
-    const { room, code, gameVersion, attributes, metadata, host, revision, seats, players } = message;
-    const { isPrivate, isLocked, hasStarted } = message;
-    const hostSeat = host && message.hostSeat < limits.seatsMax ? message.hostSeat : undefined;
+    const { room, code, gameVersion, attributes, metadata, host, revision, isPrivate, isLocked, hasStarted } = message;
+    const seats = Math.min(message.seats, limits.seatsMax);
+    const players = Math.min(message.players, seats);
+    const hostSeat = host && message.hostSeat < seats ? message.hostSeat : undefined;
     const texts = { room, code, gameVersion, attributes, metadata, host };
     return { ...texts, hostSeat, revision, seats, players, isPrivate, isLocked, hasStarted };
 }

@@ -6,7 +6,7 @@ import type { EffectId } from "./types.js";
 
 /** One for each coordinate that is drawn. Take a new one after a jump that should show, such as a teleport. */
 export class Smoother {
-    /** How far the drawn coordinate is from the true one. */
+    /** @internal How far the drawn coordinate is from the true one. */
     offset = 0;
     /** @internal The coordinate, the time and the predictor's counts at the last render. */
     last = { value: 0, atMs: 0, rollbacks: 0, frames: 0 };

@@ -224,7 +224,7 @@ export class Requests<Effect extends EffectId> {
         this.slotOf(++this.head).cause = frame;
         this.mustSave = true;
         this.stepsLeft = excess(this.stepsLeft, 1);
-        return { type: "step", frame };
+        return { type: "step", frame, frameNumber: frame.number };
     }
 
     private load(state: number): Due<Effect> {
@@ -296,7 +296,7 @@ export class Requests<Effect extends EffectId> {
         if (frame.hashDue && hasHash && hash !== undefined) {
             this.client.reportHash(frame.number, hash);
         }
-        return { type: "confirm", frame, slot: this.slotNumber(this.confirmed) };
+        return { type: "confirm", frame, frameNumber: frame.number, slot: this.slotNumber(this.confirmed) };
     }
 
     private takeFrame(): Due<Effect> {

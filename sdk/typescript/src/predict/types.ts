@@ -35,13 +35,13 @@ export type PredictorRequest<Effect extends EffectId = number> =
      */
     | { readonly type: "input"; readonly frameNumber: number }
     /** Run `frame` on the state. */
-    | { readonly type: "step"; readonly frame: Frame }
+    | { readonly type: "step"; readonly frame: Frame; readonly frameNumber: number }
     /** Copy the state into `slot`. With `hashDue`, also call giveHash(). */
     | { readonly type: "save"; readonly slot: number; readonly hashDue: boolean }
     /** Replace the state by a copy of that in `slot`. */
     | { readonly type: "load"; readonly slot: number }
     /** `frame` is the server's, and `slot` holds the final state after it: the source of snapshots and the result. */
-    | { readonly type: "confirm"; readonly frame: Frame; readonly slot: number }
+    | { readonly type: "confirm"; readonly frame: Frame; readonly frameNumber: number; readonly slot: number }
     /** `effect` did happen, in `frameNumber`. */
     | { readonly type: "confirm_effect"; readonly effect: Effect; readonly frameNumber: number }
     /** `effect` was reported, and did not happen after all. */

@@ -1,16 +1,11 @@
 /** Finds the nearest of several relays. The probe is a KNOCK, which costs a relay no state. */
-import { ECHO_SIZE, PROTOCOL_VERSION } from "../base/constants.js";
+import { ECHO_SIZE, PROTOCOL_VERSION, REGION_KNOCK_COPIES, REGION_OPENING_WAIT_MS, REGION_REPEAT_MS, REGION_TIMEOUT_MS } from "../base/constants.js";
 import { LockstepError, RelayError } from "../base/errors.js";
 import { answers, DatagramType, knock } from "../wire/datagram.js";
 import { Entropy } from "../wire/entropy.js";
 import { Paths } from "./paths.js";
 import { hostTiming } from "./timing.js";
 import type { Timing, Transport } from "./transport.js";
-
-const VOLLEY_KNOCKS = 3; // so that one loss does not make a near relay seem far
-const VOLLEY_SPACING_MS = 200;
-const LATE_OPENING_MS = 500; // after the first answer
-const MEASURING_MS = 3000;
 
 export interface Nearest<Server> {
     readonly server: Server;
@@ -26,12 +21,12 @@ export interface NearestOptions {
     readonly timing?: Timing | undefined;
 }
 
-/** The measuring of one relay. */
+/** Measures the round trip to one relay. */
 class Probe {
     readonly paths: Paths;
     roundTripMs = Infinity;
     problem: string | undefined;
-    volleyDueMs = Infinity;
+    knockDueMs = Infinity;
     private readonly knocks: { readonly datagram: Uint8Array; readonly sentMs: number }[] = [];
 
     constructor(
@@ -41,7 +36,7 @@ class Probe {
     ) {
         this.paths = new Paths(transport, timing, {
             opened: () => {
-                this.volleyDueMs = 0;
+                this.knockDueMs = 0;
                 wake();
             },
             received: (datagram) => {
@@ -50,7 +45,7 @@ class Probe {
             },
             failed: (problem) => {
                 this.problem = problem;
-                this.volleyDueMs = Infinity;
+                this.knockDueMs = Infinity;
                 wake();
             },
         });
@@ -58,9 +53,9 @@ class Probe {
     }
 
     sendDue(entropy: Entropy): void {
-        if (this.timing.now() >= this.volleyDueMs) {
-            this.volleyDueMs = this.timing.now() + VOLLEY_SPACING_MS;
-            for (let count = 0; count < VOLLEY_KNOCKS; count++) {
+        if (this.timing.now() >= this.knockDueMs) {
+            this.knockDueMs = this.timing.now() + REGION_REPEAT_MS;
+            for (let count = 0; count < REGION_KNOCK_COPIES; count++) {
                 const datagram = knock("", entropy.bytes(ECHO_SIZE));
                 this.knocks.push({ datagram, sentMs: this.timing.now() });
                 this.paths.send(datagram.slice());
@@ -74,7 +69,7 @@ class Probe {
             return 0;
         }
         const first = this.knocks[0];
-        return first ? first.sentMs + bestMs : firstAnswerMs + LATE_OPENING_MS;
+        return first ? first.sentMs + bestMs : firstAnswerMs + REGION_OPENING_WAIT_MS;
     }
 
     private receive(answer: Uint8Array): boolean {
@@ -94,7 +89,7 @@ export async function measure<Server>(
         throw new LockstepError("argument", "there must be at least one server");
     }
     const entropy = new Entropy(seed);
-    const endMs = timing.now() + MEASURING_MS;
+    const endMs = timing.now() + REGION_TIMEOUT_MS;
     let wake = (): void => undefined;
     const probes = servers.map(transportOf).map((transport) => new Probe(transport, timing, () => wake()));
     let bestMs: number;
@@ -107,7 +102,7 @@ export async function measure<Server>(
         if (nowMs >= decisionMs) {
             break;
         }
-        const dueMs = Math.min(decisionMs, ...probes.map(({ volleyDueMs }) => volleyDueMs));
+        const dueMs = Math.min(decisionMs, ...probes.map(({ knockDueMs }) => knockDueMs));
         let cancel = (): void => undefined;
         await new Promise<void>((resolve) => (cancel = timing.after(Math.ceil(dueMs - nowMs), (wake = resolve))));
         cancel();

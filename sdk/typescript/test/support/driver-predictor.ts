@@ -22,7 +22,7 @@ function requestValue(request: PredictorRequest<bigint> | undefined): Value {
         return 0;
     }
     const frame = "frame" in request ? request.frame : undefined;
-    const fields = { frameNumber: frame?.number ?? 0, slot: 0, hashDue: false, effect: 0n, ...request };
+    const fields = { frameNumber: 0, slot: 0, hashDue: false, effect: 0n, ...request };
     const { type, frameNumber, slot, hashDue, effect } = fields;
     return [requestTypes.indexOf(type), frameNumber, slot, hashDue, effect, optional(frame, frameValue)];
 }

@@ -11,16 +11,11 @@ namespace Lockstep
     /// Finds the nearest of several relays, in about one round trip to it. No call blocks. An answer is timed when it
     /// is pumped, so pump often, and not across a scene load. Only one thread at a time may call it.
     /// </summary>
-    public sealed class RegionProbe : IDisposable
+    public sealed class Regions : IDisposable
     {
-        private const int BurstSize = 3; // so that one lost datagram does not make a relay look far
-        private const ulong BurstSpacingNs = 200 * Ms;
-        private const ulong StragglerWaitNs = 500 * Ms; // from the first answer, for a transport that is still opening
-        private const ulong ProbeTimeoutNs = 3 * Second;
-
         private readonly byte[] buffer = new byte[Limits.DatagramMax + 1];
         private readonly Entropy entropy = new Entropy(null);
-        private readonly Relay[] relays;
+        private readonly Region[] relays;
         private ulong startedNs = Never;
         private ulong firstAnswerNs = Never;
         private bool isDone;
@@ -30,13 +25,13 @@ namespace Lockstep
         /// network before the first pump.
         /// </summary>
         /// <exception cref="LockstepException">There is none, or one is not valid, as UDP is in WebGL.</exception>
-        public RegionProbe(params string[] addresses)
+        public Regions(params string[] addresses)
             : this(addresses == null ? null : Array.ConvertAll(addresses, LockstepSocket.TransportFor))
         {
         }
 
-        /// <summary>The transports must be closed. The probe opens each once, and closes it when done.</summary>
-        public RegionProbe(params ITransport[] transports)
+        /// <summary>The transports must be closed. Each is opened once, and closed at the end.</summary>
+        public Regions(params ITransport[] transports)
         {
             LockstepException.Require(transports?.Length > 0 && Array.TrueForAll(transports, each => each != null),
                 Status.Argument, "the relays");
@@ -44,14 +39,11 @@ namespace Lockstep
             LockstepException.Require(!Array.Exists(transports, each => each is UdpTransport), Status.Argument,
                 "a browser has no UDP, so give each relay's ws:// or wss:// URL");
 #endif
-            relays = Array.ConvertAll(transports, each => new Relay { Transport = each });
+            relays = Array.ConvertAll(transports, each => new Region { Transport = each });
         }
 
         /// <summary>The index of the nearest relay that has answered, or -1. A tie goes to the lowest.</summary>
         public int Nearest { get; private set; } = -1;
-
-        /// <summary>Reason.TimedOut if no relay answered within 3 s, and otherwise Reason.None.</summary>
-        public Reason Failure { get; private set; }
 
         /// <summary>The least round trip to the relay with that index; Limits.Never if it has not answered.</summary>
         public ulong RoundTripNs(int index) => relays[index].RoundTripNs;
@@ -59,10 +51,10 @@ namespace Lockstep
         /// <summary>Why that relay's transport failed, for people; null if it has not.</summary>
         public string Problem(int index) => relays[index].Transport.Problem;
 
-        /// <summary>Returns true once Nearest or Failure is final. The sockets are closed by then.</summary>
+        /// <summary>Returns true once Nearest is final, after 3 s at most. The sockets are closed by then.</summary>
         public bool Pump() => Pump(LockstepSocket.NowNs);
 
-        /// <summary>Closes the sockets of a probe that is not done.</summary>
+        /// <summary>Stops measuring, and closes the sockets.</summary>
         public void Dispose()
         {
             isDone = true;
@@ -86,30 +78,29 @@ namespace Lockstep
                 Ask(nowNs, relays[i]);
                 Nearest = relays[i].RoundTripNs < (Nearest < 0 ? Never : RoundTripNs(Nearest)) ? i : Nearest;
             }
-            if (nowNs - startedNs >= ProbeTimeoutNs || IsDecided(nowNs))
+            if (nowNs - startedNs >= RegionTimeoutNs || IsDecided(nowNs))
             {
-                Failure = Nearest < 0 ? Reason.TimedOut : Reason.None;
                 Dispose();
             }
             return isDone;
         }
 
-        private void Ask(ulong nowNs, Relay relay)
+        private void Ask(ulong nowNs, Region relay)
         {
             if (relay.RoundTripNs != Never || nowNs < relay.DueNs)
             {
                 return;
             }
-            for (int i = 0; i < BurstSize && relay.Transport.State == TransportState.Open; i++)
+            for (int i = 0; i < RegionKnockCopies && relay.Transport.State == TransportState.Open; i++)
             {
                 byte[] knock = Datagram.Knock("", entropy.Bytes(EchoSize));
                 relay.Knocks.Add(new SentKnock { Bytes = knock, SentNs = nowNs });
-                relay.DueNs = nowNs + BurstSpacingNs;
+                relay.DueNs = nowNs + RegionRepeatNs;
                 relay.Transport.Send(knock, knock.Length);
             }
         }
 
-        private void Receive(ulong nowNs, Relay relay)
+        private void Receive(ulong nowNs, Region relay)
         {
             for (int i = 0; i < Route.PumpDatagramsMax && relay.Transport.TryReceive(buffer, out int size); i++)
             {
@@ -132,10 +123,10 @@ namespace Lockstep
             bool isDecided = Nearest >= 0;
             for (int i = 0; isDecided && i < relays.Length; i++)
             {
-                Relay relay = relays[i];
+                Region relay = relays[i];
                 isDecided = relay.Knocks.Count > 0
                     ? nowNs - relay.Knocks[0].SentNs >= RoundTripNs(Nearest)
-                    : relay.Transport.State == TransportState.Closed || nowNs - firstAnswerNs >= StragglerWaitNs;
+                    : relay.Transport.State == TransportState.Closed || nowNs - firstAnswerNs >= RegionOpeningWaitNs;
             }
             return isDecided;
         }
@@ -146,7 +137,7 @@ namespace Lockstep
             public ulong SentNs;
         }
 
-        private sealed class Relay
+        private sealed class Region
         {
             public readonly List<SentKnock> Knocks = new List<SentKnock>();
             public ITransport Transport;
