@@ -100,6 +100,14 @@ describe("a search", () => {
     }
 });
 
+it("refuses to look for the seat of a guest that nothing has kept", () => {
+    const { guest } = new Client(SEARCH);
+    for (const search of ["return", "rematch"] as const) {
+        assert.throws(() => new Client({ ...SEARCH, search }), { code: "guest" });
+        assert.equal(new Client({ ...SEARCH, search, guest }).guest, guest);
+    }
+});
+
 interface Relay {
     readonly roundTripMs?: number;
     readonly openingMs?: number;

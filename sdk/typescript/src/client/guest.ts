@@ -1,7 +1,7 @@
 /** The device's random identities. A browser has one for each tab that is open at once, and any other host has one. */
 import { bytesToHex } from "@noble/hashes/utils.js";
 
-import { orNothing } from "../base/errors.js";
+import { LockstepError, orNothing } from "../base/errors.js";
 import type { Entropy } from "../wire/entropy.js";
 import { tabClaimer } from "./tabs.js";
 import type { Claimer } from "./tabs.js";
@@ -47,11 +47,14 @@ async function guestOfTab(claim: Claimer, storage: TicketStorage | undefined, fr
     return putFirst(storage, guest);
 }
 
-/** Outside a page and without a storage, every call gives a new guest. */
-export function findGuest(given: TicketStorage | undefined, entropy: Entropy): string | Promise<string> {
+/** Outside a page and without a storage, every call gives a new guest, or throws if the guest `isReturning`. */
+export function findGuest(given: TicketStorage | undefined, entropy: Entropy, isReturning: boolean): string | Promise<string> {
     const fresh = bytesToHex(entropy.bytes(GUEST_RANDOM_SIZE));
     const storage = given ?? orNothing(() => host.document && host.localStorage);
     const owner = storage ?? host.document;
+    if (!owner && isReturning) {
+        throw new LockstepError("guest", "to find the seat again, give the earlier client's `guest`, or a `storage`");
+    }
     if (!owner) {
         return fresh;
     }

@@ -97,7 +97,8 @@ export class Search {
         if (needsGuest && guest !== undefined && !(isLabel(guest) && utf8(guest).length >= GUEST_MIN)) {
             throw new LockstepError("guest");
         }
-        const found = needsGuest ? (guest ?? findGuest(options.storage, entropy)) : "";
+        const isReturning = search === "return" || search === "rematch";
+        const found = needsGuest ? (guest ?? findGuest(options.storage, entropy, isReturning)) : "";
         if (typeof found === "string") {
             this.guest = found;
         } else {
