@@ -282,8 +282,7 @@ void ls_client_serve_offline(lockstep_client *client);
 /* An offline server passes its records to the client through these. Each closes the client if the same
  * record from a relay would. ls_client_take_log() returns false, and takes nothing, while the log's window is
  * full of frames that the game has not taken. */
-void ls_client_admit(lockstep_client *client, const ls_pb_admitted *admitted);
-void ls_client_take_control(lockstep_client *client, ls_bytes record);
+void ls_client_take_control(lockstep_client *client, ls_record_kind kind, const ProtobufCMessage *message);
 bool ls_client_take_log(lockstep_client *client, ls_bytes bytes);
 
 #endif

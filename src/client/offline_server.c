@@ -21,24 +21,15 @@ static void close_if(lockstep_client *client, lockstep_reason failure) {
     }
 }
 
-void ls_client_take_control(lockstep_client *client, ls_bytes record) {
-    ls_record parsed;
-    close_if(client, ls_record_parse(record, record.size, &parsed) == LS_PARSED
-                         ? ls_client_read_control_record(client, &parsed)
-                         : LOCKSTEP_REASON_PROTOCOL_ERROR);
-}
-
-void ls_client_admit(lockstep_client *client, const ls_pb_admitted *admitted) {
-    static const uint8_t no_key[LS_KEY_SIZE] = {0};
-    ls_pb_admitted keyless = *admitted;
-    keyless.ticket_key = ls_pb_bytes(no_key, sizeof no_key);
-    ls_buffer record = {0};
-    if (ls_record_encode(&record, LS_RECORD(ADMITTED), &keyless.base)) {
-        ls_client_take_control(client, (ls_bytes){record.data, record.size});
-    } else {
-        close_if(client, LOCKSTEP_REASON_OUT_OF_MEMORY);
-    }
-    ls_buffer_free(&record);
+void ls_client_take_control(lockstep_client *client, ls_record_kind kind, const ProtobufCMessage *message) {
+    ls_buffer encoded = {0};
+    ls_record record;
+    bool has_record =
+        ls_record_encode(&encoded, kind, message) &&
+        ls_record_parse((ls_bytes){encoded.data, encoded.size}, encoded.size, &record) == LS_PARSED;
+    close_if(client,
+             has_record ? ls_client_read_control_record(client, &record) : LOCKSTEP_REASON_OUT_OF_MEMORY);
+    ls_buffer_free(&encoded);
 }
 
 bool ls_client_take_log(lockstep_client *client, ls_bytes bytes) {

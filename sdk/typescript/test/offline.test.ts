@@ -229,7 +229,7 @@ test("a made-up replay with good checksums stops at the record that breaks a rul
         [frame(2), /from no seat/],
         [frame(1, 0), /out of order/],
         [end(2), /count of frames/],
-        [end(1, 255), /from no seat/],
+        [end(1, 255), /impossible result/],
         [hashes(1, 0), /does not exist/],
         [hashes(0, 2), /does not exist/],
         [frame(1).subarray(0, 3), /cut short/],

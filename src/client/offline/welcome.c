@@ -3,6 +3,7 @@
 #include <errno.h>
 
 void ls_offline_admit(lockstep_client *client, const ls_pb_start *start, ls_role role) {
+    static const uint8_t no_key[LS_KEY_SIZE] = {0};
     ls_pb_admitted admitted = LS_PB_INIT(ADMITTED);
     admitted.match_id = start->match_id;
     admitted.role = role;
@@ -10,17 +11,8 @@ void ls_offline_admit(lockstep_client *client, const ls_pb_start *start, ls_role
     admitted.tick_rate = start->tick_rate;
     admitted.max_input_size = LOCKSTEP_INPUT_MAX;
     admitted.metadata = start->metadata;
-    ls_client_admit(client, &admitted);
-}
-
-static void tell(lockstep_client *client, ls_record_kind kind, const ProtobufCMessage *message) {
-    ls_buffer record = {0};
-    if (ls_record_encode(&record, kind, message)) {
-        ls_client_take_control(client, (ls_bytes){record.data, record.size});
-    } else {
-        ls_client_close(client, LOCKSTEP_REASON_OUT_OF_MEMORY, NULL);
-    }
-    ls_buffer_free(&record);
+    admitted.ticket_key = ls_pb_bytes(no_key, sizeof no_key);
+    ls_client_take_control(client, LS_RECORD(ADMITTED), &admitted.base);
 }
 
 void ls_offline_show_seat(lockstep_client *client, ls_pb_player *player, bool ready, uint32_t progress) {
@@ -29,14 +21,14 @@ void ls_offline_show_seat(lockstep_client *client, ls_pb_player *player, bool re
     seat.ready = ready;
     seat.connected = true;
     seat.progress = progress;
-    tell(client, LS_RECORD(SEAT), &seat.base);
+    ls_client_take_control(client, LS_RECORD(SEAT), &seat.base);
 }
 
 void ls_offline_deny(lockstep_client *client, ls_request_type type, const char *detail) {
     ls_pb_denial denial = LS_PB_INIT(DENIAL);
     denial.type = type;
     denial.detail = ls_pb_text(detail);
-    tell(client, LS_RECORD(DENIAL), &denial.base);
+    ls_client_take_control(client, LS_RECORD(DENIAL), &denial.base);
 }
 
 lockstep_status ls_offline_opened(lockstep_status status, lockstep_client **client) {

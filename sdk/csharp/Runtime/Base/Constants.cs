@@ -67,6 +67,8 @@ namespace Lockstep
         public const ulong InputSpacingNs = 4000000;
         public const int IpOverhead = 48;
         public const ulong JitterMaxNs = 150000000;
+        public const ulong JitterRoundNs = 1000000000;
+        public const int JitterRounds = 16;
         public const ulong KeepAliveNs = 100000000;
         public const int KeySize = 32;
         public const int KnockSize = 66;

@@ -1,4 +1,5 @@
 using System;
+using System.IO;
 
 namespace Lockstep
 {
@@ -12,6 +13,9 @@ namespace Lockstep
         }
 
         public Status Status { get; }
+
+        internal static bool IsFileProblem(Exception problem) => problem is IOException ||
+            problem is UnauthorizedAccessException || problem is ArgumentException || problem is NotSupportedException;
 
         internal static void Require(bool holds, Status status, string detail = null)
         {

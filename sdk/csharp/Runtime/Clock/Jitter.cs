@@ -11,7 +11,7 @@ namespace Lockstep
     /// </summary>
     internal sealed class Jitter
     {
-        private readonly ulong[] historyNs = new ulong[16];
+        private readonly ulong[] historyNs = new ulong[JitterRounds];
         private readonly ulong minNs;
         private readonly ulong maxNs;
         private ulong neededNs; // the buffer rises to this at once, and sinks to it slowly
@@ -51,7 +51,7 @@ namespace Lockstep
             silenceNs = arrived > 0 ? 0 : Min(silenceNs + elapsedNs, AmountMax);
             LateParts = NextLateness(LateParts, elapsedNs * pace, arrived);
             round.LateParts = NextLateness(round.LateParts, elapsedNs * pace, arrived);
-            round.AgeNs = Min(round.AgeNs + elapsedNs, Second);
+            round.AgeNs = Min(round.AgeNs + elapsedNs, JitterRoundNs);
             if (arrived == 0) // jitter and an outage can be told apart only once the gap ends
             {
                 return false;
@@ -62,7 +62,7 @@ namespace Lockstep
                 return true;
             }
             round.WorstNs = Max(round.WorstNs, overdueNs);
-            if (++round.Arrivals >= RoundArrivalsMin && round.AgeNs >= Second)
+            if (++round.Arrivals >= RoundArrivalsMin && round.AgeNs >= JitterRoundNs)
             {
                 EndRound();
             }

@@ -65,7 +65,7 @@ namespace Lockstep
         /// <summary>Whether MaxSteps kept the last render from catching up: a time to mute sounds.</summary>
         public bool CatchingUp => capped && !stored;
 
-        private ulong Schedule => tickRate * speed;
+        private ulong Pace => tickRate * speed;
 
         /// <summary>
         /// Limits.SpeedNormal at first; up to 1,000 times that, and 0 pauses. In a live match give each frame's Speed,
@@ -102,9 +102,9 @@ namespace Lockstep
             ulong ready = Min((ulong)Math.Max(framesReady, 0), ReadyMax);
             if (stored)
             {
-                return (int)Move(elapsedNs * Schedule, ready);
+                return (int)Move(elapsedNs * Pace, ready);
             }
-            seeking |= jitter.Observe(Schedule, elapsedNs, Excess(ready, leftReady));
+            seeking |= jitter.Observe(Pace, elapsedNs, Excess(ready, leftReady));
             if (ready < leftReady) // the game skipped frames, as when it loads a snapshot
             {
                 jitter.Restart();
@@ -113,7 +113,7 @@ namespace Lockstep
             {
                 jitter.DisregardRound();
             }
-            ulong steps = FollowArrivals(elapsedNs * Schedule, ready);
+            ulong steps = FollowArrivals(elapsedNs * Pace, ready);
             leftReady = ready - steps;
             return (int)steps;
         }
@@ -135,9 +135,9 @@ namespace Lockstep
         private ulong FollowArrivals(ulong due, ulong ready)
         {
             ulong inHand = ready * FrameParts + jitter.LateParts;
-            ulong reserve = phaseParts + jitter.BufferNs * Schedule;
+            ulong reserve = phaseParts + jitter.BufferNs * Pace;
             ulong wanted = Excess(inHand, reserve);
-            bool isFarBehind = ready * FrameParts > reserve + due + CatchUpNs * Schedule;
+            bool isFarBehind = ready * FrameParts > reserve + due + CatchUpNs * Pace;
             if (!seeking && !isFarBehind)
             {
                 wanted = Clamp(wanted, due - due / CorrectionDivisor, due + due / CorrectionDivisor);

@@ -33,16 +33,13 @@ namespace Lockstep
                 LockstepException.Require(IsValid(guest), Status.Guest, path);
                 return guest;
             }
-            catch (Exception problem) when (IsFileProblem(problem))
+            catch (Exception problem) when (LockstepException.IsFileProblem(problem))
             {
                 throw new LockstepException(Status.File, problem.Message, problem);
             }
         }
 
         internal static bool IsValid(string guest) => Utf8.IsLabel(guest) && Utf8.Encode(guest).Length >= Limits.GuestMin;
-
-        private static bool IsFileProblem(Exception problem) =>
-            problem is IOException || problem is UnauthorizedAccessException;
 
         // netstandard2.1 cannot set a file's mode, but it makes temporary files that only their owner can read.
         private static void TryCreatePrivate(string path)
@@ -53,7 +50,7 @@ namespace Lockstep
                 temporary = Path.GetTempFileName();
                 File.Move(temporary, path);
             }
-            catch (Exception problem) when (IsFileProblem(problem))
+            catch (Exception problem) when (LockstepException.IsFileProblem(problem))
             {
                 // A phone may have no folder for them. There the app's own folder is private.
                 if (temporary != null)

@@ -18,16 +18,13 @@ namespace Lockstep
         public const int CompressedVersion = 2; // the latest. A local match compresses nothing, and writes version 1.
         public static readonly byte[] Header = { 0x89, 0x4c, 0x53, 0x52, 0x0d, 0x0a, 0x1a, 0x0a, 0, 0, 0, 1 };
 
-        public static bool IsFileProblem(Exception problem) => problem is IOException ||
-            problem is UnauthorizedAccessException || problem is ArgumentException || problem is NotSupportedException;
-
         public static FileStream Open(string path, FileMode mode, FileAccess access)
         {
             try
             {
                 return new FileStream(path, mode, access, FileShare.ReadWrite | FileShare.Delete);
             }
-            catch (Exception problem) when (IsFileProblem(problem))
+            catch (Exception problem) when (LockstepException.IsFileProblem(problem))
             {
                 throw new LockstepException(Status.File, problem.Message, problem);
             }

@@ -237,11 +237,8 @@ namespace Lockstep.Wire
             {
                 return;
             }
-            segments.Add(default(Segment));
-            for (int i = segments.Count - 1; i > index; i--)
-            {
-                segments.At(i) = segments.At(i - 1);
-            }
+            segments.Splice(index + 1, 0, 1);
+            segments.At(index + 1) = segments.At(index);
             segments.At(index).Size = size;
             segments.At(index + 1).Offset += (ulong)size;
             segments.At(index + 1).Size -= size;

@@ -2,21 +2,11 @@
 import { reasons, statuses } from "./wording.js";
 
 /** The outcome of a call with valid arguments. Unless it is "ok", the call had no effect. */
-export type Status =
-    | "ok"
-    | "try_later"
-    | "closed"
-    | "spectator"
-    | "not_due"
-    | "not_allowed"
-    | "size"
-    | "snapshot_hash";
+export type Status = "ok" | "try_later" | "closed" | "spectator" | "not_due" | "not_allowed" | "size" | "snapshot_hash";
 
 /** The C client's other statuses, less those that cannot happen here. A constructor may also throw "try_later". */
 export type ErrorCode =
-    | Exclude<keyof typeof statuses, Status | "memory" | "host_not_found" | "file">
-    | "size"
-    | "try_later";
+    Exclude<keyof typeof statuses, Status | "memory" | "host_not_found" | "file"> | "size" | "try_later";
 
 /** Thrown for a bad argument or file. Nothing that the network does throws. */
 export class LockstepError extends Error {

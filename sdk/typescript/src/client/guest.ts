@@ -48,7 +48,11 @@ async function guestOfTab(claim: Claimer, storage: TicketStorage | undefined, fr
 }
 
 /** Outside a page and without a storage, every call gives a new guest, or throws if the guest `isReturning`. */
-export function findGuest(given: TicketStorage | undefined, entropy: Entropy, isReturning: boolean): string | Promise<string> {
+export function findGuest(
+    given: TicketStorage | undefined,
+    entropy: Entropy,
+    isReturning: boolean,
+): string | Promise<string> {
     const fresh = bytesToHex(entropy.bytes(GUEST_RANDOM_SIZE));
     const storage = given ?? orNothing(() => host.document && host.localStorage);
     const owner = storage ?? host.document;

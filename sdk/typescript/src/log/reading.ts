@@ -118,9 +118,7 @@ export function readDesync(body: Uint8Array, seats: number, frames: number): Des
 export function readEnd(body: Uint8Array, seats: number, frames: number): End {
     const end = decode(pb.EndSchema, body);
     const reports = end.reports.map(({ seat, data }) => ({ seat, data }));
-    const isPossible = reports.every(
-        ({ seat, data }) => (isVoter(seat, seats) || seat === SEAT_SERVER) && data.length <= limits.resultMax,
-    );
+    const isPossible = reports.every(({ seat, data }) => isVoter(seat, seats) && data.length <= limits.resultMax);
     const fits = reports.length <= seats + 1 && end.result.length <= limits.resultMax;
     demand(isPossible && fits, "the end has an impossible result");
     demand(end.frames === frames, "the end's count of frames is not the log's");

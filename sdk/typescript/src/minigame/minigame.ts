@@ -3,9 +3,8 @@ import { LockstepError } from "../base/errors.js";
 import type { Client } from "../client/client.js";
 import type { LobbyPage } from "../client/lobby.js";
 import type { TicketStorage } from "../client/types.js";
-import { fetchPage } from "../socket/list.js";
-import type { ListOptions } from "../socket/list.js";
-import { measure } from "../socket/regions.js";
+import { entryOf } from "../socket/entry.js";
+import type { Entry, ListOptions, Server } from "../socket/entry.js";
 import type { Nearest, NearestOptions } from "../socket/regions.js";
 import { Socket } from "../socket/socket.js";
 import type { SocketOptions, Transport } from "../socket/transport.js";
@@ -38,6 +37,7 @@ class WatchfulSocket extends Socket {
 export class MiniGame {
     /** For a client's option `storage`. Tickets and the guest identity in it outlive the game's process. */
     readonly storage: TicketStorage;
+    private readonly entry: Entry;
 
     constructor(private readonly api: MiniGameApi) {
         if (typeof (api as Partial<MiniGameApi> | undefined)?.connectSocket !== "function") {
@@ -48,6 +48,10 @@ export class MiniGame {
             setItem: (key, value) => api.setStorageSync(key, value),
             removeItem: (key) => api.removeStorageSync(key),
         };
+        this.entry = entryOf(
+            (address) => (address.includes("://") ? webSocket(api, address) : udp(api, address)),
+            (client, transport, options) => new WatchfulSocket(api, client, transport, options),
+        );
     }
 
     /** Secret random bytes for the option `entropy` of one client. */
@@ -65,38 +69,18 @@ export class MiniGame {
         });
     }
 
-    /**
-     * Starts driving the client. `server` is HOST:PORT for UDP, a ws:// or wss:// address, or a transport. So is
-     * `fallback`, which is used for as long as the first gets no answer.
-     */
-    connect(client: Client, server: string | Transport, fallback?: string | Transport): Socket {
-        const options = { fallback: fallback ? this.transportOf(fallback) : undefined };
-        return new WatchfulSocket(this.api, client, this.transportOf(server), options);
+    /** Like the package's connect(), over the host's UDP and WebSocket. So are the next two. */
+    connect(client: Client, server: Server, fallback?: Server): Socket {
+        return this.entry.connect(client, server, fallback);
     }
 
-    /** One page of a queue's open games. Rejects with a RelayError. */
-    async listGames(
-        options: ListOptions,
-        server: string | Transport,
-        fallback?: string | Transport,
-    ): Promise<LobbyPage> {
+    async listGames(options: ListOptions, server: Server, fallback?: Server): Promise<LobbyPage> {
         const entropy = options.entropy ?? (await this.entropy());
-        return fetchPage({ ...options, entropy }, (client) => this.connect(client, server, fallback));
+        return this.entry.listGames({ ...options, entropy }, server, fallback);
     }
 
-    /** The server with the shortest round trip. Rejects with a RelayError if none answers within 3 s. */
-    async nearest<Server extends string | Transport>(
-        servers: readonly Server[],
-        options: NearestOptions = {},
-    ): Promise<Nearest<Server>> {
+    async nearest<Each extends Server>(servers: readonly Each[], options: NearestOptions = {}): Promise<Nearest<Each>> {
         const entropy = options.entropy ?? (await this.entropy());
-        return measure(servers, (server) => this.transportOf(server), { ...options, entropy });
-    }
-
-    private transportOf(server: string | Transport): Transport {
-        if (typeof server !== "string") {
-            return server;
-        }
-        return server.includes("://") ? webSocket(this.api, server) : udp(this.api, server);
+        return this.entry.nearest(servers, { ...options, entropy });
     }
 }

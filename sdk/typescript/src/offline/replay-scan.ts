@@ -74,11 +74,7 @@ export class ReplayScan {
         } else if (kind === RecordKind.RECORD_DESYNC) {
             readDesync(body, seats, this.frames);
         } else if (kind === RecordKind.RECORD_END) {
-            const { reports } = readEnd(body, seats, this.frames);
-            demand(
-                reports.every(({ seat }) => isVoter(seat, seats)),
-                "the end has a report from no seat",
-            );
+            readEnd(body, seats, this.frames);
             this.ended = true;
         } else if (kind === NoteKind.NOTE_HASHES) {
             this.keepHashes(body, seats);

@@ -1,5 +1,12 @@
 /** Finds the nearest of several relays. The probe is a KNOCK, which costs a relay no state. */
-import { ECHO_SIZE, PROTOCOL_VERSION, REGION_KNOCK_COPIES, REGION_OPENING_WAIT_MS, REGION_REPEAT_MS, REGION_TIMEOUT_MS } from "../base/constants.js";
+import {
+    ECHO_SIZE,
+    PROTOCOL_VERSION,
+    REGION_KNOCK_COPIES,
+    REGION_OPENING_WAIT_MS,
+    REGION_REPEAT_MS,
+    REGION_TIMEOUT_MS,
+} from "../base/constants.js";
 import { LockstepError, RelayError } from "../base/errors.js";
 import { answers, DatagramType, knock } from "../wire/datagram.js";
 import { Entropy } from "../wire/entropy.js";
