@@ -209,7 +209,7 @@ lockstep_status ls_client_request(lockstep_client *client, ls_request_type type,
 /* LOCKSTEP_OK for a player or referee who has joined and is not leaving. */
 lockstep_status ls_client_may_send(const lockstep_client *client);
 
-/* ls_client_request() for a request that the game makes. */
+/* ls_client_request(), if ls_client_may_send() allows it. */
 lockstep_status ls_client_ask(lockstep_client *client, ls_request_type type, uint32_t value);
 
 /* Sets client->message to the next side message, if one has arrived. */

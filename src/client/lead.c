@@ -13,7 +13,7 @@
 #define LEAD_REPORT_LIFE_NS (2 * LS_SECOND)
 #define LEAD_REPORTS_MIN 8 /* fewer are not trusted over the round trip */
 #define LEAD_OUTLIER_NS (150 * LS_MS)
-#define LEAD_OUTLIERS_MAX 2              /* an outage gives no more in a row; a slower route does */
+#define LEAD_OUTLIERS_MAX 2              /* more in a row mean a slower route, and not an outage */
 #define LEAD_REPAIR_MAX_NS (100 * LS_MS) /* at a slow tick, more would put inputs a frame early */
 #define LEAD_LOSSY 0.03F                 /* from this loss on, the lead covers two more copies of an input */
 

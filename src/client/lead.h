@@ -28,7 +28,7 @@ typedef struct ls_lead {
     uint64_t reported_ns;
     uint32_t report_count;
     uint32_t outliers;                    /* reports in a row that were far beyond the lead */
-    int64_t needed_ns;                    /* by the reports; like them, it spans both clocks */
+    int64_t needed_ns;                    /* the third worst of `transits_ns` */
     int64_t transits_ns[LS_LEAD_REPORTS]; /* an arrival on the server's clock, less the sending on ours */
     ls_lead_sent sent[LS_LEAD_FRAMES];
 } ls_lead;

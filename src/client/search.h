@@ -10,7 +10,7 @@
 typedef struct ls_search {
     ls_name queue;
     ls_name guest;
-    ls_name alias; /* what is sent in its place */
+    ls_name alias; /* sent in place of `guest` */
     ls_name code;
     ls_attributes attributes;
     lockstep_search_kind kind;
@@ -21,7 +21,7 @@ typedef struct ls_search {
     bool is_asking; /* the handshake is done, and the Search is repeated until it is answered */
     ls_channel channel;
     uint64_t due_ns;
-    uint64_t give_up_ns; /* then a new handshake is made, as the relay may have restarted */
+    uint64_t give_up_ns; /* when to make a new handshake, as the relay may have restarted */
 
     ls_arena arena;
     const ls_pb_answer *answer; /* NULL until it has come */

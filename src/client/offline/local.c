@@ -24,9 +24,9 @@ typedef struct local {
         ls_sealed_end end;
     } sealed;
     ls_frame_builder builder;
-    ls_buffer heard; /* a copy of one of the client's streams */
+    ls_buffer stream_copy; /* of one of the client's streams */
     ls_arena arena;
-    ls_buffer unsent; /* log records for which the client's window had no room */
+    ls_buffer unsent; /* log records that did not fit in the client's window */
     ls_replay_writer writer;
     uint64_t flushed_ns;
 } local;
@@ -35,8 +35,8 @@ static local *local_of(const lockstep_client *client) {
     return LS_OWNER(client->offline, local, offline);
 }
 
-/* Closes the client unless the step found its memory. */
-static bool had_memory(lockstep_client *client, bool succeeded) {
+/* Closes the client if a step has run out of memory. Returns `succeeded`. */
+static bool check_memory(lockstep_client *client, bool succeeded) {
     if (!succeeded) {
         ls_client_close(client, LOCKSTEP_REASON_OUT_OF_MEMORY, NULL);
     }
@@ -53,7 +53,7 @@ static void deliver(local *self, lockstep_client *client) {
 }
 
 static void apply(local *self, lockstep_client *client, ls_match_record record) {
-    had_memory(client, !ls_match_apply(self->match, &record));
+    check_memory(client, !ls_match_apply(self->match, &record));
 }
 
 static void restart_schedule(local *self, uint64_t from_ns) {
@@ -63,7 +63,7 @@ static void restart_schedule(local *self, uint64_t from_ns) {
 static void publish(local *self, lockstep_client *client, ls_record_kind kind,
                     const ProtobufCMessage *message) {
     ls_writer_add(&self->writer, kind, message);
-    had_memory(client, ls_record_encode(&self->unsent, kind, message) &&
+    check_memory(client, ls_record_encode(&self->unsent, kind, message) &&
                            !ls_match_apply_log(self->match, kind, message));
     deliver(self, client);
 }
@@ -97,19 +97,19 @@ static void finish(local *self, lockstep_client *client) {
 
 /* ---- What the client says ---- */
 
-/* The stream from `offset` on, in one piece, with the arena ready for any record in it. */
-static ls_bytes hear(local *self, lockstep_client *client, const ls_byte_log *stream, uint64_t offset) {
+/* Copies a stream from `offset` on into one piece, and grows the arena to hold any record in it. */
+static ls_bytes copy_stream(local *self, lockstep_client *client, const ls_byte_log *stream, uint64_t offset) {
     size_t size = (size_t)(stream->end - offset);
-    ls_buffer_clear(&self->heard);
-    uint8_t *copy = size > 0 ? ls_buffer_grow(&self->heard, size) : NULL;
-    if (size == 0 || !had_memory(client, copy && ls_arena_reset_for_record(&self->arena, size))) {
+    ls_buffer_clear(&self->stream_copy);
+    uint8_t *copy = size > 0 ? ls_buffer_grow(&self->stream_copy, size) : NULL;
+    if (size == 0 || !check_memory(client, copy && ls_arena_reset_for_record(&self->arena, size))) {
         return (ls_bytes){(const uint8_t *)"", 0};
     }
     ls_byte_log_read(stream, offset, copy, size);
     return (ls_bytes){copy, size};
 }
 
-/* The arena grows only when its limit does, which hear() has seen to. */
+/* Cannot fail, since copy_stream() has grown the arena already. */
 static ls_arena *fresh_arena(local *self, const ls_record *record) {
     ls_arena_reset_for_record(&self->arena, record->size);
     return &self->arena;
@@ -154,7 +154,7 @@ static void take_request(local *self, lockstep_client *client, const ls_pb_reque
 
 static void read_control(local *self, lockstep_client *client) {
     ls_byte_log *stream = &client->session.control_out;
-    ls_bytes records = hear(self, client, stream, stream->start);
+    ls_bytes records = copy_stream(self, client, stream, stream->start);
     ls_byte_log_drop_before(stream, stream->end);
     for (ls_record record; ls_record_next(&records, &record);) {
         if (record.kind == LS_RECORD(STATUS)) {
@@ -170,7 +170,7 @@ static void read_control(local *self, lockstep_client *client) {
 /* ---- Frames ---- */
 
 static bool gather_inputs(local *self, lockstep_client *client) {
-    ls_bytes records = hear(self, client, &client->outbox.log, client->outbox.settled_offset);
+    ls_bytes records = copy_stream(self, client, &client->outbox.log, client->outbox.settled_offset);
     ls_record record;
     ls_frame_builder_start(&self->builder, self->match->frames);
     for (size_t i = 0; i < LS_FRAME_BUDGET_INPUTS_MAX && ls_record_next(&records, &record); i++) {
@@ -189,7 +189,7 @@ static bool gather_inputs(local *self, lockstep_client *client) {
 static void seal(local *self, lockstep_client *client) {
     uint64_t due_ns = ls_schedule_deadline(&self->schedule);
     uint32_t speed = self->match->speed;
-    if (!had_memory(client, gather_inputs(self, client) &&
+    if (!check_memory(client, gather_inputs(self, client) &&
                                 ls_seal_frame(self->match, &self->builder, false, &self->sealed.frame))) {
         return;
     }
@@ -205,7 +205,7 @@ static void seal(local *self, lockstep_client *client) {
     }
 }
 
-/* A game that takes no frames holds the match up once its window is full. */
+/* No frame is sealed while the client's receive window is full of frames that the game has not taken. */
 static uint64_t seal_due(const local *self) {
     bool is_ticking = !self->is_finished && self->unsent.size == 0 && ls_match_is_ticking(self->match);
     return is_ticking ? ls_schedule_deadline(&self->schedule) : LS_NEVER;
@@ -246,9 +246,9 @@ static void serve(lockstep_client *client) {
 static uint64_t deadline(const lockstep_client *client) {
     const local *self = local_of(client);
     const ls_byte_log *control = &client->session.control_out;
-    bool has_news = ls_client_control_is_stale(client) || control->start < control->end ||
+    bool has_work = ls_client_control_is_stale(client) || control->start < control->end ||
                     (self->match->phase == LS_LOBBY && client->status.ready);
-    return has_news && !self->is_finished ? client->now_ns : seal_due(self);
+    return has_work && !self->is_finished ? client->now_ns : seal_due(self);
 }
 
 static void destroy(lockstep_client *client) {
@@ -257,7 +257,7 @@ static void destroy(lockstep_client *client) {
     serve(client);
     ls_match_free(self->match);
     ls_frame_builder_free(&self->builder);
-    ls_buffer_free(&self->heard);
+    ls_buffer_free(&self->stream_copy);
     ls_buffer_free(&self->unsent);
     ls_arena_free(&self->arena);
     free(self);

@@ -13,7 +13,7 @@ typedef struct playback {
     uint64_t records;    /* that the first reading found good: the file may still be growing */
     const char *problem; /* with which that reading stopped */
     ls_buffer hashes;    /* lockstep_recorded_hash, sorted */
-    ls_bytes waiting;    /* a record for which the window had no room */
+    ls_bytes waiting;    /* a record that did not fit in the client's window */
 } playback;
 
 static playback *playback_of(const lockstep_client *client) {
@@ -53,7 +53,7 @@ static lockstep_reason reason_of(const ls_replay_reader *reader) {
     return reader->state == LS_REPLAY_CUT ? LOCKSTEP_REASON_REPLAY_CUT : LOCKSTEP_REASON_REPLAY_DAMAGED;
 }
 
-static lockstep_status survey(playback *self) {
+static lockstep_status scan_file(playback *self) {
     ls_replay_reader *reader = &self->reader;
     ls_entry entry;
     while (ls_replay_next(reader, &entry)) {
@@ -77,7 +77,7 @@ static lockstep_status survey(playback *self) {
     return ls_replay_rewind(reader) ? LOCKSTEP_OK : LOCKSTEP_ERROR_FILE;
 }
 
-/* ---- The second ---- */
+/* ---- The second reading ---- */
 
 static void welcome(lockstep_client *client, const ls_pb_start *start) {
     ls_offline_admit(client, start, LS_ROLE(SPECTATOR));
@@ -101,7 +101,7 @@ static bool find_record(playback *self, lockstep_client *client) {
     return self->waiting.size > 0;
 }
 
-static void close_short(const playback *self, lockstep_client *client) {
+static void close_without_end(const playback *self, lockstep_client *client) {
     const ls_replay_reader *reader = &self->reader;
     bool has_changed = reader->state != LS_REPLAY_READING || self->info.reason == LOCKSTEP_REASON_MATCH_ENDED;
     ls_client_close(client, has_changed ? reason_of(reader) : self->info.reason,
@@ -118,7 +118,7 @@ static void serve(lockstep_client *client) {
     }
     /* The close waits behind the frames, so that a loop which stops at it loses none. */
     if (client->phase == LS_ACTIVE && ls_feed_frames_ready(&client->feed) == 0) {
-        close_short(self, client);
+        close_without_end(self, client);
     }
 }
 
@@ -139,7 +139,7 @@ static void destroy(lockstep_client *client) {
 static lockstep_status open_source(playback *self, const char *path, ls_bytes memory) {
     ls_source *source = &self->reader.source;
     lockstep_status status = path ? ls_source_open_file(source, path) : ls_source_open_memory(source, memory);
-    return status == LOCKSTEP_OK ? survey(self) : status;
+    return status == LOCKSTEP_OK ? scan_file(self) : status;
 }
 
 static lockstep_status open_replay(const char *path, ls_bytes memory, lockstep_client **client) {

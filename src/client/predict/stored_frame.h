@@ -19,7 +19,8 @@ void ls_stored_frame_start(ls_stored_frame *stored, uint32_t number, uint32_t sp
 bool ls_stored_frame_add(ls_stored_frame *stored, const lockstep_input *input);
 void ls_stored_frame_finish(ls_stored_frame *stored);
 
-/* All three in one. False also if the frame has events. */
+/* Starts, fills and finishes a copy. False if out of memory, or if the frame has events, which the copy
+ * lacks. */
 bool ls_stored_frame_copy(ls_stored_frame *stored, const lockstep_frame *frame);
 
 /* Whether a simulation could tell the two apart. Hashes would not do: a player could send an input that

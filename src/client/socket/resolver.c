@@ -11,7 +11,7 @@
 #define CHECK_MIN_NS LS_MS
 #define CHECK_MAX_NS (50 * LS_MS)
 
-/* Shared by the resolver and the thread. Whichever lets go last frees it. */
+/* Shared by the resolver and the thread. Whichever releases it last frees it. */
 typedef struct ls_look_up {
     ls_task task;
     volatile long holders;
@@ -60,7 +60,7 @@ static ls_addresses find_addresses(const ls_host_port *server, int flags) {
     return list;
 }
 
-static void let_go(ls_look_up *look_up) {
+static void release(ls_look_up *look_up) {
     if (ls_atomic_add(&look_up->holders, -1) == 0) {
         free(look_up);
     }
@@ -72,7 +72,7 @@ static void run_look_up(ls_task *task) {
         look_up->found = find_addresses(&look_up->server, 0);
         ls_network_stop();
     }
-    let_go(look_up);
+    release(look_up);
 }
 
 static ls_look_up *start_look_up(const ls_host_port *server) {
@@ -96,7 +96,7 @@ bool ls_resolver_init(ls_resolver *resolver, const ls_host_port *server) {
 
 void ls_resolver_free(ls_resolver *resolver) {
     if (resolver->running) {
-        let_go(resolver->running);
+        release(resolver->running);
         resolver->running = NULL;
     }
 }
@@ -136,7 +136,7 @@ void ls_resolver_refresh(ls_resolver *resolver) {
     }
 }
 
-void ls_resolver_rest(ls_resolver *resolver) {
+void ls_resolver_cancel_retry(ls_resolver *resolver) {
     if (!resolver->running) {
         resolver->due_ns = LS_NEVER;
     }

@@ -38,6 +38,6 @@ bool ls_resolver_run(ls_resolver *resolver, uint64_t now_ns);
 void ls_resolver_refresh(ls_resolver *resolver);
 
 /* Calls off the retry of a failed look-up, because a known address works. */
-void ls_resolver_rest(ls_resolver *resolver);
+void ls_resolver_cancel_retry(ls_resolver *resolver);
 
 #endif

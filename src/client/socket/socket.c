@@ -139,7 +139,7 @@ static void transmit_all(lockstep_socket *socket) {
 
 static void run_resolver(lockstep_socket *socket) {
     if (socket->paths.settled) {
-        ls_resolver_rest(&socket->resolver);
+        ls_resolver_cancel_retry(&socket->resolver);
     } else if (socket->paths.has_no_route && socket->resolver.started_ns == 0) {
         ls_resolver_refresh(&socket->resolver);
     }

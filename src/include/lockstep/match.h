@@ -40,7 +40,7 @@ typedef struct lockstep_input {
     uint32_t size;
     uint32_t seat;
     uint64_t sequence;     /* counts the seat's inputs from 1; the sender's send call returned it */
-    uint32_t client_frame; /* the sender's own label; the server never acts on it */
+    uint32_t client_frame; /* the sender's own label, or the frame that it was aimed at */
     uint32_t reserved;
 } lockstep_input;
 

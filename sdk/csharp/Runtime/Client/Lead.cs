@@ -21,7 +21,7 @@ namespace Lockstep
         private ulong reportedNs;
         private uint reportCount;
         private uint outliers; // reports in a row that were far beyond the lead
-        private long neededNs; // by the reports; like them, it spans both clocks
+        private long neededNs; // the third worst of `transitsNs`
 
         public ulong HaltedNs; // when the match was last seen not to tick
 

@@ -106,7 +106,7 @@ namespace Lockstep
         /// <summary>Counts the seat's inputs from 1, as the sender's Send() did.</summary>
         public ulong Sequence { get; internal set; }
 
-        /// <summary>The sender's own label. The server never acts on it.</summary>
+        /// <summary>The sender's own label, or the frame that SendAt() aimed at.</summary>
         public uint ClientFrame { get; internal set; }
     }
 

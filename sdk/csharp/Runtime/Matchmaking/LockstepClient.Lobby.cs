@@ -41,7 +41,7 @@ namespace Lockstep
             if (next.Revision != revision)
             {
                 revision = next.Revision;
-                ready &= Lobby == null; // a player who was ready on joining took the game as it was
+                ready &= Lobby == null; // only a change of the lobby resets `ready`, and not its first record
                 session.StatusSent = false;
             }
             Lobby = next;

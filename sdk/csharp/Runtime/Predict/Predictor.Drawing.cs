@@ -4,7 +4,7 @@ using static Lockstep.Numbers;
 
 namespace Lockstep
 {
-    /// <summary>One for each coordinate that is drawn. Keep it in a field that is not `readonly`.</summary>
+    /// <summary>One for each coordinate that is drawn.</summary>
     public struct Smoother
     {
         internal double Offset;
@@ -31,7 +31,7 @@ namespace Lockstep
             double offset = smoother.Offset;
             if (smoother.Rollbacks != stats.Rollbacks)
             {
-                // The state that was drawn last, as it is now: the last step's motion leads back to it.
+                // The correction is the last drawn value less its new version, estimated by the last step's motion.
                 offset += smoother.Last - (current - (current - previous) * steps);
             }
             bool isRecent = smoother.Frames > 0 && steps <= window && smoothingMs > 0;

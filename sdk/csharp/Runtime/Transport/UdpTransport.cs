@@ -95,7 +95,7 @@ namespace Lockstep
                 {
                     error = SendOn(sockets[i], datagram, size);
                 }
-                Judge(i, error);
+                HandleError(i, error);
             }
         }
 
@@ -108,7 +108,7 @@ namespace Lockstep
                 if (error != SocketError.WouldBlock)
                 {
                     size = error == SocketError.Success ? size : 0;
-                    Judge(i, error);
+                    HandleError(i, error);
                     return true;
                 }
             }
@@ -208,7 +208,7 @@ namespace Lockstep
         }
 
         // Closes a broken socket, as after the loss of its interface, so that a new one takes its place.
-        private void Judge(int index, SocketError error)
+        private void HandleError(int index, SocketError error)
         {
             if (error == SocketError.Success || error == SocketError.WouldBlock)
             {

@@ -46,7 +46,7 @@ export class Lead {
 
     private reportedMs = 0;
     private outliers = 0; // reports in a row that were far beyond the lead
-    private neededMs = 0; // by the reports; like them, it spans both clocks
+    private neededMs = 0; // the third worst of `transitsMs`
     private transitsMs: number[] = []; // an arrival on the server's clock, less the sending on ours
     private readonly sent: (Sent | undefined)[] = [];
 

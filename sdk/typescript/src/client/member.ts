@@ -178,7 +178,7 @@ export class Member {
     showLobby(lobby: Lobby): void {
         const { status } = this;
         if (lobby.revision !== status.revision) {
-            // A player who was ready on joining took the game as it was.
+            // Only a change of the lobby resets `ready`, and not its first record.
             this.status = { ...status, revision: lobby.revision, ready: status.ready && !this.lobby };
         }
         this.lobby = lobby;

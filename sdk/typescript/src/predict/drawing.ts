@@ -28,7 +28,7 @@ export function smooth(state: Requests<EffectId>, smoother: Smoother, previous: 
     const steps = head - last.frames;
     let { offset } = smoother;
     if (last.rollbacks !== rollbacks) {
-        // The state that was drawn last, as it is now: the last step's motion leads back to it.
+        // The correction is the last drawn value less its new version, estimated by the last step's motion.
         offset += last.value - (current - (current - previous) * steps);
     }
     const isRecent = last.frames > 0 && steps <= settings.window && settings.smoothingMs > 0;
