@@ -7,6 +7,14 @@ export * from "./common.js";
 export { DEFAULT_PORT } from "./base/constants.js";
 export { udp } from "./socket/udp.js";
 
-export const { connect, listGames, nearest } = entryOf((address) =>
-    address.includes("://") ? webSocket(address) : udp(address),
-);
+const entry = entryOf((address) => (address.includes("://") ? webSocket(address) : udp(address)));
+
+/**
+ * Starts driving the client. A server is HOST:PORT for UDP, a URL or a transport. The fallback is used while
+ * the first gets no answer.
+ */
+export const connect = entry.connect;
+/** One page of a queue's open games. Rejects with a RelayError. */
+export const listGames = entry.listGames;
+/** The server with the shortest round trip. Rejects with a RelayError if none answers within 3 s. */
+export const nearest = entry.nearest;

@@ -39,7 +39,8 @@ namespace Lockstep
             }
         }
 
-        internal static bool IsValid(string guest) => Utf8.IsLabel(guest) && Utf8.Encode(guest).Length >= Limits.GuestMin;
+        internal static bool IsValid(string guest) =>
+            Utf8.IsLabel(guest) && Utf8.Encode(guest).Length >= Limits.GuestMin;
 
         // netstandard2.1 cannot set a file's mode, but it makes temporary files that only their owner can read.
         private static void TryCreatePrivate(string path)

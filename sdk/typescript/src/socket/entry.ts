@@ -18,11 +18,8 @@ export type ListOptions = { readonly queue: string } & Pick<
 >;
 
 export interface Entry {
-    /** Starts driving the client. `fallback` is used for as long as `server` gets no answer. */
     readonly connect: (client: Client, server: Server, fallback?: Server) => Socket;
-    /** One page of a queue's open games. Rejects with a RelayError. */
     readonly listGames: (options: ListOptions, server: Server, fallback?: Server) => Promise<LobbyPage>;
-    /** The server with the shortest round trip. Rejects with a RelayError if none answers within 3 s. */
     readonly nearest: <Each extends Server>(
         servers: readonly Each[],
         options?: NearestOptions,
