@@ -34,7 +34,8 @@ lockstep_reason ls_client_read_lobby(lockstep_client *client, ls_bytes body) {
     }
     if (message->revision != client->status.revision) {
         client->status.revision = message->revision;
-        client->status.ready &= !had_lobby; /* only a change of the lobby resets `ready`, and not its first record */
+        client->status.ready &=
+            !had_lobby; /* only a change of the lobby resets `ready`, and not its first record */
         client->session.status_sent = false;
     }
     client->lobby = ls_lobby_view(message);

@@ -1,7 +1,8 @@
 /* One input a tick: tells the game when to sample each, and stops when they would only pile up. */
 #include "client/core.h"
 
-/* Without a predictor's window, inputs go on for this long after frames have stopped arriving or carrying them. */
+/* Without a predictor's window, inputs go on for this long after frames have stopped arriving or carrying
+ * them. */
 #define PACING_SLACK_NS (200 * LS_MS)
 #define PACING_SPARE_FRAMES 3
 

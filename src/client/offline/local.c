@@ -64,7 +64,7 @@ static void publish(local *self, lockstep_client *client, ls_record_kind kind,
                     const ProtobufCMessage *message) {
     ls_writer_add(&self->writer, kind, message);
     check_memory(client, ls_record_encode(&self->unsent, kind, message) &&
-                           !ls_match_apply_log(self->match, kind, message));
+                             !ls_match_apply_log(self->match, kind, message));
     deliver(self, client);
 }
 
@@ -98,7 +98,8 @@ static void finish(local *self, lockstep_client *client) {
 /* ---- What the client says ---- */
 
 /* Copies a stream from `offset` on into one piece, and grows the arena to hold any record in it. */
-static ls_bytes copy_stream(local *self, lockstep_client *client, const ls_byte_log *stream, uint64_t offset) {
+static ls_bytes copy_stream(local *self, lockstep_client *client, const ls_byte_log *stream,
+                            uint64_t offset) {
     size_t size = (size_t)(stream->end - offset);
     ls_buffer_clear(&self->stream_copy);
     uint8_t *copy = size > 0 ? ls_buffer_grow(&self->stream_copy, size) : NULL;
@@ -190,7 +191,7 @@ static void seal(local *self, lockstep_client *client) {
     uint64_t due_ns = ls_schedule_deadline(&self->schedule);
     uint32_t speed = self->match->speed;
     if (!check_memory(client, gather_inputs(self, client) &&
-                                ls_seal_frame(self->match, &self->builder, false, &self->sealed.frame))) {
+                                  ls_seal_frame(self->match, &self->builder, false, &self->sealed.frame))) {
         return;
     }
     publish(self, client, LS_RECORD(FRAME), &self->sealed.frame.message.base);

@@ -20,7 +20,8 @@ double lockstep_predictor_smooth(const lockstep_predictor *predictor, lockstep_s
     double elapsed_ms = (double)(predictor->render_ns - smoother->at_ns) / (double)LS_MS;
     double offset = smoother->offset;
     if (smoother->rollbacks != predictor->stats.rollbacks) {
-        /* The correction is the last drawn value less its new version, estimated by the last step's motion. */
+        /* The correction is the last drawn value less its new version, estimated by the last step's motion.
+         */
         offset += smoother->last - (current - (current - previous) * steps);
     }
     bool is_recent =
