@@ -17,7 +17,8 @@ C_SOURCES = ["include/lockstep/*.h", "base/limits.h", "base/numbers.h", "crypto/
              "client/offline/local.c", "client/socket/regions.c"]
 TIME_UNITS = ["LS_US", "LS_MS", "LS_SECOND"]  # each language has its own
 # The ports take more forms of address and run in more hosts, so their errors give the particulars themselves.
-PORT_TEXTS = {"address": "the address cannot be used", "system": "this host lacks something that the client needs"}
+PORT_TEXTS = {"address": "the address cannot be used",
+              "system": "this host lacks something that the client needs"}
 NOTICE = "// Written by sdk/constants.py from the C client's source. Change it there."
 
 Number = int | float
@@ -104,7 +105,8 @@ def constants_of(folder: Path, suffix: str, render: Renderer) -> Iterator[str]:
 
 def csharp_enum(name: str, summary: str, values: list[EnumValue]) -> list[str]:
     return [
-        "namespace Lockstep", "{", f"    /// <summary>{summary}</summary>", f"    public enum {name}", "    {",
+        "namespace Lockstep", "{", f"    /// <summary>{summary}</summary>",
+        f"    public enum {name}", "    {",
         *(f"        {pascal_case(each.name)} = {each.number}," for each in values), "    }", "",
         "    public static partial class Wording", "    {",
         f"        public static string Text(this {name} value)", "        {",
@@ -122,7 +124,8 @@ def generated_files() -> dict[Path, list[str]]:
         csharp / "Base/Constants.cs": [
             "namespace Lockstep", "{", "    internal static class Constants", "    {",
             *constants_of(csharp, ".cs", csharp_constant), "    }", "}"],
-        csharp / "Client/Status.cs": csharp_enum("Status", "How a call went. Text() says what each means.", statuses),
+        csharp / "Client/Status.cs": csharp_enum(
+            "Status", "How a call went. Text() says what each means.", statuses),
         csharp / "Client/Reason.cs": csharp_enum(
             "Reason", "Why a client closed. A newer server may give other numbers.", reasons),
         typescript / "base/constants.ts": list(constants_of(typescript, ".ts", typescript_constant)),
@@ -130,7 +133,8 @@ def generated_files() -> dict[Path, list[str]]:
             "export const statuses = {",
             *(f"    {each.name}: {json.dumps(each.text)}," for each in statuses), "} as const;", "",
             "export const reasons = {",
-            *(f"    {each.name}: [{each.number}, {json.dumps(each.text)}]," for each in reasons), "} as const;"],
+            *(f"    {each.name}: [{each.number}, {json.dumps(each.text)}]," for each in reasons),
+            "} as const;"],
     }
 
 
