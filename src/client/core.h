@@ -209,7 +209,7 @@ lockstep_status ls_client_request(lockstep_client *client, ls_request_type type,
 /* LOCKSTEP_OK for a player or referee who has joined and is not leaving. */
 lockstep_status ls_client_may_send(const lockstep_client *client);
 
-/* ls_client_request() for a request that the game makes. */
+/* ls_client_request(), if ls_client_may_send() allows it. */
 lockstep_status ls_client_ask(lockstep_client *client, ls_request_type type, uint32_t value);
 
 /* Sets client->message to the next side message, if one has arrived. */
@@ -282,8 +282,7 @@ void ls_client_serve_offline(lockstep_client *client);
 /* An offline server passes its records to the client through these. Each closes the client if the same
  * record from a relay would. ls_client_take_log() returns false, and takes nothing, while the log's window is
  * full of frames that the game has not taken. */
-void ls_client_admit(lockstep_client *client, const ls_pb_admitted *admitted);
-void ls_client_take_control(lockstep_client *client, ls_bytes record);
+void ls_client_take_control(lockstep_client *client, ls_record_kind kind, const ProtobufCMessage *message);
 bool ls_client_take_log(lockstep_client *client, ls_bytes bytes);
 
 #endif

@@ -67,6 +67,8 @@ namespace Lockstep
         public const ulong InputSpacingNs = 4000000;
         public const int IpOverhead = 48;
         public const ulong JitterMaxNs = 150000000;
+        public const ulong JitterRoundNs = 1000000000;
+        public const int JitterRounds = 16;
         public const ulong KeepAliveNs = 100000000;
         public const int KeySize = 32;
         public const int KnockSize = 66;
@@ -135,6 +137,10 @@ namespace Lockstep
         public const ulong RedirectPauseNs = 100000000;
         public const int ReferenceMax = 256;
         public const int RefusalSize = 20;
+        public const int RegionKnockCopies = 3;
+        public const ulong RegionOpeningWaitNs = 500000000;
+        public const ulong RegionRepeatNs = 200000000;
+        public const ulong RegionTimeoutNs = 3000000000;
         public const int RelayAddressMax = 200;
         public const int RelaysMax = 4;
         public const ulong ReliableRetryNs = 1000000000;

@@ -43,7 +43,8 @@ namespace Lockstep
         {
             this.resolve = resolve;
             given = address ?? "";
-            LockstepException.Require(TryAim(given), Status.Address);
+            LockstepException.Require(TryAim(given), Status.Address,
+                "it is not HOST, HOST:PORT, [IPV6], [IPV6]:PORT or a ws:// or wss:// URL");
         }
 
         public PathKind Kind => PathKind.Lossy;
@@ -94,7 +95,7 @@ namespace Lockstep
                 {
                     error = SendOn(sockets[i], datagram, size);
                 }
-                Judge(i, error);
+                HandleError(i, error);
             }
         }
 
@@ -107,7 +108,7 @@ namespace Lockstep
                 if (error != SocketError.WouldBlock)
                 {
                     size = error == SocketError.Success ? size : 0;
-                    Judge(i, error);
+                    HandleError(i, error);
                     return true;
                 }
             }
@@ -207,7 +208,7 @@ namespace Lockstep
         }
 
         // Closes a broken socket, as after the loss of its interface, so that a new one takes its place.
-        private void Judge(int index, SocketError error)
+        private void HandleError(int index, SocketError error)
         {
             if (error == SocketError.Success || error == SocketError.WouldBlock)
             {

@@ -59,14 +59,30 @@ namespace Lockstep.Tests
             Equal(match, after.Match.Id);
         }
 
+        public static void ASearchForTheOwnSeatDoesNotGiveItUp(Rig rig)
+        {
+            var game = new Game(rig, Game.Arena + ", players: 1");
+            LockstepRunner runner = game.Add<LockstepRunner>();
+            runner.Play(Options);
+            runner.Client.SetReady(true);
+            game.Until(() => runner.Match != null, "the start");
+            string match = runner.Match.Id;
+            foreach (SearchKind kind in new[] { SearchKind.Return, SearchKind.Rematch })
+            {
+                runner.Connect(Options, new SearchOptions { Kind = kind });
+                game.Until(() => runner.Match != null, "the return");
+                Equal(match, runner.Match.Id);
+            }
+        }
+
         public static void TheProbeFindsTheRelayByItsUrl(Rig rig)
         {
             rig.Serve("");
-            RegionProbe probe = rig.Own(new RegionProbe(rig.Daemon.Url));
+            Regions probe = rig.Own(new Regions(rig.Daemon.Url));
             Rig.Await(() => probe.Pump(0), "the answer"); // the probe's clock stands still
             Equal(0, probe.Nearest);
 #if UNITY_WEBGL && !UNITY_EDITOR
-            Refuses(Status.Argument, () => new RegionProbe(rig.Daemon.Address));
+            Refuses(Status.Argument, () => new Regions(rig.Daemon.Address));
 #endif
         }
 

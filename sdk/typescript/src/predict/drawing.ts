@@ -6,7 +6,7 @@ import type { EffectId } from "./types.js";
 
 /** One for each coordinate that is drawn. Take a new one after a jump that should show, such as a teleport. */
 export class Smoother {
-    /** How far the drawn coordinate is from the true one. */
+    /** @internal How far the drawn coordinate is from the true one. */
     offset = 0;
     /** @internal The coordinate, the time and the predictor's counts at the last render. */
     last = { value: 0, atMs: 0, rollbacks: 0, frames: 0 };
@@ -28,7 +28,7 @@ export function smooth(state: Requests<EffectId>, smoother: Smoother, previous: 
     const steps = head - last.frames;
     let { offset } = smoother;
     if (last.rollbacks !== rollbacks) {
-        // The state that was drawn last, as it is now: the last step's motion leads back to it.
+        // The correction is the last drawn value less its new version, estimated by the last step's motion.
         offset += last.value - (current - (current - previous) * steps);
     }
     const isRecent = last.frames > 0 && steps <= settings.window && settings.smoothingMs > 0;

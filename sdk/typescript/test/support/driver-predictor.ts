@@ -22,7 +22,7 @@ function requestValue(request: PredictorRequest<bigint> | undefined): Value {
         return 0;
     }
     const frame = "frame" in request ? request.frame : undefined;
-    const fields = { frameNumber: frame?.number ?? 0, slot: 0, hashDue: false, effect: 0n, ...request };
+    const fields = { frameNumber: 0, slot: 0, hashDue: false, effect: 0n, ...request };
     const { type, frameNumber, slot, hashDue, effect } = fields;
     return [requestTypes.indexOf(type), frameNumber, slot, hashDue, effect, optional(frame, frameValue)];
 }
@@ -46,7 +46,7 @@ export const predictorQueries: Record<string, (client: Client, call: Call) => Va
             made.set(client, { predictor, smoother: new Smoother() });
             return ["ok", predictor.slots];
         } catch (error) {
-            if (error instanceof LockstepError && error.code === "not_started") {
+            if (error instanceof LockstepError && error.code === "try_later") {
                 return "try_later"; // a constructor cannot return a status
             }
             throw error;
