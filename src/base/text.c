@@ -153,3 +153,13 @@ bool ls_parse_whole(const char *text, uint64_t max, uint64_t *value) {
     *value = total;
     return *text != '\0';
 }
+
+bool ls_word_copy(char *out, size_t capacity, ls_bytes text) {
+    size_t size = 0;
+    while (size < text.size && size + 1 < capacity && text.data[size] > ' ' && text.data[size] <= '~') {
+        out[size] = (char)text.data[size];
+        size++;
+    }
+    out[size == text.size ? size : 0] = '\0';
+    return size == text.size;
+}

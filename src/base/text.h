@@ -2,6 +2,7 @@
 #ifndef LS_BASE_TEXT_H
 #define LS_BASE_TEXT_H
 
+#include "base/bytes.h"
 #include "base/numbers.h"
 
 typedef char ls_name[LOCKSTEP_NAME_MAX + 1];
@@ -28,6 +29,10 @@ bool ls_label_copy(ls_name out, const char *text);
 /* True for control characters. Also for line separators and direction overrides, which are legal in a name
  * but rearrange the text around them. */
 bool ls_is_unprintable(uint32_t code_point);
+
+/* Copies printable ASCII without spaces, such as an address. False, leaving `out` empty, for any other text
+ * or one that does not fit. */
+bool ls_word_copy(char *out, size_t capacity, ls_bytes text);
 
 /* Copies terminated text with each byte of an unprintable or ill-formed character as \xNN,
  * cut between characters to fit. Returns `out`. */

@@ -52,7 +52,7 @@ static lockstep_status read_search(const lockstep_client_options *options, const
     bool is_by_code = given->kind == LOCKSTEP_SEARCH_CODE;
     bool is_list = given->kind == LOCKSTEP_SEARCH_LIST;
     if (is_given(options->room) || is_given(options->ticket) ||
-        (uint32_t)given->kind > LOCKSTEP_SEARCH_LIST || is_by_code != is_given(given->code) ||
+        (uint32_t)given->kind > LOCKSTEP_SEARCH_LIST || (is_by_code ? !given->code : is_given(given->code)) ||
         !ls_label_copy(search->code, given->code) || (options->spectate && !is_by_code && !is_list) ||
         !LS_RESERVED_IS_ZERO(given)) {
         return LOCKSTEP_ERROR_ARGUMENT;

@@ -2,24 +2,17 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 #define TURN_NS (500 * LS_MS)        /* for an answer, plus two round trips */
 #define TURN_GROWTH_NS (100 * LS_MS) /* with each turn, so that a slow path gets through in the end */
 #define TURN_GROWTHS_MAX 15
 #define TURN_ANSWERS 2
 
-static bool copy_plain(char out[LS_RELAY_ADDRESS_MAX + 1], const char *text) {
-    size_t size = 0;
-    while (size < LS_RELAY_ADDRESS_MAX && text[size] > ' ' && text[size] <= '~') {
-        size++;
-    }
-    memcpy(out, text, size);
-    out[size] = '\0';
-    return text[size] == '\0';
-}
-
 bool ls_known_relay_read(ls_known_relay *known, const ls_pb_relay *relay) {
-    return relay && relay->address[0] && copy_plain(known->address, relay->address) &&
-           copy_plain(known->websocket, relay->websocket);
+    return relay && relay->address[0] &&
+           ls_word_copy(known->address, sizeof known->address, ls_text_bytes(relay->address)) &&
+           ls_word_copy(known->websocket, sizeof known->websocket, ls_text_bytes(relay->websocket));
 }
 
 lockstep_reason ls_relays_read(ls_relays *relays, ls_arena *arena, ls_bytes body) {

@@ -30,8 +30,7 @@ static void stop_asking(ls_search *search) {
 void ls_search_meet_relay(ls_search *search, ls_bytes relay_key) {
     uint8_t hash[LS_KEY_SIZE];
     if (search->guest[0]) {
-        ls_hmac((ls_bytes){(const uint8_t *)search->guest, strlen(search->guest)}, relay_key,
-                (ls_bytes){relay_key.data, 0}, hash);
+        ls_hmac(ls_text_bytes(search->guest), relay_key, (ls_bytes){relay_key.data, 0}, hash);
         sodium_bin2hex(search->alias, sizeof search->alias, hash, sizeof hash / 2);
     }
 }

@@ -31,7 +31,7 @@ static json_t *lobby_json(const lockstep_lobby *lobby) {
                      "code", ls_json_text(lobby->code), "game_version", ls_json_text(lobby->game_version),
                      "attributes", ls_json_text(lobby->attributes), "metadata", ls_json_text(lobby->metadata),
                      "host", lobby->host[0] ? ls_json_text(lobby->host) : json_null(), "players",
-                     (json_int_t)lobby->players, "seats", (json_int_t)lobby->seats, "started",
+                     (json_int_t)lobby->players, "seats", (json_int_t)lobby->seats, "has_started",
                      lobby->has_started);
 }
 
@@ -43,7 +43,7 @@ static void print_lobbies(const ls_invocation *arguments, json_t *answer) {
         const json_t *lobby = json_array_get(lobbies, i);
         ls_table_value(&table, json_object_get(lobby, "code"));
         ls_table_cell(&table, "%lld/%lld", ls_whole_at(lobby, "players"), ls_whole_at(lobby, "seats"));
-        ls_table_value(&table, json_object_get(lobby, "started"));
+        ls_table_value(&table, json_object_get(lobby, "has_started"));
         ls_table_value(&table, json_object_get(lobby, "host"));
         ls_table_value(&table, json_object_get(lobby, "game_version"));
         ls_table_value(&table, json_object_get(lobby, "attributes"));

@@ -152,7 +152,7 @@ static void print_room(const ls_invocation *arguments, json_t *room) {
     ls_table_duration(&table, ls_whole_at(room, "played_ms") / 1000);
     ls_table_fields(&table, room, "recorded replay");
     if (ls_text_in(room, "queue")[0]) {
-        ls_table_fields(&table, room, "queue attributes code host host_seat private locked");
+        ls_table_fields(&table, room, "queue attributes code host host_seat is_private is_locked");
     }
     ls_table_print(&table);
     const json_t *members = json_object_get(room, "members");

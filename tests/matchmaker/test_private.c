@@ -49,6 +49,7 @@ static void without_the_code_nobody_joins_watches_or_lists_it(void **state) {
     sim_world *world = host->world;
     SIM_EXPECT_CLOSE(sim_search(world, LOCKSTEP_SEARCH_CODE, 2, "CCCCCC"), LOCKSTEP_REASON_UNKNOWN_CODE,
                      LS_SECOND);
+    SIM_EXPECT_CLOSE(sim_search(world, LOCKSTEP_SEARCH_CODE, 2, ""), LOCKSTEP_REASON_UNKNOWN_CODE, LS_SECOND);
     SIM_EXPECT_CLOSE(sim_search(world, LOCKSTEP_SEARCH_CODE, 2, "hello"), LOCKSTEP_REASON_UNKNOWN_CODE,
                      LS_SECOND);
     SIM_EXPECT_CLOSE(sim_join(world, host->room, "g1"), LOCKSTEP_REASON_UNKNOWN_ROOM, LS_SECOND);

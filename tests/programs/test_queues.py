@@ -35,7 +35,7 @@ class QueuesTest(QueueTest):
         address = self.start_daemon(arena(min_players=1, start_timeout="0s", late_join=True)).address
         ann = self.enter(address, "ann")
         ann.wait_for_frames(1)
-        self.assertEqual([lobby["started"] for lobby in self.lobbies(address)], [True])
+        self.assertEqual([lobby["has_started"] for lobby in self.lobbies(address)], [True])
         self.assertEqual(place_of(self.enter(address, "bob")), (place_of(ann)[0], 1))
 
     def test_only_the_code_leads_to_a_private_game(self):
@@ -80,7 +80,7 @@ class QueuesTest(QueueTest):
         self.assertEqual([lobby["host"] for lobby in self.lobbies(address)], ["ann", None])
         expected = {"room": place_of(ann)[0], "code": ann.code, "game_version": "2", "host": "ann",
                     "attributes": "map=ice,mode=duel", "metadata": "\x1b[2Jé", "players": 1, "seats": 2,
-                    "started": False}
+                    "has_started": False}
         self.assertEqual(self.lobbies(address, "--attributes", "mode=duel"), [expected])
         self.assertEqual(self.lobbies(address, "--game-version", "2"), [expected])
         self.assertEqual(self.run_lobbies(address).output.lines[1].split(),

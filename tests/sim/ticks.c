@@ -132,6 +132,9 @@ bool sim_ticks_predict(sim_player *player) {
         SIM_CHECK(player->world, lockstep_predictor_create(player->client, &ticks->options,
                                                            &ticks->predictor) == LOCKSTEP_OK);
         ticks->state = player->game.state;
+        const lockstep_stats *stats = sim_stats(player);
+        bool is_late = stats->frames_behind > player->history->settings.tick_rate;
+        ticks->confirmed_before = is_late ? stats->server_frame : 0;
     }
     uint32_t steps = 0;
     lockstep_request_type last = LOCKSTEP_REQUEST_INPUT;

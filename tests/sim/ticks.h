@@ -32,7 +32,7 @@ typedef struct sim_ticks {
     lockstep_predictor *predictor;
     uint64_t state; /* the predicted one; game.state is the confirmed */
     uint64_t slots[LOCKSTEP_PREDICTION_WINDOW_MAX + 1];
-    uint32_t confirmed_before; /* the most frames that this predictor has confirmed */
+    uint32_t confirmed_before; /* the most frames that this predictor has confirmed, or came too late for */
     uint32_t effects_raised;
     uint32_t effects_confirmed;
     uint32_t effects_cancelled;

@@ -32,6 +32,19 @@ describe("a search", () => {
         }
     });
 
+    it("with a blank code finds no game, and no stranger", async (t) => {
+        const { address } = await Daemon.start(t, QUEUE);
+        const { client } = connect(new Client({ ...SEARCH, code: "" }), address);
+        let reason = "";
+        await until(() => {
+            for (const event of client.events()) {
+                reason = event.type === "closed" ? event.reason : event.type;
+            }
+            return reason;
+        });
+        assert.equal(reason, "unknown_code");
+    });
+
     it("lists the games that have the attributes, and rejects with the relay's reason", async (t) => {
         const { address } = await Daemon.start(t, QUEUE);
         for (const map of ["desert", "ice"]) {

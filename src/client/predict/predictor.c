@@ -41,6 +41,10 @@ lockstep_status lockstep_predictor_create(lockstep_client *client, const lockste
     self->options.window = window;
     self->options.max_steps = options->max_steps ? options->max_steps : 2 * window;
     self->jumps = client->feed.jumps - 1; /* so that the first request saves the game's state */
+    /* A player who joins a running match must not hear all that has happened in it. */
+    const lockstep_stats *stats = lockstep_client_stats(client);
+    bool is_late = stats->datagrams_received > 0 && stats->frames_behind > client->feed.match.tick_rate;
+    self->effects_from = is_late ? stats->server_frame : 0;
     *predictor = self;
     return LOCKSTEP_OK;
 }

@@ -36,7 +36,7 @@ struct lockstep_predictor {
 
     ls_buffer own_inputs;  /* for ls_outbox_list() */
     ls_buffer effects;     /* ls_effect */
-    uint32_t effects_from; /* earlier frames have been confirmed before, so their effects are not new */
+    uint32_t effects_from; /* the effects of earlier frames are not new */
 
     uint32_t tested;     /* the sync test has rolled back from this state */
     uint32_t test_floor; /* and cannot go further back than this one */

@@ -88,7 +88,8 @@ LOCKSTEP_API void lockstep_predictor_give_hash(lockstep_predictor *predictor, ui
 
 /* Call it within a step for what the player hears or sees once, such as a hit. `effect` is a number of the
  * game's that says what happened and to whom. Returns true if that is new, and false if a rollback only
- * brought it again, in whichever frame. Each new effect is later confirmed or cancelled. */
+ * brought it again, in whichever frame. Each new effect is later confirmed or cancelled. A predictor that
+ * starts over a second behind the relay, as after a reload, takes no effect of that past for new. */
 LOCKSTEP_API bool lockstep_predictor_raise_effect(lockstep_predictor *predictor, uint64_t effect);
 
 /* Another seat that sends an input for every frame is expected to repeat its held value, and nobody is

@@ -63,7 +63,7 @@ static void withdraw(ls_shard *shard, remote_game *game) {
 }
 
 static bool copy_text(char *out, size_t capacity, const char *text) {
-    return ls_string_copy(out, capacity, (ls_bytes){(const uint8_t *)text, strlen(text)});
+    return ls_string_copy(out, capacity, ls_text_bytes(text));
 }
 
 static bool read_listing(const ls_pb_listing *message, ls_listing *listing) {

@@ -82,16 +82,7 @@ bool ls_string_id(ls_bytes string, uint8_t id[LOCKSTEP_MATCH_ID_SIZE]) {
                           NULL) == 0;
 }
 
-/* Clients refuse anything but printable ASCII, and the text reaches the log. */
-static bool copy_plain(char out[LS_RELAY_ADDRESS_MAX + 1], ls_bytes field) {
-    bool is_plain = true;
-    for (size_t i = 0; i < field.size; i++) {
-        is_plain = is_plain && field.data[i] > ' ' && field.data[i] <= '~';
-    }
-    return ls_string_copy(out, LS_RELAY_ADDRESS_MAX + 1, is_plain ? field : (ls_bytes){0}) && is_plain;
-}
-
 bool ls_relay_read(ls_relay_address *relay, const ls_bytes *fields) {
-    return copy_plain(relay->address, fields[0]) && relay->address[0] &&
-           copy_plain(relay->websocket, fields[1]);
+    return ls_word_copy(relay->address, sizeof relay->address, fields[0]) && relay->address[0] &&
+           ls_word_copy(relay->websocket, sizeof relay->websocket, fields[1]);
 }

@@ -20,8 +20,7 @@ uint64_t ls_person_of(const ls_shard *shard, const ls_join_request *request, con
     bool has_token = request->kind == LS_CREDENTIAL_TOKEN;
     const char *text = has_token ? request->claims.player : guest;
     uint8_t hash[LS_KEY_SIZE];
-    sign(shard, has_token ? "person by token" : "person as guest",
-         (ls_bytes){(const uint8_t *)text, strlen(text)}, hash);
+    sign(shard, has_token ? "person by token" : "person as guest", ls_text_bytes(text), hash);
     return has_token || strlen(text) >= LOCKSTEP_GUEST_MIN ? ls_max(ls_get_be(hash, 8), 1) : 0;
 }
 

@@ -613,7 +613,7 @@ components:
       required: [room, rule, phase, match, access, seed, tick_rate, seats, game_version, metadata, players,
                  connected, spectators, frames, played_ms, speed, paused, recorded, replay, out_of_step,
                  worst, first_out_of_step, sides, struggling, queue, attributes, code, host, host_seat,
-                 private, locked]
+                 is_private, is_locked]
       properties:
         room: {$ref: "#/components/schemas/Name"}
         relay: {type: [string, "null"], description: Only in a cluster. The relay that has it; null if it is empty.}
@@ -633,8 +633,8 @@ components:
         code: {type: [string, "null"], description: The invite code of a queue's room. It lets anybody in.}
         host: {type: [string, "null"], description: "The host's name, which other guests may have too."}
         host_seat: {type: [integer, "null"]}
-        private: {type: boolean, description: Only its code leads to it.}
-        locked: {type: boolean, description: It takes nobody new.}
+        is_private: {type: boolean, description: Only its code leads to it.}
+        is_locked: {type: boolean, description: It takes nobody new.}
         players: {type: integer}
         connected: {type: integer, description: Of the players.}
         spectators: {type: integer}

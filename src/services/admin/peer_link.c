@@ -73,7 +73,7 @@ static void derive_key(const ls_peer_link *link, const char *inbox, uint8_t key[
     static const char label[] = "lockstep admin inbox";
     const ls_secret *secret = &ls_daemon_secrets(link->daemon)->ticket;
     ls_hmac((ls_bytes){secret->text, secret->size}, (ls_bytes){(const uint8_t *)label, sizeof label},
-            (ls_bytes){(const uint8_t *)inbox, strlen(inbox)}, key);
+            ls_text_bytes(inbox), key);
 }
 
 /* ---- Sending ---- */

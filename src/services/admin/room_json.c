@@ -65,7 +65,7 @@ static json_t *lobby_json(const ls_room_view *room) {
     return json_pack("{s:o, s:o, s:o, s:o, s:o, s:b, s:b}", "queue", ls_text_or_null_json(room->queue),
                      "attributes", ls_json_text(room->attributes), "code", ls_text_or_null_json(room->code),
                      "host", ls_text_or_null_json(room->host), "host_seat",
-                     number_if(room->host[0], room->host_seat), "private", room->is_private, "locked",
+                     number_if(room->host[0], room->host_seat), "is_private", room->is_private, "is_locked",
                      room->is_locked);
 }
 

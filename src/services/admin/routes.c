@@ -87,7 +87,7 @@ void ls_route_request(ls_request *request, const char *method, const char *path)
         }
     }
     if (ls_dashboard_has(path)) {
-        try_route(request, &dashboard, method, (ls_bytes){(const uint8_t *)path, strlen(path)});
+        try_route(request, &dashboard, method, ls_text_bytes(path));
     }
     if (!request->allowed_methods) {
         ls_problem_set(&request->problem, LS_FAULT_NOT_FOUND, "there is nothing at %.200s", path);

@@ -23,7 +23,7 @@ ls_file ls_outcome_file(const char *name) {
 
 bool ls_document_write(ls_disk *disk, const ls_file *file, const json_t *document) {
     char *text = json_dumps(document, JSON_COMPACT);
-    bool is_written = text && ls_file_replace(disk, file, (ls_bytes){(const uint8_t *)text, strlen(text)});
+    bool is_written = text && ls_file_replace(disk, file, ls_text_bytes(text));
     free(text);
     return is_written;
 }

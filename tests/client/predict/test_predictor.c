@@ -193,6 +193,27 @@ static void a_guess_ends_when_its_seat_is_left(void **state) {
     sim_destroy(self.world);
 }
 
+static void a_player_who_comes_back_gets_no_effects_of_the_past(void **state) {
+    (void)state;
+    duel self;
+    start(&self, lockstep_predictor_defaults());
+    self.rival->ticks.value = 1;
+    sim_run(self.world, LS_SECOND);
+    self.rival->ticks.value = 0;
+    sim_run(self.world, 2 * LS_SECOND);
+    sim_kill(self.me);
+    sim_player *again = sim_return(self.me);
+    sim_set_link(again, DELAY_NS, 0);
+    again->render_ns = RENDER_NS;
+    again->ticks.timing = SIM_PREDICTED;
+    sim_run(self.world, 3 * LS_SECOND);
+    assert_true(sim_frames(again) + RATE > sim_frames(self.rival));
+    assert_int_equal(again->ticks.effects_raised, 0);
+    self.rival->ticks.value = 1;
+    SIM_RUN_UNTIL(self.world, again->ticks.effects_confirmed > 0, LS_SECOND)
+    sim_destroy(self.world);
+}
+
 /* The simulator's game raises an effect in each frame in which a seat holds the value 1. */
 static void effects_come_once_and_are_then_confirmed_or_cancelled(void **state) {
     (void)state;
@@ -367,6 +388,7 @@ int main(void) {
         cmocka_unit_test(the_game_can_replace_the_guess),
         cmocka_unit_test(two_actions_in_a_row_are_no_held_value),
         cmocka_unit_test(a_guess_ends_when_its_seat_is_left),
+        cmocka_unit_test(a_player_who_comes_back_gets_no_effects_of_the_past),
         cmocka_unit_test(effects_come_once_and_are_then_confirmed_or_cancelled),
         cmocka_unit_test(the_input_delay_is_fixed_or_follows_the_round_trip),
         cmocka_unit_test(a_link_slower_than_the_window_still_gets_every_input_in),

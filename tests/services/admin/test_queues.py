@@ -9,7 +9,7 @@ from schema import pb
 from search import enter
 from stand_ins import Receiver
 
-FIELDS = "queue", "attributes", "code", "host", "host_seat", "private", "locked"
+FIELDS = "queue", "attributes", "code", "host", "host_seat", "is_private", "is_locked"
 ATTRIBUTES = 'map=<b>"é\\,mode=duel'
 
 

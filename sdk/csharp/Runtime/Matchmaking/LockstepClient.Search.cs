@@ -44,8 +44,8 @@ namespace Lockstep
                 Status.Argument, "a search takes no Room or Ticket");
             LockstepException.Require(copy.Kind >= SearchKind.Quick && copy.Kind <= SearchKind.List, Status.Argument,
                 "Kind");
-            LockstepException.Require(isByCode != string.IsNullOrEmpty(copy.Code) && Utf8.IsLabel(copy.Code),
-                Status.Argument, "Code");
+            bool fitsKind = isByCode ? copy.Code != null : string.IsNullOrEmpty(copy.Code);
+            LockstepException.Require(fitsKind && Utf8.IsLabel(copy.Code), Status.Argument, "Code");
             LockstepException.Require(!options.Spectate || isByCode || isList, Status.Argument,
                 "a spectator needs a code");
             LockstepException.Require(Utf8.Encode(copy.Attributes).Length <= Limits.AttributesMax, Status.Size,

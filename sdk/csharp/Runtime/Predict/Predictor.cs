@@ -22,7 +22,7 @@ namespace Lockstep
         private readonly Slot[] slots;
         private readonly Guess[] guesses;
         private readonly Effects effects = new Effects();
-        private uint effectsFrom; // earlier frames have been confirmed before, so their effects are not new
+        private uint effectsFrom; // the effects of earlier frames are not new
         private PredictorRequest asked;
         private PredictorStats stats;
 
@@ -55,6 +55,10 @@ namespace Lockstep
             slots = Filled((int)window + 1, () => new Slot());
             guesses = Filled(log.Match.Seats, () => new Guess());
             jumps = log.Jumps - 1; // so that the first request saves the game's state
+
+            // A player who joins a running match must not hear all that has happened in it.
+            Stats now = client.Stats;
+            effectsFrom = now.DatagramsReceived > 0 && now.FramesBehind > log.Match.TickRate ? now.ServerFrame : 0;
         }
 
         /// <summary>How many saved states the game must keep: the window and one more.</summary>
@@ -80,7 +84,8 @@ namespace Lockstep
         /// <summary>
         /// Call it within a step for what the player hears or sees once, such as a hit. `effect` is a number of the
         /// game's that says what happened and to whom. Returns true if that is new, and false if a rollback only
-        /// brought it again, in whichever frame. Each new effect is later confirmed or cancelled.
+        /// brought it again, in whichever frame. Each new effect is later confirmed or cancelled. A predictor that
+        /// starts over a second behind the relay, as after a reload, takes no effect of that past for new.
         /// </summary>
         public bool RaiseEffect(ulong effect) => asked.Type == PredictorRequestType.Step &&
             asked.FrameNumber >= effectsFrom && effects.Raise(effect, asked.FrameNumber);

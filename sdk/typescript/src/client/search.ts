@@ -73,11 +73,12 @@ export class Search {
         entropy: Entropy,
         wake: () => void,
     ) {
-        const { code = "", search = code ? "code" : "quick", guest } = options;
+        const hasCode = options.code !== undefined; // a player who leaves the field blank has not asked for strangers
+        const { code = "", search = hasCode ? "code" : "quick", guest } = options;
         if (options.room || options.ticket || !searchKinds.includes(search)) {
             throw new LockstepError("argument", `a search is one of ${searchKinds.join(", ")}, with no room or ticket`);
         }
-        if ((search === "code") !== (code !== "") || !isLabel(code)) {
+        if ((search === "code" ? !hasCode : code !== "") || !isLabel(code)) {
             throw new LockstepError(
                 "argument",
                 'the search "code" needs a code of up to 64 bytes, and no other takes one',

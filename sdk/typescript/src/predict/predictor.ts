@@ -87,6 +87,7 @@ export class Predictor<Effect extends EffectId = number> {
     /**
      * Call it within a step for what the player hears or sees once, such as a hit. Returns true if the effect is new,
      * and false if a rollback only brought it again, in whichever frame. Each new one is later confirmed or cancelled.
+     * A predictor that starts over a second behind the relay, as after a reload, takes no effect of that past for new.
      */
     raiseEffect(effect: Effect): boolean {
         return this.state.raiseEffect(effect);

@@ -51,7 +51,7 @@ export class Requests<Effect extends EffectId> {
     private wanted = 0; // the state to draw in this render
 
     private readonly effects = new Effects<Effect>();
-    private effectsFrom = 0; // earlier frames have been confirmed before, so their effects are not new
+    private effectsFrom: number; // the effects of earlier frames are not new
 
     private isSyncTest: boolean;
     private tested = 0; // the sync test has rolled back from this state
@@ -71,6 +71,9 @@ export class Requests<Effect extends EffectId> {
     ) {
         this.guesses = Array.from({ length: match.seats }, () => new Guess());
         this.isSyncTest = settings.syncTest;
+        // A player who joins a running match must not hear all that has happened in it.
+        const { datagramsReceived, framesBehind, serverFrame } = client.stats;
+        this.effectsFrom = datagramsReceived > 0 && framesBehind > match.tickRate ? serverFrame : 0;
     }
 
     get stats(): PredictorStats {

@@ -44,7 +44,7 @@ export function sortedRooms() {
 function entry(room, isChosen) {
   const troubles = troublesOf(room);
   const time = room.phase === "running" ? ` · ${clock(room.played_ms)}` : "";
-  const entrance = `${room.private ? " · private" : ""}${room.locked ? " · locked" : ""}`;
+  const entrance = `${room.is_private ? " · private" : ""}${room.is_locked ? " · locked" : ""}`;
   return element(
     `a.entry.${troubles[0]?.tone ?? ""}`,
     { href: `#rooms/${encodeURIComponent(room.room)}`, "aria-current": isChosen && "true" },

@@ -247,8 +247,8 @@ function facts(room) {
     ["Attributes", room.attributes],
     ["Code", room.code],
     ["Host", room.host],
-    ["Private", room.queue && (room.private ? "yes" : "no")],
-    ["Locked", room.queue && (room.locked ? "yes" : "no")],
+    ["Private", room.queue && (room.is_private ? "yes" : "no")],
+    ["Locked", room.queue && (room.is_locked ? "yes" : "no")],
   ];
   return tag(
     "dl",
