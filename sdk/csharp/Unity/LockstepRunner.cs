@@ -59,8 +59,8 @@ namespace Lockstep
         public ClockOptions ClockOptions { get; } = new ClockOptions();
 
         /// <summary>
-        /// Null plays without prediction. Read when a match starts, and only for a player. Options that are not valid
-        /// then log an error, and the match starts without a Predictor.
+        /// Null plays without prediction. Read when a match starts, and only for a player or a sync test. Options that
+        /// are not valid then log an error, and the match starts without a Predictor.
         /// </summary>
         public PredictorOptions PredictorOptions { get; set; }
 
@@ -236,7 +236,7 @@ namespace Lockstep
             {
                 Clock = new LockstepClock(match.TickRate,
                     IsStored ? new ClockOptions { Stored = true, MaxSteps = ClockOptions.MaxSteps } : ClockOptions);
-                if (PredictorOptions != null && Client.Role == Role.Player)
+                if (PredictorOptions != null && (Client.Role == Role.Player || PredictorOptions.SyncTest))
                 {
                     Predictor = new Predictor(Client, PredictorOptions);
                 }

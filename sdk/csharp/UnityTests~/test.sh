@@ -42,7 +42,10 @@ test_project() {
     sed -n '/^### Unity$/,/^### /p' "$SDK/README.md" | sed -n "$code" >"$out/QuickStart.cs"
     sed -n '/^## Prediction$/,/^## /p' "$SDK/README.md" | sed -n "$code" >"$out/Prediction.cs"
     sed -n '/^## Matchmaking$/,/^## /p' "$SDK/README.md" | sed -n "$code" >"$out/Matchmaking.cs"
-    mono_build "$out/Assembly-CSharp.dll" "$SDK/Samples~" "${common[@]}" "$out"/{QuickStart,Prediction,Matchmaking}.cs
+    awk -v out="$out" '/^```/ {name = /csharp/ ? out "/Dots" ++count ".cs" : ""; next} name {print >name}' \
+        "$ROOT/docs/guide.md"
+    mono_build "$out/Assembly-CSharp.dll" "$SDK/Samples~" "${common[@]}" \
+        "$out"/{QuickStart,Prediction,Matchmaking,Dots1,Dots2}.cs
     mono_build "$out/Lockstep.Tests.exe" "$TESTS/Cases" "${common[@]}" -target:exe -reference:Assembly-CSharp.dll \
         "$SDK"/Tests~/Support/{Check,Daemon,KitValues,Member,Rig,Runner}.cs -nowarn:649 # other tests set those fields
     mono --debug "$out/Lockstep.Tests.exe" "${@:2}" | sed "s/^/Unity, $1: /"

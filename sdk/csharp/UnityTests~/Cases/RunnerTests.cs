@@ -220,6 +220,20 @@ namespace Lockstep.Tests
             runner.Watch(Replay.Open(path));
             game.Until(() => ++renders > 0 && isClosed, "the replay's end");
             Equal("200 51", $"{frames} {renders}", "the frames, and the renders of 10 ms");
+
+            // The count of frames is a state that no load restores, which a sync test must find.
+            bool hasFailed = false;
+            runner.PredictorOptions.SyncTest = true;
+            runner.RequestDue += request =>
+            {
+                hasFailed |= request.Type == PredictorRequestType.SyncFailed;
+                if (request.HashDue)
+                {
+                    runner.Predictor.GiveHash((ulong)frames);
+                }
+            };
+            runner.Watch(Replay.Open(path));
+            game.Until(() => hasFailed, "the sync test's failure");
         }
 
         public static void TheUrlAloneIsEnough(Rig rig)
