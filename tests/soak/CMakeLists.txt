@@ -1,5 +1,5 @@
-add_executable(soak_crowd crowd.c visitor.c)
-target_link_libraries(soak_crowd PRIVATE ls_socket ls_client ls_token)
+add_executable(soak_crowd crowd.c game.c report.c table.c visitor.c websocket.c)
+target_link_libraries(soak_crowd PRIVATE ls_socket ls_predict ls_client ls_token)
 set_target_properties(soak_crowd PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 lockstep_python_test(soak_trend test_trend.py)

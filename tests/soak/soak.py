@@ -1,223 +1,199 @@
 """Usage: soak.py CROWD [MINUTES], as `./dev check soak` runs it.
 
-A real daemon serves 1,000 players who come and go (crowd.c), through reloads and restarts. It fails unless
-every input comes back once and in order, memory, descriptors and disk level off within each long-lived
-process, and the last process gives everything back once the players have gone.
+Three real relays on a real Redis serve players who come and go (crowd.c), and each minute brings the same
+faults. The players check their inputs and histories. This checks that every ingredient took place, and that
+what the cluster holds levels off and is given back. One relay lives throughout, so that a slow leak shows.
 """
 import collections
-import contextlib
-import http.client
-import http.server
+import functools
 import json
-import os
-import pathlib
 import signal
-import socket
 import sys
-import tempfile
-import threading
 import time
+import unittest
+from collections.abc import Callable
 
-from harness import PATIENCE_S, WORKERS, Daemon, Program, parse_log_line
+from backend import Backend
+from cluster_harness import SECRETS, ClusterTest
+from disks import Ext4
+from harness import PATIENCE_S, Program
+from relay import REPLAYS_KIB, Relay
 from trend import level_and_growth
 
-PLAYERS = 1000
+PLAYERS = 240
 MINUTES_MIN, MINUTES_MAX = 4, 1440
-ROUND_S = 1200  # short lives, and one that is long enough to tell a leak from the warm-up
-SHORT_LIVES_END_BY = (signal.SIGTERM, signal.SIGKILL) * 2
-SHORT_LIFE_S = 15
 SAMPLE_S = 3
-RELOAD_SAMPLES = 4
-# Memory is the heap's high-water mark, which still creeps by a few percent. The other two follow the rate at
-# which matches end, which a busy machine changes by a tenth.
-GROWTH_MAX = {"memory_kib": 0.05, "descriptors": 0.25, "disk_kib": 0.25}
-IDLE_DESCRIPTORS_SPARE = 4  # connections to the admin port and the backend that are just closing
-GAUGES = "rooms", "members", "connections"
-HARMLESS_WARNINGS = {"strained", "verdict"}  # a busy machine, and the verifier that says nothing
-ROOM = {"players": 10, "tick_rate": 10, "late_join": True, "snapshot_age": "10s", "hash_interval": 10,
-        "rejoin_timeout": "20s", "abandon_timeout": "15s", "linger": "10s"}
+MEMORY, DESCRIPTORS, DISK = "`RssAnon`, KiB", "Descriptors", "State folders, KiB"
+REDIS_MEMORY, REDIS_KEYS = "Redis's `used_memory`, KiB", "Redis's keys"
+# The others follow the rate at which matches end, which a busy machine changes by a tenth.
+GROWTH_MAX = {MEMORY: 0.05, DESCRIPTORS: 0.25, DISK: 0.25, REDIS_MEMORY: 0.25, REDIS_KEYS: 0.25}
+# How far above the fresh cluster the idle one may stay.
+IDLE_SPARE = {MEMORY: 1 << 20, DESCRIPTORS: 4, DISK: 1 << 20, REDIS_MEMORY: 1 << 20, REDIS_KEYS: 1 << 20}
+HARMLESS_WARNINGS = {"strained", "verdict", "match_fenced"}
+INGREDIENTS = (
+    ("matches", "open_matches", "token_matches", "quick_matches", "private_games", "rematches"),
+    ("compressed_matches", "literal_matches", "inputs", "confirmed_frames", "rollbacks"),
+    ("joins", "returns", "snapshots", "websockets", "udp_reconnects", "websocket_reconnects"),
+    ("reloaded", "kills", "stops", "draining", "disk_stalls"),
+    ("match_restored", "match_moved", "takeovers", "match_fenced", "verdict"))
 
 Sample = dict[str, float]
 
 
-class Backend(http.server.BaseHTTPRequestHandler):
-    """Takes the webhooks."""
-
-    def do_POST(self) -> None:
-        self.rfile.read(int(self.headers["Content-Length"]))
-        self.send_response(204)
-        self.end_headers()
-
-    def log_message(self, *arguments: object) -> None:
-        pass
-
-
-def free_port() -> int:
-    """Below the ports that the kernel hands out, or a player might take it while the daemon is away."""
-    for port in range(20000, 21000):
-        with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe, contextlib.suppress(OSError):
-            probe.bind(("127.0.0.1", port))
-            return port
-    raise AssertionError("no free port")
-
-
-def rooms(edition: int) -> list[dict[str, object]]:
-    """The verifier gives no verdict, but the daemon does all that it does for one."""
-    return [{**ROOM, "name": "open-*", "access": "open", "metadata": f"edition {edition}"},
-            {**ROOM, "name": "token-*", "verifier": ["true"]}]
-
-
-def size_of(path: pathlib.Path) -> int:
-    try:
-        return sum(map(size_of, path.iterdir())) if path.is_dir() else path.stat().st_size
-    except FileNotFoundError:
-        return 0
-
-
-class Soak:
-    def __init__(self, cleanup: contextlib.ExitStack) -> None:
-        backend = cleanup.enter_context(http.server.ThreadingHTTPServer(("127.0.0.1", 0), Backend))
-        threading.Thread(target=backend.serve_forever, daemon=True).start()
-        folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="lockstep-soak-"))
-        self.config_path = pathlib.Path(folder) / "lockstepd.yaml"
-        self.config_path.write_text(json.dumps({
-            "server": {"listen": f"127.0.0.1:{free_port()}", "workers": WORKERS, "max_load": 1},
-            "admin": {"listen": "127.0.0.1:0"}, "replays": {"max_size": "12MiB", "write_deadline": "10s"},
-            "webhook": {"url": f"http://127.0.0.1:{backend.server_port}/"}, "rooms": rooms(0)}))
-        self.cleanup = cleanup
+class Soak(ClusterTest):
+    def setUp(self) -> None:
+        super().setUp()
+        disks = [Ext4(self) for _ in range(3)]
+        self.backend = self.enterContext(Backend())
+        self.redis = self.start_redis()
+        self.hosts = [Relay(self, disk, self.backend.url) for disk in disks]
+        self.steady, self.crashing, self.draining = self.hosts
+        self.skip_grace()
         self.counts: collections.Counter[str] = collections.Counter()
-        self.warnings: collections.Counter[str] = collections.Counter()
         self.failures: list[str] = []
-        self.start_daemon()
 
-    def start_daemon(self) -> None:
-        self.daemon = Daemon(self.config_path)
-        self.cleanup.callback(self.daemon.kill)
-        self.daemon.wait_until_ready()
-        self.admin = self.daemon.admin_address
+    def stop(self, relay: Relay, number: signal.Signals) -> None:
+        self.counts["kills" if number == signal.SIGKILL else "stops"] += 1
+        relay.stop(number)
 
-    def stop_daemon(self, number: signal.Signals) -> None:
-        if number == signal.SIGKILL:
-            self.daemon.kill()
-        else:
-            self.daemon.stop(number)
-        self.counts[number.name] += 1
-        self.warnings.update(line["event"] for line in map(parse_log_line, self.daemon.errors.lines)
-                             if line["level"] in ("warning", "error"))
-        self.daemon.errors.lines.clear()
+    def restart(self, relay: Relay, number: signal.Signals) -> None:
+        self.stop(relay, number)
+        relay.start()
 
-    def get(self, path: str) -> str:
-        with contextlib.closing(http.client.HTTPConnection(self.admin, timeout=PATIENCE_S)) as connection:
-            connection.request("GET", path, headers={"Authorization": f"Bearer {self.daemon.admin_secret()}"})
-            answer = connection.getresponse()
-            text = answer.read().decode()
-        assert answer.status == 200, f"{path} gave {answer.status} {text}"
-        return text
+    def thaw(self, relay: Relay) -> None:
+        self.counts["disk_stalls"] += relay.metric("wal_unwritten_bytes") > 0
+        relay.disk.thaw()
+
+    def finish_drain(self) -> None:
+        self.draining.stop(signal.SIGUSR1)
+        self.draining.start()
+
+    def faults(self, minute: int) -> dict[int, Callable[[], None]]:
+        """By the second. The crashed relay stays away for longer than its players would wait for it."""
+        do = functools.partial
+        return {3: do(self.stop, self.crashing, signal.SIGKILL),
+                6: do(self.steady.reload, minute),
+                15: self.steady.disk.freeze,
+                18: do(self.thaw, self.steady),
+                21: do(self.draining.reload, minute),
+                27: self.crashing.start,
+                30: do(self.restart, self.draining, signal.SIGKILL if minute % 2 else signal.SIGTERM),
+                33: do(self.steady.reload, -minute),
+                36: do(self.draining.daemon.signal, signal.SIGUSR1),
+                45: self.crashing.disk.freeze,
+                51: do(self.thaw, self.crashing),
+                54: do(self.crashing.reload, minute),
+                60: self.finish_drain}
+
+    def tombstones(self) -> tuple[int, int]:
+        """The count and the bytes of the keys that Redis keeps for a week, by design."""
+        return self.redis.call("EVAL", """
+            local count, size = 0, 0
+            for _, key in ipairs(redis.call("KEYS", ARGV[1] .. "match:*")) do
+                if redis.call("TTL", key) > 0 and redis.call("HLEN", key) == 1 then
+                    count, size = count + 1, size + redis.call("MEMORY", "USAGE", key)
+                end
+            end
+            return {count, size}""", 0, self.redis.prefix)
 
     def sample(self) -> Sample:
-        process = pathlib.Path(f"/proc/{self.daemon.process.pid}")
-        sample = {"memory_kib": int((process / "status").read_text().split("RssAnon:")[1].split()[0]),
-                  "descriptors": len(os.listdir(process / "fd")),
-                  "disk_kib": size_of(self.daemon.state_dir) // 1024}
-        metrics = dict(line.rsplit(" ", 1) for line in self.get("/metrics").splitlines() if line[0] != "#")
-        return sample | {name: int(metrics[f"lockstepd_{name}"]) for name in GAUGES}
+        count, size = self.tombstones()
+        used = int(self.redis.call("INFO", "memory").partition("used_memory:")[2].split()[0])
+        return {MEMORY: self.steady.memory_kib(), DESCRIPTORS: self.steady.descriptors(),
+                DISK: sum(relay.disk_kib() for relay in self.hosts),
+                REDIS_MEMORY: (used - size) // 1024, REDIS_KEYS: self.redis.call("DBSIZE") - count}
 
-    def reload(self) -> None:
-        self.counts["reloads"] += 1
-        self.daemon.configure("rooms", rooms=rooms(self.counts["reloads"]))
-        assert self.daemon.reload()["event"] == "reloaded", str(self.daemon)
-        self.get("/v1/rooms")
-        self.get("/v1/replays")
-
-    def watch(self, crowd: Program, seconds: float) -> list[tuple[float, Sample]]:
+    def play(self, crowd: Program, minutes: int) -> list[tuple[float, Sample]]:
         samples: list[tuple[float, Sample]] = []
         began = time.monotonic()
-        for index in range(1, int(seconds // SAMPLE_S) + 1):
+        for seconds in range(SAMPLE_S, 60 * minutes + 1, SAMPLE_S):
             assert crowd.is_running(), f"the players gave up: {crowd.errors.text}"
-            time.sleep(max(0, began + index * SAMPLE_S - time.monotonic()))
-            assert self.daemon.is_running(), f"the exit of {self.daemon}"
-            samples.append((index * SAMPLE_S, self.sample()))
-            if index % RELOAD_SAMPLES == 0:
-                self.reload()
-            if index * SAMPLE_S % 30 == 0:
-                print(f"{index * SAMPLE_S:5} s  {describe(samples[-1][1])}", flush=True)
+            time.sleep(max(0, began + seconds - time.monotonic()))
+            assert self.steady.daemon.is_running(), f"the exit of {self.steady.daemon}"
+            samples.append((seconds, self.sample()))
+            if fault := self.faults(1 + seconds // 60).get(seconds % 60 or 60):
+                fault()
+            if seconds % 60 == 0:
+                print(f"minute {seconds // 60}: {describe(samples[-1][1])}", file=sys.stderr)
+        crowd.process.wait(3 * PATIENCE_S)
+        assert crowd.wait() == 0, f"the players gave up: {crowd.errors.text}"
         return samples
 
-    def judge(self, samples: list[tuple[float, Sample]]) -> None:
+    def wait_until_idle(self, fresh: Sample) -> Sample:
+        """Ended matches linger, and replays are swept once a minute, so that takes a while."""
+        deadline = time.monotonic() + 2 * PATIENCE_S
+        while True:
+            idle = self.sample()
+            left = [f"{name} {idle[name]}" for name, spare in IDLE_SPARE.items() if idle[name] > fresh[name] + spare]
+            left += self.redis.match_keys() + [item for relay in self.hosts for item in relay.leftovers()]
+            if not left or time.monotonic() > deadline:
+                self.failures += [f"left over: {item}" for item in left[:10]]
+                return idle
+            time.sleep(1)
+
+    def judge_levels(self, fresh: Sample, samples: list[tuple[float, Sample]], idle: Sample) -> None:
+        print("| What | Fresh | Level | Trend | Bound | Idle |\n|---|---|---|---|---|---|")
         for name, most in GROWTH_MAX.items():
             level, growth = level_and_growth([(seconds, sample[name]) for seconds, sample in samples])
-            print(f"{name}: level {level:.0f}, growth {growth:+.1%} (at most {most:.0%})", flush=True)
+            print(f"| {name} | {fresh[name]:,} | {level:,.0f} | {growth:+.1%} | {most:+.0%} | {idle[name]:,} |")
             if growth > most:
                 self.failures.append(f"{name} grew by {growth:.1%}")
 
-    def play(self, crowd: Program, seconds: int) -> None:
-        rounds = max(1, seconds // ROUND_S)
-        for index in range(rounds):
-            if index > 0:
-                self.restart(signal.SIGKILL)
-            for number in SHORT_LIVES_END_BY:
-                self.watch(crowd, SHORT_LIFE_S)
-                self.restart(number)
-            self.judge(self.watch(crowd, seconds / rounds - len(SHORT_LIVES_END_BY) * SHORT_LIFE_S))
-
-    def restart(self, number: signal.Signals) -> None:
-        print(f"restart, by {number.name}", flush=True)
-        self.stop_daemon(number)
-        self.start_daemon()
-
-    def check_all_is_given_back(self, fresh: Sample) -> None:
-        """Ended matches linger, so that takes a while."""
-        def leftovers() -> list[str]:
-            sample = self.sample()
-            extra = sample["descriptors"] - fresh["descriptors"]
-            files = [*self.daemon.state_dir.glob("running/*"), *self.daemon.state_dir.glob("outbox/*")]
-            return ([f"{sample[name]} {name}" for name in GAUGES if sample[name]] +
-                    ([f"{extra} descriptors"] if extra > IDLE_DESCRIPTORS_SPARE else []) +
-                    [str(path) for path in files])
-        deadline = time.monotonic() + 2 * PATIENCE_S
-        while (left := leftovers()) and time.monotonic() < deadline:
-            time.sleep(1)
-        print(f"   idle  {describe(self.sample())}")
-        if left:
-            self.failures.append(f"left over: {', '.join(left[:10])}")
-
-    def run(self, crowd_path: str, seconds: int) -> None:
-        fresh = self.sample()
-        print(f"  fresh  {describe(fresh)}")
-        crowd = Program([crowd_path, self.daemon.port, self.daemon.token_secret(), PLAYERS, seconds])
-        self.cleanup.callback(crowd.kill)
-        self.play(crowd, seconds)
-        crowd.process.wait(3 * PATIENCE_S)
-        assert crowd.wait() == 0, f"the players gave up: {crowd.errors.text}"
-        totals = json.loads(crowd.output.text)
-        self.check_all_is_given_back(fresh)
-        print(describe({**totals, **self.counts}))
-        self.stop_daemon(signal.SIGTERM)
-        print(f"warnings: {describe(self.warnings)}")
-        if totals["inputs_echoed"] != totals["inputs_sent"]:
-            self.failures.append("inputs were lost")
-        if totals["mean_players"] < 0.8 * PLAYERS:
+    def judge_counts(self) -> None:
+        """Stops the relays, to have their whole logs."""
+        counts = self.counts
+        for relay in self.hosts:
+            relay.stop(signal.SIGTERM)
+            for (level, event), count in relay.log.items():
+                counts[event] += count
+                if level not in ("info", "debug") and event not in HARMLESS_WARNINGS:
+                    self.failures.append(f"a relay logged {event} {count} times")
+        counts["tombstones"], counts["tombstone_bytes"] = self.tombstones()
+        print()
+        for names in *INGREDIENTS, OBSERVATIONS:
+            print(describe({name: counts[name] for name in names}))
+        self.failures += [f"no {name}" for names in INGREDIENTS for name in names if not counts[name]]
+        self.failures += self.backend.failures(counts["matches"])
+        if counts["mean_players"] < 0.8 * PLAYERS:
             self.failures.append("too few players got to play")
-        self.failures += [f"the daemon logged {event}" for event in self.warnings.keys() - HARMLESS_WARNINGS]
+
+    def soak(self, crowd_path: str, minutes: int) -> None:
+        fresh = self.sample()
+        crowd = Program([crowd_path, PLAYERS, 60 * minutes, SECRETS["LOCKSTEPD_TOKEN_SECRET"],
+                         *(relay.port for relay in self.hosts)])
+        self.addCleanup(crowd.kill)
+        samples = self.play(crowd, minutes)
+        self.counts.update(json.loads(crowd.output.text), takeovers=self.steady.metric("takeovers_total"))
+        self.judge_levels(fresh, samples, self.wait_until_idle(fresh))
+        self.judge_counts()
+
+
+OBSERVATIONS = "mean_players", "longest_standstill_ms", "refusals", "rematches_gone", "tombstones", "tombstone_bytes"
 
 
 def describe(figures: dict[str, float]) -> str:
-    return " ".join(f"{name}={value}" for name, value in figures.items())
+    return ", ".join(f"{name} {value:,}" for name, value in figures.items())
 
 
 def main(crowd_path: str, minutes: str = "20") -> int:
     if not (minutes.isdecimal() and MINUTES_MIN <= int(minutes) <= MINUTES_MAX):
         print(f"the soak takes {MINUTES_MIN} to {MINUTES_MAX} minutes", file=sys.stderr)
         return 2
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with contextlib.ExitStack() as cleanup:
-        soak = Soak(cleanup)
-        try:
-            soak.run(crowd_path, 60 * int(minutes))
-        except AssertionError as failure:
-            soak.failures.append(str(failure))
-    print("\n".join(f"FAILED: {failure}" for failure in soak.failures) or "passed")
-    return 1 if soak.failures else 0
+    for number in signal.SIGTERM, signal.SIGHUP:
+        signal.signal(number, signal.default_int_handler)
+    soak = Soak()
+    failures: list[str] = []
+    try:
+        soak.setUp()
+        failures = soak.failures
+        soak.soak(crowd_path, int(minutes))
+    except (AssertionError, unittest.SkipTest) as failure:
+        failures.append(str(failure))
+    finally:
+        if not soak.doCleanups():
+            failures.append("a relay did not exit cleanly, or a disk stayed mounted")
+    print("\n".join(f"FAILED: {failure}" for failure in failures) or "passed")
+    return 1 if failures else 0
 
 
 if __name__ == "__main__":

@@ -1,41 +1,40 @@
-/* One client of the soak, with a socket of its own. It plays a game whose state is a hash of all frames, and
- * ends the program if it sees an input of its own lost, doubled or out of order, or hears of a desync. */
+/* One client of the soak, with a UDP socket or a WebSocket of its own. */
 #ifndef TESTS_SOAK_VISITOR_H
 #define TESTS_SOAK_VISITOR_H
 
+#include <lockstep/matchmaking.h>
 #include <lockstep/socket.h>
+
+#include "game.h"
+#include "websocket.h"
+
+/* How a visitor comes to its match: by `search` if that has a queue, and otherwise by the room's name. */
+typedef struct entrance {
+    uint16_t port;
+    lockstep_search search; /* the visitor adds its guest identity */
+    const char *secret;     /* signs its token; NULL for an open room */
+    bool spectates;
+} entrance;
 
 typedef struct visitor {
     lockstep_client *client; /* NULL while nobody is there */
-    lockstep_socket *socket;
-    char room[LOCKSTEP_NAME_MAX + 1];
-    uint32_t id;
-    uint32_t sent;
-    uint32_t echoed;
-    uint64_t state;
-    bool is_playing; /* it has taken a frame, and has not left */
+    lockstep_socket *socket; /* NULL on a WebSocket */
+    websocket websocket;
+    bool uses_websocket;
+    char guest[LOCKSTEP_GUEST_SIZE];
+    game game;
+    bool has_joined;
     bool has_left;
     lockstep_reason closed_for;
 } visitor;
 
-typedef struct visitor_totals {
-    uint64_t joins;
-    uint64_t returns;
-    uint64_t reconnects;
-    uint64_t snapshots;
-    uint64_t inputs_sent;
-    uint64_t inputs_echoed;
-} visitor_totals;
+/* Becomes a new person, who has not come yet. */
+void visitor_init(visitor *self, history *shared, bool predicts, bool uses_websocket);
 
-extern visitor_totals visitors;
+void visitor_arrive(visitor *self, entrance way);
 
-_Noreturn void soak_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
-/* `secret` signs its token, and is NULL for an open room. */
-void visitor_arrive(visitor *self, const char *address, const char *room, const char *secret, bool spectates);
-
-/* As a game that crashed and was started again: it has only its ticket, and reads the match from frame 0. */
-void visitor_return(visitor *self, const char *address);
+/* As a game that crashed and was started again: it has only its ticket, or in a queue its guest identity. */
+void visitor_return(visitor *self, entrance way);
 
 /* It is run until it is closed. */
 void visitor_leave(visitor *self);
@@ -43,8 +42,11 @@ void visitor_leave(visitor *self);
 /* Without a word to the server. */
 void visitor_vanish(visitor *self);
 
-/* One turn of its game loop, with an input if it `acts`. */
+/* One turn of its game loop, with inputs if it `acts`. */
 void visitor_run(visitor *self, bool acts);
+
+/* Whether it has taken a frame, and has not left. */
+bool visitor_is_playing(const visitor *self);
 
 /* Whether it plays, and has seen all its inputs in frames. */
 bool visitor_is_settled(const visitor *self);
