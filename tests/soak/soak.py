@@ -28,7 +28,8 @@ REDIS_MEMORY, REDIS_KEYS = "Redis's `used_memory`, KiB", "Redis's keys"
 # The others follow the rate at which matches end, which a busy machine changes by a tenth.
 GROWTH_MAX = {MEMORY: 0.05, DESCRIPTORS: 0.25, DISK: 0.25, REDIS_MEMORY: 0.25, REDIS_KEYS: 0.25}
 # How far above the fresh cluster the idle one may stay.
-IDLE_SPARE = {MEMORY: 1 << 20, DESCRIPTORS: 4, DISK: 1 << 20, REDIS_MEMORY: 1 << 20, REDIS_KEYS: 1 << 20}
+IDLE_SPARE = {MEMORY: 4096, DESCRIPTORS: 4, DISK: 3 * (REPLAYS_KIB + 64), REDIS_MEMORY: 1024, REDIS_KEYS: 2}
+# A busy machine, the verifier that says nothing, and a relay that comes back to find its matches taken.
 HARMLESS_WARNINGS = {"strained", "verdict", "match_fenced"}
 INGREDIENTS = (
     ("matches", "open_matches", "token_matches", "quick_matches", "private_games", "rematches"),
@@ -36,6 +37,9 @@ INGREDIENTS = (
     ("joins", "returns", "snapshots", "websockets", "udp_reconnects", "websocket_reconnects"),
     ("reloaded", "kills", "stops", "draining", "disk_stalls"),
     ("match_restored", "match_moved", "takeovers", "match_fenced", "verdict"))
+OBSERVATIONS = (
+    ("mean_players", "longest_standstill_ms", "refusals", "rematches_gone"),
+    ("tombstones", "tombstone_bytes", "spent_rooms", "spent_room_bytes"))
 
 Sample = dict[str, float]
 
@@ -85,19 +89,19 @@ class Soak(ClusterTest):
                 54: do(self.crashing.reload, minute),
                 60: self.finish_drain}
 
-    def tombstones(self) -> tuple[int, int]:
-        """The count and the bytes of the keys that Redis keeps for a week, by design."""
+    def kept(self, kind: str = "") -> list[int]:
+        """The count and the bytes of the keys of this kind that Redis is meant to keep for a day or more."""
         return self.redis.call("EVAL", """
             local count, size = 0, 0
-            for _, key in ipairs(redis.call("KEYS", ARGV[1] .. "match:*")) do
-                if redis.call("TTL", key) > 0 and redis.call("HLEN", key) == 1 then
+            for _, key in ipairs(redis.call("KEYS", ARGV[1])) do
+                if redis.call("TTL", key) > 3600 then
                     count, size = count + 1, size + redis.call("MEMORY", "USAGE", key)
                 end
             end
-            return {count, size}""", 0, self.redis.prefix)
+            return {count, size}""", 0, f"{self.redis.prefix}{kind}*")
 
     def sample(self) -> Sample:
-        count, size = self.tombstones()
+        count, size = self.kept()
         used = int(self.redis.call("INFO", "memory").partition("used_memory:")[2].split()[0])
         return {MEMORY: self.steady.memory_kib(), DESCRIPTORS: self.steady.descriptors(),
                 DISK: sum(relay.disk_kib() for relay in self.hosts),
@@ -120,7 +124,7 @@ class Soak(ClusterTest):
         return samples
 
     def wait_until_idle(self, fresh: Sample) -> Sample:
-        """Ended matches linger, and replays are swept once a minute, so that takes a while."""
+        """Ended matches linger, and replays and free memory go once a minute, so that takes a while."""
         deadline = time.monotonic() + 2 * PATIENCE_S
         while True:
             idle = self.sample()
@@ -148,9 +152,10 @@ class Soak(ClusterTest):
                 counts[event] += count
                 if level not in ("info", "debug") and event not in HARMLESS_WARNINGS:
                     self.failures.append(f"a relay logged {event} {count} times")
-        counts["tombstones"], counts["tombstone_bytes"] = self.tombstones()
+        counts["tombstones"], counts["tombstone_bytes"] = self.kept("match:")
+        counts["spent_rooms"], counts["spent_room_bytes"] = self.kept("spent:")
         print()
-        for names in *INGREDIENTS, OBSERVATIONS:
+        for names in *INGREDIENTS, *OBSERVATIONS:
             print(describe({name: counts[name] for name in names}))
         self.failures += [f"no {name}" for names in INGREDIENTS for name in names if not counts[name]]
         self.failures += self.backend.failures(counts["matches"])
@@ -166,9 +171,6 @@ class Soak(ClusterTest):
         self.counts.update(json.loads(crowd.output.text), takeovers=self.steady.metric("takeovers_total"))
         self.judge_levels(fresh, samples, self.wait_until_idle(fresh))
         self.judge_counts()
-
-
-OBSERVATIONS = "mean_players", "longest_standstill_ms", "refusals", "rematches_gone", "tombstones", "tombstone_bytes"
 
 
 def describe(figures: dict[str, float]) -> str:
