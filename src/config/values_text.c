@@ -1,19 +1,12 @@
 #include <string.h>
-#include <unistd.h>
 
 #include "config/credentials.h"
 #include "config/files.h"
 #include "config/values.h"
 
-static bool is_control(uint32_t code_point) {
-    return code_point < 0x20 || (code_point >= 0x7f && code_point < 0xa0);
-}
-
-/* True for characters that YAML requires to be escaped, and for those that would reorder a terminal's
- * text. */
+/* YAML also requires the byte-order mark and the last two characters of the first plane to be escaped. */
 static bool needs_escape(uint32_t code_point) {
-    return is_control(code_point) || (code_point >= 0x2028 && code_point <= 0x202e) ||
-           (code_point >= 0x2066 && code_point <= 0x2069) || code_point == 0xfeff || code_point == 0xfffe ||
+    return ls_is_unprintable(code_point) || code_point == 0xfeff || code_point == 0xfffe ||
            code_point == 0xffff;
 }
 
@@ -38,17 +31,6 @@ void ls_value_print_text(const char *text, FILE *out) {
 void ls_value_print_field(const ls_key *key, const void *field, FILE *out) {
     (void)key;
     ls_value_print_text(field, out);
-}
-
-static bool has_control(const char *text) {
-    for (size_t left = strlen(text), length = 0; left > 0; text += length, left -= length) {
-        uint32_t code_point = 0;
-        length = ls_utf8_decode(text, left, &code_point);
-        if (length == 0 || is_control(code_point)) {
-            return true;
-        }
-    }
-    return false;
 }
 
 /* ---- Labels ---- */
@@ -99,7 +81,7 @@ static const char *parse_path(const ls_value_input *input, void *field) {
         *(char *)field = '\0';
         return input->key->may_be_empty && input->key->capacity == 0 ? NULL : "is empty";
     }
-    if (has_control(text)) {
+    if (!ls_is_one_line(text, strlen(text))) {
         return "holds a control character";
     }
     /* Taken literally, these would quietly make a folder named ~ or $HOME. */
@@ -117,15 +99,10 @@ static void describe_path(const ls_key *key, char out[LS_EXPECTED_SIZE]) {
 const ls_value_type ls_type_path = {
     .parse = parse_path, .print = ls_value_print_field, .describe = describe_path};
 
-/* Under systemd the file may be readable by root alone. The daemon then gets a copy as a credential of the
- * same name. */
 static const char *parse_secret_path(const ls_value_input *input, void *field) {
     const char *problem = parse_path(input, field);
-    if (!problem && input->text[0] && access(field, R_OK) != 0) {
-        char copy[LS_PATH_SIZE];
-        if (ls_path_of_credential(strrchr(field, '/') + 1, copy)) {
-            memcpy(field, copy, sizeof copy);
-        }
+    if (!problem) {
+        ls_credential_stand_in(field);
     }
     return problem;
 }

@@ -29,18 +29,18 @@ void ls_matchmaker_withdraw(ls_matchmaker *matchmaker, const char *code, const u
 bool ls_matchmaker_has_moved_on(ls_matchmaker *matchmaker, const char *code, uint64_t person);
 
 /* A player for whom a seat is sought. */
-typedef struct ls_applicant {
+typedef struct ls_searcher {
     uint64_t person;
     bool lobby_only;
-    /* It has waited for so long that the seats kept for others no longer count. Otherwise searches that never
-     * join could keep all who do apart. */
+    /* The player has waited for so long that it may take a seat which is held for a search. Otherwise clients
+     * that search and never join could stop lobbies from merging. */
     bool is_overdue;
-} ls_applicant;
+} ls_searcher;
 
-/* If a game of the same pool is nearer to its start than the applicant's own, keeps a seat there, to which
- * the applicant's next quick match leads. */
+/* If a game of the same pool is nearer to its start than the searcher's own, keeps a seat there, to which
+ * the searcher's next quick match leads. */
 bool ls_matchmaker_promote(ls_matchmaker *matchmaker, uint64_t now_ns, const char *code,
-                           ls_applicant applicant);
+                           ls_searcher searcher);
 
 /* ---- For searches ---- */
 
@@ -51,9 +51,9 @@ typedef struct ls_query {
     const char *code;
     bool is_spectator;
     bool lobby_only;
-    bool may_guess;   /* otherwise a code leads only to an open game, and right and wrong ones look alike */
+    bool may_guess;   /* if false, a private game's code is refused just like a wrong one */
     bool is_draining; /* only a return to a running match is granted */
-    ls_name new_room; /* this and the seats are for a game that has to be planned */
+    ls_name new_room; /* this and `seats` are used if the search makes a new game */
     uint32_t seats;
 } ls_query;
 

@@ -174,6 +174,23 @@ static void no_fault_of_the_store_holds_up_a_match(void **state) {
     }
 }
 
+/* An idle match writes nothing, so only that reply makes its owner upload it again. */
+static void an_owner_learns_of_a_wipe_though_the_first_reply_is_lost(void **state) {
+    (void)state;
+    game self = start_game(1);
+    assert_true(sim_focus(self.world, "room", false));
+    assert_int_equal(sim_steer(self.world, "room", LS_COMMAND_PAUSE), LS_COMMAND_DONE);
+    sim_run(self.world, LS_SECOND);
+    self.world->cluster->store.latency_ns = 10 * LS_MS;
+    SIM_RUN_UNTIL(self.world, self.owner->step == SIM_IDLE, LS_SECOND)
+    sim_cluster_lose_data(self.world, "wipe");
+    SIM_RUN_UNTIL(self.world, self.owner->step == SIM_TO_RELAY, LS_SECOND)
+    self.owner->step = SIM_FAILING; /* as when the connection is reset */
+    sim_run(self.world, 5 * LS_SECOND);
+    assert_non_null(strstr(sim_store_call(&self.world->cluster->store, "lasting_keys"), "replay:"));
+    sim_destroy(self.world);
+}
+
 static void what_needs_the_store_is_refused_by_name(void **state) {
     (void)state;
     for (int is_full = 0; is_full < 2; is_full++) {
@@ -247,6 +264,28 @@ static void no_time_out_makes_the_few_a_majority(void **state) {
     sim_run(self.world, LS_SECOND);
     assert_int_equal(ls_shard_counters(self.owner->shard).frames, frames);
     sim_destroy(self.world);
+}
+
+/* The owner logs each of them as gone, but the store's copy does not, and there they are a majority. */
+static void players_who_go_one_by_one_do_not_make_the_rest_a_majority(void **state) {
+    (void)state;
+    for (int have_left = 0; have_left < 2; have_left++) {
+        game self = start_game(1);
+        self.owner->loses_requests = true;
+        for (size_t i = 2; i < PLAYERS; i++) {
+            if (have_left) {
+                lockstep_client_leave(self.players[i]->client);
+            } else {
+                sim_kill(self.players[i]);
+            }
+            sim_run(self.world, 10 * LS_SECOND);
+        }
+        uint64_t frames = ls_shard_counters(self.owner->shard).frames;
+        sim_run(self.world, LS_SECOND);
+        /* Those who said goodbye will not turn up at an heir. */
+        assert_int_equal(ls_shard_counters(self.owner->shard).frames - frames, have_left ? 30 : 0);
+        sim_destroy(self.world);
+    }
 }
 
 static void half_of_the_players_do_not_go_on_at_an_heir(void **state) {
@@ -363,11 +402,13 @@ int main(void) {
         cmocka_unit_test(a_frozen_relay_wakes_to_find_its_match_gone),
         cmocka_unit_test(a_match_that_nobody_comes_back_to_is_announced),
         cmocka_unit_test(no_fault_of_the_store_holds_up_a_match),
+        cmocka_unit_test(an_owner_learns_of_a_wipe_though_the_first_reply_is_lost),
         cmocka_unit_test(what_needs_the_store_is_refused_by_name),
         cmocka_unit_test(a_relay_that_only_the_store_cannot_hear_keeps_its_match),
         cmocka_unit_test(a_host_that_is_lost_while_behind_ends_its_match),
         cmocka_unit_test(the_few_who_stay_with_a_relay_that_is_cut_off_are_told),
         cmocka_unit_test(no_time_out_makes_the_few_a_majority),
+        cmocka_unit_test(players_who_go_one_by_one_do_not_make_the_rest_a_majority),
         cmocka_unit_test(half_of_the_players_do_not_go_on_at_an_heir),
         cmocka_unit_test(a_player_whom_an_heir_has_counted_does_not_go_on_at_the_owner),
         cmocka_unit_test(a_late_heir_cannot_revive_a_match_that_has_ended),
