@@ -20,7 +20,8 @@ PORTS = iter(range(20000, 21000))
 
 def free_port() -> int:
     for port in PORTS:
-        with socket.socket(type=socket.SOCK_DGRAM) as udp, socket.socket() as tcp, contextlib.suppress(OSError):
+        udp, tcp = socket.socket(type=socket.SOCK_DGRAM), socket.socket()
+        with udp, tcp, contextlib.suppress(OSError):
             udp.bind(("127.0.0.1", port))
             tcp.bind(("127.0.0.1", port))
             return port
@@ -48,10 +49,12 @@ class Relay:
         self.test, self.disk, self.port = test, disk, free_port()
         self.log: collections.Counter[tuple[str, str]] = collections.Counter()
         address = f"127.0.0.1:{self.port}"
-        self.config_path = test.write_config(*rooms(0), log_level="info", disk=disk, listen=address, sections={
+        sections = {
             "cluster": {"redis": test.redis.url, "advertise": address, "websocket_url": f"ws://{address}/"},
             "websocket": {"listen": address, "max_connections": 256}, "webhook": {"url": webhook_url},
-            "replays": {"max_size": f"{REPLAYS_KIB}KiB", "write_deadline": "500ms"}})
+            "replays": {"max_size": f"{REPLAYS_KIB}KiB", "write_deadline": "500ms"}}
+        self.config_path = test.write_config(*rooms(0), log_level="info", disk=disk, listen=address,
+                                             sections=sections)
         self.start()
 
     def start(self) -> None:
@@ -69,7 +72,8 @@ class Relay:
         else:
             self.daemon.stop(number)
             self.test.relays.remove(self.daemon)
-        self.log.update((line["level"], line["event"]) for line in map(parse_log_line, self.daemon.errors.lines))
+        lines = map(parse_log_line, self.daemon.errors.lines)
+        self.log.update((line["level"], line["event"]) for line in lines)
 
     def get(self, path: str) -> str:
         with contextlib.closing(http.client.HTTPConnection(self.admin, timeout=PATIENCE_S)) as connection:

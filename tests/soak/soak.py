@@ -21,7 +21,7 @@ from relay import REPLAYS_KIB, Relay
 from trend import level_and_growth
 
 PLAYERS = 240
-MINUTES_MIN, MINUTES_MAX = 4, 1440
+MINUTES_MIN, MINUTES_MAX = 6, 1440
 SAMPLE_S = 3
 MEMORY, DESCRIPTORS, DISK = "`RssAnon`, KiB", "Descriptors", "State folders, KiB"
 REDIS_MEMORY, REDIS_KEYS = "Redis's `used_memory`, KiB", "Redis's keys"
@@ -128,7 +128,8 @@ class Soak(ClusterTest):
         deadline = time.monotonic() + 2 * PATIENCE_S
         while True:
             idle = self.sample()
-            left = [f"{name} {idle[name]}" for name, spare in IDLE_SPARE.items() if idle[name] > fresh[name] + spare]
+            left = [f"{name} {idle[name]}" for name, spare in IDLE_SPARE.items()
+                    if idle[name] > fresh[name] + spare]
             left += self.redis.match_keys() + [item for relay in self.hosts for item in relay.leftovers()]
             if not left or time.monotonic() > deadline:
                 self.failures += [f"left over: {item}" for item in left[:10]]
@@ -139,7 +140,8 @@ class Soak(ClusterTest):
         print("| What | Fresh | Level | Trend | Bound | Idle |\n|---|---|---|---|---|---|")
         for name, most in GROWTH_MAX.items():
             level, growth = level_and_growth([(seconds, sample[name]) for seconds, sample in samples])
-            print(f"| {name} | {fresh[name]:,} | {level:,.0f} | {growth:+.1%} | {most:+.0%} | {idle[name]:,} |")
+            print(f"| {name} | {fresh[name]:,} | {level:,.0f} | {growth:+.1%} | {most:+.0%} "
+                  f"| {idle[name]:,} |")
             if growth > most:
                 self.failures.append(f"{name} grew by {growth:.1%}")
 

@@ -104,7 +104,8 @@ static void note_lobby(table *self, const lockstep_client *client) {
 static void gather(table *self) {
     for (uint32_t place = 0; place < SEATS; place++) {
         note_lobby(self, self->places[place].client);
-        if (!self->places[place].client && (self->meeting != PRIVATE_GAME || place == STAYER || self->code[0])) {
+        if (!self->places[place].client &&
+            (self->meeting != PRIVATE_GAME || place == STAYER || self->code[0])) {
             admit(self, place);
         }
     }
@@ -206,7 +207,6 @@ static void time_frames(table *self, bool has_new_frame) {
     uint64_t now_ns = lockstep_now_ns();
     uint64_t *longest_ms = soak_figure("longest_standstill_ms");
     if (has_new_frame && self->phase != GATHERING) {
-        if (now_ns - self->last_frame_ns > 3 * LS_SECOND) { fprintf(stderr, "DEBUG %s stood %d ms\n", self->history.room, (int)((now_ns - self->last_frame_ns) / LS_MS)); }
         *longest_ms = ls_max(*longest_ms, (now_ns - self->last_frame_ns) / LS_MS);
     }
     self->last_frame_ns = has_new_frame ? now_ns : self->last_frame_ns;

@@ -1,7 +1,7 @@
 """Whether a series of samples has levelled off."""
 import statistics
 
-WARM_UP_S = 75  # two matches, or the first sweep of the replays
+WARM_UP_S = 180  # by when the replays have filled their space, and each fault has come three times
 SMOOTHING_S = 60  # the sweeps' period, whose sawtooth would otherwise pass for a slope
 
 

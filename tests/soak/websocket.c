@@ -103,7 +103,8 @@ static void receive(websocket *self, lockstep_client *client) {
         websocket_close(self);
     }
     self->size += got > 0 ? (size_t)got : 0;
-    for (size_t used = 0; (used = self->is_upgraded ? take_frame(self, client) : take_upgrade(self, client));) {
+    for (size_t used = 0;
+         (used = self->is_upgraded ? take_frame(self, client) : take_upgrade(self, client));) {
         self->size -= used;
         memmove(self->input, self->input + used, self->size);
     }
