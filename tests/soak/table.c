@@ -30,13 +30,16 @@ static void enter(table *self, phase next) {
 
 /* ---- Coming ---- */
 
+static bool is_up(uint16_t port) {
+    int probe = websocket_connect(port);
+    return probe >= 0 && close(probe) == 0;
+}
+
 /* Any relay that is up, as a name with a health check would give. */
 static uint16_t choose_port(const cluster *relays) {
     for (uint32_t first = draw(RELAYS), i = 0; i < RELAYS; i++) {
         uint16_t port = relays->ports[(first + i) % RELAYS];
-        int probe = websocket_connect(port);
-        if (probe >= 0) {
-            close(probe);
+        if (is_up(port)) {
             return port;
         }
     }
@@ -169,6 +172,10 @@ static void run_place(table *self, uint32_t place) {
     visitor *one = &self->places[place];
     bool is_due =
         self->phase == PLAYING && self->upset_turns[place] > 0 && self->turn >= self->upset_turns[place];
+    /* Until a client has joined, it knows of no other relay. */
+    if (one->client && one->game.frames == 0 && self->turn % TURNS_A_SECOND == 0 && !is_up(one->port)) {
+        visitor_dial(one, choose_port(self->cluster));
+    }
     if (one->client) {
         visitor_run(one, self->phase == PLAYING && place != SPECTATOR && !is_due);
     }

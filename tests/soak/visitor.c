@@ -8,7 +8,7 @@
 #include "report.h"
 
 #define TOKEN_LIFE_S 600
-#define CONNECT_TIMEOUT_MS 40000 /* longer than a relay stays away, since a newcomer knows no other */
+#define CONNECT_TIMEOUT_MS 30000 /* for a busy machine */
 
 static void require(const visitor *self, lockstep_status status) {
     if (status != LOCKSTEP_OK) {
@@ -25,6 +25,18 @@ void visitor_init(visitor *self, history *shared, bool predicts, bool uses_webso
     require(self, lockstep_guest_load(NULL, self->guest));
 }
 
+void visitor_dial(visitor *self, uint16_t port) {
+    websocket_close(&self->websocket);
+    lockstep_socket_close(self->socket);
+    self->port = port;
+    self->websocket = (websocket){.port = port, .descriptor = -1};
+    if (!self->uses_websocket) {
+        char address[32];
+        snprintf(address, sizeof address, "127.0.0.1:%u", port);
+        require(self, lockstep_socket_open(self->client, address, &self->socket));
+    }
+}
+
 static void open_client(visitor *self, entrance way, lockstep_client_options options) {
     char player[LOCKSTEP_NAME_MAX + 1];
     snprintf(player, sizeof player, "visitor-%u", self->game.player);
@@ -35,12 +47,7 @@ static void open_client(visitor *self, entrance way, lockstep_client_options opt
     way.search.guest = self->guest;
     require(self, lockstep_client_search(&options, way.search.queue ? &way.search : NULL, &self->client));
     lockstep_client_set_ready(self->client, true);
-    self->websocket = (websocket){.port = way.port, .descriptor = -1};
-    if (!self->uses_websocket) {
-        char address[32];
-        snprintf(address, sizeof address, "127.0.0.1:%u", way.port);
-        require(self, lockstep_socket_open(self->client, address, &self->socket));
-    }
+    visitor_dial(self, way.port);
 }
 
 void visitor_arrive(visitor *self, entrance way) {

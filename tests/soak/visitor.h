@@ -21,6 +21,7 @@ typedef struct visitor {
     lockstep_socket *socket; /* NULL on a WebSocket */
     websocket websocket;
     bool uses_websocket;
+    uint16_t port; /* of the relay that the game gave */
     char guest[LOCKSTEP_GUEST_SIZE];
     game game;
     bool has_joined;
@@ -32,6 +33,9 @@ typedef struct visitor {
 void visitor_init(visitor *self, history *shared, bool predicts, bool uses_websocket);
 
 void visitor_arrive(visitor *self, entrance way);
+
+/* Gives its client another relay to start from, as a new look-up of the cluster's name would. */
+void visitor_dial(visitor *self, uint16_t port);
 
 /* As a game that crashed and was started again: it has only its ticket, or in a queue its guest identity. */
 void visitor_return(visitor *self, entrance way);
