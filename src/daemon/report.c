@@ -60,10 +60,11 @@ void ls_report_listening(ls_log *log, const ls_sockets *sockets, uint64_t buffer
     }
 }
 
-void ls_report_warning(ls_log *log, const char *event, const char *detail) {
+void ls_report_tcp_listening(ls_log *log, const char *event, ls_host_port address, const char *scheme) {
     ls_log_line line;
-    ls_log_start(&line, LS_LOG_WARNING, event);
-    ls_log_text(&line, "detail", detail);
+    ls_log_start(&line, LS_LOG_INFO, event);
+    add_address(&line, address);
+    ls_log_word(&line, "scheme", scheme);
     ls_log_write(log, &line);
 }
 
@@ -115,7 +116,8 @@ static void describe(ls_log_line *line, const ls_notice *notice) {
     if (notice->reason) {
         ls_log_word(line, "reason", lockstep_reason_name(notice->reason));
     }
-    ls_log_text(line, "detail", notice->detail);
+    bool names_relay = notice->type == LS_NOTICE_MATCH_MOVED || notice->type == LS_NOTICE_MATCH_TAKEN;
+    ls_log_text(line, names_relay ? "relay" : "detail", notice->detail);
     if (notice->cause) {
         ls_log_word(line, "cause", lockstep_end_cause_name(notice->cause));
         ls_log_word(line, "outcome", lockstep_outcome_name(notice->outcome));
