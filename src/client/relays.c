@@ -69,7 +69,20 @@ bool ls_relays_turn(ls_relays *relays, uint64_t now_ns) {
                                      : &given);
 }
 
+/* A relay does not list itself, and may be the only one left if it sends the client to a lost one. */
+static void remember_current(ls_relays *relays) {
+    ls_buffer *others = &relays->others;
+    bool is_known = !relays->current.address[0];
+    for (size_t i = 0; i < LS_ITEM_COUNT(others, ls_known_relay); i++) {
+        is_known |= strcmp(LS_ITEMS(others, ls_known_relay)[i].address, relays->current.address) == 0;
+    }
+    if (!is_known && ls_buffer_insert(others, 0, &relays->current, sizeof relays->current)) {
+        others->size = ls_min(others->size, LS_RELAYS_MAX * sizeof relays->current);
+    }
+}
+
 bool ls_relays_follow(ls_relays *relays, uint64_t now_ns, const ls_known_relay *relay) {
+    remember_current(relays);
     relays->home = *relay;
     relays->turns += relays->turns % 2; /* the next turn is to an alternative */
     relays->redirects++;

@@ -99,10 +99,13 @@ static int restore_file(ls_disk *disk, ls_log *log, const ls_shards *shards, ls_
     ls_saved_match saved = {.name = name, .shutdown = shutdown};
     ls_file replay = ls_replay_file(name);
     int error = 0;
-    if (ls_disk_map(disk, file, &saved.state) && ls_disk_map(disk, &replay, &saved.replay)) {
-        error = act_on(disk, log, file, offer_to_each(shards, now, &saved));
-    } else {
+    if (!ls_disk_map(disk, file, &saved.state) || !ls_disk_map(disk, &replay, &saved.replay)) {
         warn(disk, log, file, "it or its replay cannot be read, so it is left alone");
+    } else if (saved.state.size == LS_FILE_HEADER_SIZE &&
+               ls_file_check(saved.state, LS_FILE_STATE) == LS_FILE_READABLE) {
+        ls_disk_remove(disk, file); /* an heir had loaded the match, and never took it */
+    } else {
+        error = act_on(disk, log, file, offer_to_each(shards, now, &saved));
     }
     ls_disk_unmap(saved.state);
     ls_disk_unmap(saved.replay);

@@ -80,6 +80,14 @@ void ls_commit_log_remove_state(ls_commit_log *log, ls_wal *wal, uint64_t now_ns
 }
 
 bool ls_commit_log_write_replay(ls_commit_log *log, ls_wal *wal, uint64_t now_ns, ls_bytes replay) {
+    /* Retention spares a replay only while it has a state file. A bare header restores nothing. */
+    uint8_t header[LS_FILE_HEADER_SIZE];
+    ls_file_header_write(header, LS_FILE_STATE);
+    ls_wal_entry placeholder = entry_for(log, LS_TARGET_STATE, 0, &(ls_buffer){0}, true);
+    placeholder.data = (ls_bytes){header, sizeof header};
+    if (!ls_wal_append(wal, now_ns, &placeholder, 1)) {
+        return false;
+    }
     for (size_t at = 0; at < log->replay_size; at += LS_COPY_PIECE_SIZE) {
         ls_wal_entry entry = entry_for(log, LS_TARGET_REPLAY, at, &(ls_buffer){0}, at == 0);
         entry.data = (ls_bytes){replay.data + at, (size_t)ls_min(log->replay_size - at, LS_COPY_PIECE_SIZE)};

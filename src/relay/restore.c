@@ -72,7 +72,6 @@ ls_restore_result ls_restore(ls_shard *shard, const ls_saved_match *saved, const
     room->ownership.was_copied = shard->cluster != NULL;
     result = inherited_id ? check_copy(room, saved, inherited_id) : LS_RESTORED;
     result = result ? result : ls_recover(&recovery, &room->log);
-    room->log.has_state_file &= !inherited_id;
     if (!result && inherited_id && room->match->phase != LS_ENDED &&
         ls_directory_by_name(shard, room->match->origin.room)) {
         result = LS_RESTORE_ELSEWHERE; /* a store that was wiped can let one name have two matches */

@@ -6,6 +6,7 @@
 #include "crypto/relay_key.h"
 #include "relay/cluster/copies.h"
 #include "relay/cluster/exchange.h"
+#include "relay/cluster/quorum.h"
 #include "relay/cluster/succession.h"
 #include "relay/net/handshake.h"
 #include "relay/prefetch.h"
@@ -310,7 +311,8 @@ static void stop_room(ls_room *room) {
             &room->log); /* so that the next start can tell a replay that is short */
     }
     ls_room_commit(room);
-    if (!room->is_closed && !(room->log.is_recorded && room->log.has_state_file)) {
+    bool is_saved = room->log.is_recorded && room->log.has_state_file && !ls_room_is_inherited(room);
+    if (!room->is_closed && !is_saved) {
         ls_phases_close(room, LOCKSTEP_REASON_SERVER_STOPPED);
     }
 }

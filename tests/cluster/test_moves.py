@@ -41,6 +41,18 @@ class MovesTest(ClusterTest):
         self.play(players, [self.join(frozen.address, "duel-1", "sam", "--spectate")])
         self.assertEqual(self.events("match_ended"), [])
 
+    def test_a_player_whom_an_heir_sends_back_to_a_lost_relay_returns_to_the_heir(self):
+        self.start_cluster(count=1)
+        ann, bob = self.start_duel()
+        heir, = self.start_relays(1, self.redis.url, DUEL)
+        self.wait_for_copy()
+        self.play([ann, bob])
+        bob.suspend()  # so that the heir has no majority
+        self.lose_owner()
+        wait_until(lambda: len(heir.events("rejoined", player="ann")) > 1, "ann's second visit")
+        bob.resume()
+        self.play([ann, bob])
+
     def test_relays_with_different_worker_counts_inherit_from_each_other(self):
         first, = self.start_cluster(count=1, workers=3)
         duels = {name: self.start_duel(name) for name in ("duel-1", "duel-2", "duel-3", "duel-4")}

@@ -46,6 +46,19 @@ class OutcomesTest(ClusterTest):
         self.assertEqual(outcome["end"]["outcome"], "agreed", outcome)
         self.assertEqual(outcome["verdict"]["status"], "confirmed", outcome)
 
+    def test_an_heir_has_the_state_file_that_keeps_retention_from_its_replay(self):
+        self.start_cluster(count=1)
+        _, bob = self.start_duel()
+        heir, = self.start_relays(1, self.redis.url, DUEL)
+        self.wait_for_copy()
+        bob.suspend()  # so that the heir has no majority
+        self.lose_owner()
+        replay, = wait_until(lambda: list(heir.state_dir.glob("replays/*.lsr")), "the heir's replay")
+        self.assertTrue((heir.state_dir / f"running/{replay.stem}.state").exists())
+        self.lose(heir)
+        again = self.launch_relay(heir.config_path)
+        self.assertEqual(again.events("not_restored") + again.events("match_restored"), [])
+
     def test_after_a_takeover(self):
         players = self.start()
         self.assert_survives_its_relay(players)

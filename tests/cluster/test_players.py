@@ -1,5 +1,5 @@
 """Tokens, tickets and matchmaking work through whichever relay a player comes to."""
-from cluster_harness import SECRETS, ClusterTest
+from cluster_harness import DUEL, SECRETS, ClusterTest
 from harness import LOCKSTEPCTL, room, wait_until
 from seekers import QueueTest, arena, match_of
 
@@ -28,6 +28,16 @@ class PlayersTest(ClusterTest, QueueTest):
         again = self.join(self.other_than(self.owner()).address, "duel-1", None, "--ticket-file", ticket)
         again.typed = ann.typed
         self.play([again, bob])
+
+    def test_a_full_relay_passes_on_a_name_that_it_holds(self):
+        full, = self.start_cluster(count=1, max_rooms=1)
+        self.join(full.address, "duel-1", "ann")
+        spare, = self.start_relays(1, self.redis.url, DUEL)
+        self.join(full.address, "duel-1", "bob")
+        self.wait_for_copy()
+        self.redis.call("SET", f"{self.redis.prefix}hold:duel-2", self.redis.match_field("duel-1", "owner"))
+        self.join(full.address, "duel-2", "eve")
+        self.assertIs(self.owner("duel-2"), spare)
 
     def test_a_game_is_listed_and_matched_through_another_relay(self):
         first, second = self.start_cluster(arena())

@@ -1,4 +1,5 @@
 """A real Redis, and relays that form a cluster on it."""
+import random
 import socket
 
 from harness import PATIENCE_S, Program, ProgramTest, room, wait_until
@@ -8,11 +9,24 @@ SECRETS = {f"LOCKSTEPD_{kind}_SECRET": f"the {kind} secret of every relay in thi
 
 DUEL = room("duel-*", players=2, spectators=1, linger="1s")
 
+PORT_CLAIMS = []
+
 
 def free_port(kind):
-    with socket.socket(socket.AF_INET, kind) as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """Below the ports that the kernel hands out, so that no socket takes it by chance before it is used. A
+    named Unix socket keeps it from the other tests until this process ends."""
+    for port in random.sample(range(10000, 32768), 100):
+        claim = socket.socket(socket.AF_UNIX)
+        try:
+            claim.bind(f"\0lockstep-test-port-{port}")
+            with socket.socket(socket.AF_INET, kind) as probe:
+                probe.bind(("127.0.0.1", port))
+        except OSError:
+            claim.close()
+            continue
+        PORT_CLAIMS.append(claim)
+        return port
+    raise AssertionError("no port is free")
 
 
 class Redis(Program):

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "log/block.h"
 #include "relay/session/directory.h"
 #include "sim/world.h"
 
@@ -318,7 +319,7 @@ void sim_node_start(sim_node *node) {
                                  bytes_of(file_of(node, LS_TARGET_SPENT_ROOMS, "")));
     for (size_t i = 0; i < LS_ITEM_COUNT(&node->files, node_file); i++) {
         node_file state = LS_ITEMS(&node->files, node_file)[i];
-        if (state.target == LS_TARGET_STATE && state.bytes.size > 0) {
+        if (state.target == LS_TARGET_STATE && state.bytes.size > LS_FILE_HEADER_SIZE) {
             ls_saved_match saved = {state.name, bytes_of(&state.bytes), sim_node_replay(node, state.name),
                                     LS_SHUTDOWN_CRASH};
             SIM_CHECK(world, ls_shard_restore(node->shard, sim_instant(world), &saved) == LS_RESTORED);

@@ -300,7 +300,8 @@ local function find(room, id, place, successor)
         return "wait"
     else
         local holder = id == "" and call("GET", "hold:" .. room)
-        place = holder and silence_of(holder) <= LEASE_MS and holder or place
+        -- The holder itself may pass the name on. If it has become full, each retry would otherwise renew its hold.
+        place = holder and holder ~= me and silence_of(holder) <= LEASE_MS and holder or place
         place = (place == "" or silence_of(place) <= LEASE_MS) and place or me
     end
     if place == "" then

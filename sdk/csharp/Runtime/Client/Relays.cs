@@ -65,6 +65,13 @@ namespace Lockstep
 
         public bool Follow(ulong nowNs, Relay relay)
         {
+            // A relay does not list itself, and may be the only one left if it sends the client to a lost one.
+            if (Current != null && !others.Exists(other => other.Address == Current.Address))
+            {
+                others.Insert(0, Current);
+                others.RemoveRange(Math.Min(others.Count, RelaysMax), Math.Max(others.Count - RelaysMax, 0));
+            }
+
             home = relay;
             turns += turns % 2; // the next turn is to an alternative
             redirects++;

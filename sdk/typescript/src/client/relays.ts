@@ -66,6 +66,11 @@ export class Relays {
     }
 
     follow(nowMs: number, relay: Relay): boolean {
+        // A relay does not list itself, and may be the only one left if it sends the client to a lost one.
+        const sender = this.current;
+        if (sender && !this.others.some((other) => other.address === sender.address)) {
+            this.others = [sender, ...this.others].slice(0, RELAYS_MAX);
+        }
         this.home = relay;
         this.turns += this.turns % 2; // the next turn is to an alternative
         this.redirects++;
