@@ -88,9 +88,10 @@ bool ls_commit_log_write_replay(ls_commit_log *log, ls_wal *wal, uint64_t now_ns
     if (!ls_wal_append(wal, now_ns, &placeholder, 1)) {
         return false;
     }
-    for (size_t at = 0; at < log->replay_size; at += LS_COPY_PIECE_SIZE) {
+    uint64_t size = ls_min(log->replay_size, replay.size); /* a damaged copy may lack its end */
+    for (size_t at = 0; at < size; at += LS_COPY_PIECE_SIZE) {
         ls_wal_entry entry = entry_for(log, LS_TARGET_REPLAY, at, &(ls_buffer){0}, at == 0);
-        entry.data = (ls_bytes){replay.data + at, (size_t)ls_min(log->replay_size - at, LS_COPY_PIECE_SIZE)};
+        entry.data = (ls_bytes){replay.data + at, (size_t)ls_min(size - at, LS_COPY_PIECE_SIZE)};
         if (!ls_wal_append(wal, now_ns, &entry, 1)) {
             return false;
         }

@@ -100,8 +100,8 @@ class ClusterTest(ProgramTest):
         sections = {"cluster": {"redis": url, "advertise": address, **(cluster or {})}, **(sections or {})}
         return self.write_config(*rooms, listen=address, sections=sections, **settings)
 
-    def launch_relay(self, config_path):
-        daemon = self.launch_daemon(config_path, env=SECRETS)
+    def launch_relay(self, config_path, **variables):
+        daemon = self.launch_daemon(config_path, env=SECRETS | variables)
         daemon.wait_until_ready()
         self.relays.append(daemon)
         return daemon

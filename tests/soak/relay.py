@@ -45,8 +45,8 @@ def size_of(path: pathlib.Path) -> int:
 class Relay:
     """`log` counts the (level, event) of the lines that its past daemons wrote."""
 
-    def __init__(self, test: ClusterTest, disk: Ext4, webhook_url: str) -> None:
-        self.test, self.disk, self.port = test, disk, free_port()
+    def __init__(self, test: ClusterTest, disk: Ext4, webhook_url: str, preload: str) -> None:
+        self.test, self.disk, self.port, self.preload = test, disk, free_port(), preload
         self.log: collections.Counter[tuple[str, str]] = collections.Counter()
         address = f"127.0.0.1:{self.port}"
         sections = {
@@ -55,10 +55,12 @@ class Relay:
             "replays": {"max_size": f"{REPLAYS_KIB}KiB", "write_deadline": "500ms"}}
         self.config_path = test.write_config(*rooms(0), log_level="info", disk=disk, listen=address,
                                              sections=sections)
+        self.heap_file = self.config_path.with_name("heap")
         self.start()
 
     def start(self) -> None:
-        self.daemon = self.test.launch_relay(self.config_path)
+        self.daemon = self.test.launch_relay(self.config_path, LD_PRELOAD=self.preload,
+                                             SOAK_HEAP_FILE=str(self.heap_file))
         self.admin = self.daemon.admin_address
 
     @property
@@ -96,6 +98,9 @@ class Relay:
     def memory_kib(self) -> int:
         status = pathlib.Path(f"/proc/{self.daemon.process.pid}/status").read_text()
         return int(status.partition("RssAnon:")[2].split()[0])
+
+    def heap_kib(self) -> int:
+        return int(self.heap_file.read_text()) // 1024
 
     def descriptors(self) -> int:
         return len(os.listdir(f"/proc/{self.daemon.process.pid}/fd"))

@@ -1,4 +1,4 @@
-"""Usage: soak.py CROWD [MINUTES], as `./dev check soak` runs it.
+"""Usage: soak.py BUILT_FOLDER [MINUTES], as `./dev check soak` runs it.
 
 Three real relays on a real Redis serve players who come and go (crowd.c), and each minute brings the same
 faults. The players check their inputs and histories. This checks that every ingredient took place, and that
@@ -23,12 +23,13 @@ from trend import level_and_growth
 PLAYERS = 240
 MINUTES_MIN, MINUTES_MAX = 6, 1440
 SAMPLE_S = 3
-MEMORY, DESCRIPTORS, DISK = "`RssAnon`, KiB", "Descriptors", "State folders, KiB"
+MEMORY, HEAP = "`RssAnon`, KiB", "Heap in use, KiB"
+DESCRIPTORS, DISK = "Descriptors", "State folders, KiB"
 REDIS_MEMORY, REDIS_KEYS = "Redis's `used_memory`, KiB", "Redis's keys"
-# The others follow the rate at which matches end, which a busy machine changes by a tenth.
-GROWTH_MAX = {MEMORY: 0.05, DESCRIPTORS: 0.25, DISK: 0.25, REDIS_MEMORY: 0.25, REDIS_KEYS: 0.25}
+# All but the first follow the rate at which matches end, which a busy machine changes by a tenth.
+GROWTH_MAX = {MEMORY: 0.05, HEAP: 0.25, DESCRIPTORS: 0.25, DISK: 0.25, REDIS_MEMORY: 0.25, REDIS_KEYS: 0.25}
 # How far above the fresh cluster the idle one may stay.
-IDLE_SPARE = {MEMORY: 4096, DESCRIPTORS: 4, DISK: 3 * (REPLAYS_KIB + 64), REDIS_MEMORY: 1024, REDIS_KEYS: 2}
+IDLE_SPARE = {HEAP: 1024, DESCRIPTORS: 4, DISK: 3 * (REPLAYS_KIB + 64), REDIS_MEMORY: 1024, REDIS_KEYS: 2}
 # A busy machine, the verifier that says nothing, and a relay that comes back to find its matches taken.
 HARMLESS_WARNINGS = {"strained", "verdict", "match_fenced"}
 INGREDIENTS = (
@@ -45,12 +46,16 @@ Sample = dict[str, float]
 
 
 class Soak(ClusterTest):
+    def __init__(self, built: str) -> None:
+        super().__init__()
+        self.built = built
+
     def setUp(self) -> None:
         super().setUp()
         disks = [Ext4(self) for _ in range(3)]
         self.backend = self.enterContext(Backend())
         self.redis = self.start_redis()
-        self.hosts = [Relay(self, disk, self.backend.url) for disk in disks]
+        self.hosts = [Relay(self, disk, self.backend.url, f"{self.built}/libsoak_heap.so") for disk in disks]
         self.steady, self.crashing, self.draining = self.hosts
         self.skip_grace()
         self.counts: collections.Counter[str] = collections.Counter()
@@ -103,8 +108,8 @@ class Soak(ClusterTest):
     def sample(self) -> Sample:
         count, size = self.kept()
         used = int(self.redis.call("INFO", "memory").partition("used_memory:")[2].split()[0])
-        return {MEMORY: self.steady.memory_kib(), DESCRIPTORS: self.steady.descriptors(),
-                DISK: sum(relay.disk_kib() for relay in self.hosts),
+        return {MEMORY: self.steady.memory_kib(), HEAP: self.steady.heap_kib(),
+                DESCRIPTORS: self.steady.descriptors(), DISK: sum(relay.disk_kib() for relay in self.hosts),
                 REDIS_MEMORY: (used - size) // 1024, REDIS_KEYS: self.redis.call("DBSIZE") - count}
 
     def play(self, crowd: Program, minutes: int) -> list[tuple[float, Sample]]:
@@ -124,7 +129,7 @@ class Soak(ClusterTest):
         return samples
 
     def wait_until_idle(self, fresh: Sample) -> Sample:
-        """Ended matches linger, and replays and free memory go once a minute, so that takes a while."""
+        """Ended matches linger, and replays go once a minute, so that takes a while."""
         deadline = time.monotonic() + 2 * PATIENCE_S
         while True:
             idle = self.sample()
@@ -164,9 +169,9 @@ class Soak(ClusterTest):
         if counts["mean_players"] < 0.8 * PLAYERS:
             self.failures.append("too few players got to play")
 
-    def soak(self, crowd_path: str, minutes: int) -> None:
+    def soak(self, minutes: int) -> None:
         fresh = self.sample()
-        crowd = Program([crowd_path, PLAYERS, 60 * minutes, SECRETS["LOCKSTEPD_TOKEN_SECRET"],
+        crowd = Program([f"{self.built}/soak_crowd", PLAYERS, 60 * minutes, SECRETS["LOCKSTEPD_TOKEN_SECRET"],
                          *(relay.port for relay in self.hosts)])
         self.addCleanup(crowd.kill)
         samples = self.play(crowd, minutes)
@@ -179,18 +184,18 @@ def describe(figures: dict[str, float]) -> str:
     return ", ".join(f"{name} {value:,}" for name, value in figures.items())
 
 
-def main(crowd_path: str, minutes: str = "20") -> int:
+def main(built: str, minutes: str = "20") -> int:
     if not (minutes.isdecimal() and MINUTES_MIN <= int(minutes) <= MINUTES_MAX):
         print(f"the soak takes {MINUTES_MIN} to {MINUTES_MAX} minutes", file=sys.stderr)
         return 2
     for number in signal.SIGTERM, signal.SIGHUP:
         signal.signal(number, signal.default_int_handler)
-    soak = Soak()
+    soak = Soak(built)
     failures: list[str] = []
     try:
         soak.setUp()
         failures = soak.failures
-        soak.soak(crowd_path, int(minutes))
+        soak.soak(int(minutes))
     except (AssertionError, unittest.SkipTest) as failure:
         failures.append(str(failure))
     finally:
