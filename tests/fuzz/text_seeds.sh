@@ -124,7 +124,6 @@ seed_store() {
     printf '%slapsed;done|1\nput|I|again|0;secrets|token|b:1' "$start" >store/owner
     printf '%s' "$start" $'done|0\nput|I|lost|0;' $'done|0\norphan|room|I;' $'done|0\nfind|room|I|load|I;' \
         $'done|0\nload|room|I|stamp|R|S|1|N;' $'done|0\ntake|I|heir|b:1;' $'done|0\ntake|I|taken;' "$start" >store/heir
-    sed 's/|R|S|/|cut|S|/' store/heir >store/cut_replay
     printf 'done|0\nfind|room||there|b:1|ws://b;%.0s' {1..6} >store/elsewhere
     # The first field's tag is written in two bytes, since its usual one would end the line.
     local listing='\x8a\0\3q-a\x12\6CDFGHJ\x1a\5queue\x2a\3a=1\x48\2\x51person-1\x58\0\x61person-2\x6a\5\x12\3CDF'

@@ -1,5 +1,6 @@
 /* The write-ahead log's state machine. Each test plays the disk, one job at a time. */
 #include "log/block.h"
+#include "log/commit_log.h"
 #include "log/wal.h"
 #include "testing.h"
 
@@ -257,6 +258,14 @@ static void a_stray_file_is_not_taken_for_a_segment(void **state) {
     }
 }
 
+static void a_copy_that_lacks_its_end_is_written_only_as_far_as_it_goes(void **state) {
+    (void)state;
+    static const uint8_t replay[4096];
+    ls_commit_log log = {.name = "a", .replay_size = sizeof replay};
+    assert_true(ls_commit_log_write_replay(&log, &wal, now_ns, (ls_bytes){replay, 100}));
+    assert_in_range(ls_wal_end(&wal), 100, 300);
+}
+
 #define WAL_TEST(name) cmocka_unit_test_setup_teardown(name, create, destroy)
 
 int main(void) {
@@ -270,6 +279,7 @@ int main(void) {
         WAL_TEST(a_failed_retirement_has_its_segment_applied_again),
         WAL_TEST(a_segment_rolls_over_by_age_and_no_job_spans_two),
         WAL_TEST(a_segment_rolls_over_by_size),
+        WAL_TEST(a_copy_that_lacks_its_end_is_written_only_as_far_as_it_goes),
         cmocka_unit_test(a_stray_file_is_not_taken_for_a_segment),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
