@@ -22,7 +22,8 @@ static bool revive(ls_room *room, ls_shutdown shutdown) {
     for (uint32_t i = 0; has_memory && i <= match->settings.players; i++) {
         has_memory = !match->seats[i].occupant || ls_seating_restore(room, match->seats[i].occupant);
     }
-    ls_quorum_note_voters(room);
+    ls_quorum_offer_voters(room);
+    ls_quorum_confirm_voters(room);
     /* A ban's spectator number comes from the ticket secret, and is not saved. */
     for (size_t i = 0; has_memory && i < LS_ITEM_COUNT(&match->bans, ls_ban); i++) {
         has_memory = ls_seating_ban(room, LS_ITEMS(&match->bans, ls_ban)[i]);

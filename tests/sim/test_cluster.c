@@ -1,6 +1,7 @@
 /* What survives which fault in a cluster, one fault at a time. */
 #include <string.h>
 
+#include "relay/session/directory.h"
 #include "sim/world.h"
 
 #define DELAY_NS (50 * LS_MS)
@@ -288,6 +289,35 @@ static void players_who_go_one_by_one_do_not_make_the_rest_a_majority(void **sta
     }
 }
 
+/* Each time, the store still has five voters, of whom three may be at an heir. */
+static void a_voter_counts_until_the_store_knows_better(void **state) {
+    (void)state;
+    for (int is_kicked = 0; is_kicked < 2; is_kicked++) {
+        game self = start_game(1);
+        assert_true(sim_focus(self.world, "room", false));
+        sim_kill(self.players[4]);
+        if (is_kicked) {
+            self.owner->loses_requests = true;
+            sim_run(self.world, 2 * LS_SECOND);
+            ls_command kick = {.type = LS_COMMAND_KICK, .room = "room", .seat = 4};
+            assert_int_equal(ls_shard_command(self.owner->shard, sim_instant(self.world), &kick).status,
+                             LS_COMMAND_DONE);
+        } else { /* the request that tells of the dropout is the first to be lost */
+            self.world->cluster->store.latency_ns = 2 * LS_MS;
+            const ls_room *room = ls_directory_by_name(self.owner->shard, "room");
+            SIM_RUN_UNTIL(self.world, !room->match->seats[4].logged_connected, 10 * LS_SECOND)
+            self.owner->loses_requests = true;
+        }
+        sim_kill(self.players[3]);
+        sim_kill(self.players[2]);
+        sim_run(self.world, 3 * LS_SECOND);
+        uint64_t frames = ls_shard_counters(self.owner->shard).frames;
+        sim_run(self.world, LS_SECOND);
+        assert_int_equal(ls_shard_counters(self.owner->shard).frames, frames);
+        sim_destroy(self.world);
+    }
+}
+
 static void half_of_the_players_do_not_go_on_at_an_heir(void **state) {
     (void)state;
     sim_world *world = create_cluster(1);
@@ -409,6 +439,7 @@ int main(void) {
         cmocka_unit_test(the_few_who_stay_with_a_relay_that_is_cut_off_are_told),
         cmocka_unit_test(no_time_out_makes_the_few_a_majority),
         cmocka_unit_test(players_who_go_one_by_one_do_not_make_the_rest_a_majority),
+        cmocka_unit_test(a_voter_counts_until_the_store_knows_better),
         cmocka_unit_test(half_of_the_players_do_not_go_on_at_an_heir),
         cmocka_unit_test(a_player_whom_an_heir_has_counted_does_not_go_on_at_the_owner),
         cmocka_unit_test(a_late_heir_cannot_revive_a_match_that_has_ended),

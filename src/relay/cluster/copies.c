@@ -93,8 +93,9 @@ static void put(ls_room *room, size_t *reads) {
     delta change = plan_delta(room, reads);
     bool is_complete = copy->is_kept && (change.is_whole || ls_copy_lag(copy) == 0);
     ownership->was_copied |= change.is_whole;
-    if (change.is_whole || !copy->is_kept) {
-        ls_quorum_note_voters(room);
+    ownership->offers_voters = change.is_whole || !copy->is_kept;
+    if (ownership->offers_voters) {
+        ls_quorum_offer_voters(room);
     }
     ownership->names_heir = is_complete && (ownership->state == LS_GIVING || ownership->state == LS_GIVEN);
     copy->state_sent = change.is_whole ? copy->state.size : copy->state_stored;
@@ -182,6 +183,9 @@ void ls_copies_take_put(ls_shard *shard, const ls_bytes *fields) {
     bool is_as_sent = (is_stored || ls_string_is(fields[1], "kept")) && held >= copy->replay_stored;
     if (ls_string_is(fields[1], "dropped")) {
         ls_copy_give_up(copy);
+    }
+    if (ownership->offers_voters && (is_stored || !copy->is_kept)) {
+        ls_quorum_confirm_voters(room);
     }
     copy->state_stored = is_as_sent ? copy->state_sent : 0;
     ls_copy_set_stored(copy, held);

@@ -5,14 +5,25 @@
 #define VOTE_NS (300 * LS_MS) /* less than the silence after which a client turns to another relay */
 #define DESERTION_NS LS_SECOND
 
-void ls_quorum_note_voters(ls_room *room) {
-    room->ownership.voters = 0;
+void ls_quorum_offer_voters(ls_room *room) {
+    ls_ownership *ownership = &room->ownership;
+    ownership->offered_voters = 0;
     for (uint32_t i = 0; i < room->match->settings.players; i++) {
         const ls_seat *seat = &room->match->seats[i];
+        ls_room_seat *own = &room->seats[i];
         bool votes = seat->occupant && room->phase != LS_ENDED &&
                      (room->phase == LS_LOBBY ? seat->occupant->instance_hash != 0 : seat->logged_connected);
-        room->seats[i].voter = votes ? seat->occupant->number : 0;
-        room->ownership.voters += votes;
+        own->offered_voter = votes ? seat->occupant->number : 0;
+        own->voter = own->voter ? own->voter : own->offered_voter;
+        ownership->offered_voters += votes;
+    }
+    ownership->voters = (uint32_t)ls_min(ownership->voters, ownership->offered_voters);
+}
+
+void ls_quorum_confirm_voters(ls_room *room) {
+    room->ownership.voters = room->ownership.offered_voters;
+    for (uint32_t i = 0; i < room->match->settings.players; i++) {
+        room->seats[i].voter = room->seats[i].offered_voter;
     }
 }
 

@@ -7,10 +7,12 @@
 
 #include "relay/cluster/node.h"
 
-/* Call it when the match and its copy are the same. The voters are the players who are connected as far as
- * the copy knows, or in a lobby all who have come. Owner and heir must count the same ones, so a player who
- * drops out later remains a voter. */
-void ls_quorum_note_voters(ls_room *room);
+/* The voters are the players who are connected as far as the copy knows, or in a lobby all who have come.
+ * Owner and heir must count the same ones, so a player who drops out later remains a voter. Call the first
+ * function when the match is sent to the store, and the second once the store has it. In between, an heir
+ * might load either version, so the voters of both count, against the smaller total. */
+void ls_quorum_offer_voters(ls_room *room);
+void ls_quorum_confirm_voters(ls_room *room);
 
 /* Whether over half of the voters have been heard from just now, or there are none. */
 bool ls_quorum_has_majority(const ls_room *room);

@@ -25,7 +25,8 @@ typedef struct ls_room_snapshots {
 typedef struct ls_room_seat {
     ls_member *member;
     ls_budget speed_budget;
-    uint32_t voter; /* a member's number, or 0; see cluster/quorum.h */
+    uint32_t voter; /* this and the next are a member's number, or 0; see cluster/quorum.h */
+    uint32_t offered_voter;
 
     /* A player's idle time in the lobby adds up. While the player is idle, the total is the awake time since
      * `idle_since_ns`. Otherwise that field is LS_NEVER, and `idle_ns` keeps the total. */
@@ -57,7 +58,8 @@ typedef struct ls_ownership {
     bool is_described;
     bool was_copied; /* so another relay could take it over */
     bool is_lost;
-    bool names_heir; /* in the exchange under way */
+    bool names_heir; /* this and the next tell of the exchange under way */
+    bool offers_voters;
     bool is_reading;
     ls_buffer piece; /* of the replay, read back from the disk */
     uint64_t piece_offset;
@@ -65,6 +67,7 @@ typedef struct ls_ownership {
     uint64_t answered_lsn; /* of the latest answer to a command */
 
     uint32_t voters;
+    uint32_t offered_voters;
     uint64_t since_ns;
     bool has_majority; /* this and the next four are an heir's */
     bool is_stalled;   /* too few have come in time */

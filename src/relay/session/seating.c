@@ -38,6 +38,7 @@ static void enrol(ls_member *member, int change) {
         *seat = (ls_room_seat){.member = change > 0 ? member : NULL,
                                .speed_budget = seat->speed_budget,
                                .voter = seat->voter,
+                               .offered_voter = seat->offered_voter,
                                .idle_since_ns = LS_NEVER};
         ls_room_note_activity(room);
     }
@@ -168,8 +169,8 @@ void ls_seating_remove(ls_member *member, lockstep_reason reason) {
     if (room->phase == LS_RUNNING && member->role == LS_ROLE(PLAYER)) {
         ls_member_note_attendance(member);
     }
-    /* A player who is told that its place is gone will not turn up at another relay. */
-    if (member->role == LS_ROLE(PLAYER) && member->connected &&
+    /* Only a player who has said goodbye is sure not to turn up at another relay. */
+    if (reason == LOCKSTEP_REASON_LEFT && member->role == LS_ROLE(PLAYER) &&
         room->seats[member->seat].voter == member->number) {
         room->seats[member->seat].voter = 0;
     }
