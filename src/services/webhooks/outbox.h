@@ -2,9 +2,9 @@
  * block. NAME is the name of the match's replay, or else the match's id.
  *
  *   outbox/NAME.pending             the outcome as far as it is known, from the start until its end is stored
- *   outbox/NAME-0-started.webhook   the body of an event, until that is delivered. These names sort in the
- *   outbox/NAME-desync-*.webhook    order in which the events happen, which is the order of sending after a
- *   outbox/NAME.webhook             restart. The last is the match.ended.
+ *   outbox/NAME-0-started.webhook   the body of an event, until that is delivered. A restart sends them
+ *   outbox/NAME-desync-*.webhook    in the order of their names, so the start first and the end last
+ *   outbox/NAME.webhook
  */
 #ifndef LS_SERVICES_WEBHOOKS_OUTBOX_H
 #define LS_SERVICES_WEBHOOKS_OUTBOX_H

@@ -12,7 +12,8 @@
 #include "summary/show.h"
 
 #define SENDING_MAX 8
-#define ATTEMPTS_MAX 12 /* see note_failure() */
+#define ATTEMPTS_MAX 12 /* for this and the next, see note_failure() */
+#define REFUSALS_WHEN_FULL 3
 #define REMOVAL_RETRY_MS 1000
 #define WARNING_COST_NS LS_SECOND
 #define WARNING_BURST_NS (20 * LS_SECOND)
@@ -36,7 +37,8 @@ typedef struct event {
     char id[LS_EVENT_ID_SIZE];
     char name[LS_STEM_SIZE]; /* of its file in the outbox */
     bool is_end;
-    uint64_t delivered_before; /* the owner's count when this event was queued */
+    uint32_t refusals;
+    uint64_t delivered_before; /* the owner's count when this event was queued, or last failed */
     char *body;
 } event;
 
@@ -199,21 +201,24 @@ static void note_delivery(ls_webhooks *self, event *sent) {
     start_removal(sent);
 }
 
-/* An event that the receiver keeps refusing must not block the others. A start or a desync is dropped, but
- * only if other events get through, so an outage loses nothing. Any other gives its place in the queue to one
- * from the outbox, and returns later. */
+/* An event that the receiver keeps refusing must not block the others. A failure is a refusal only if
+ * another event got through since the last one, so an outage loses nothing. A start or a desync is dropped
+ * after enough refusals. Any other event gives its place in the queue to one from the outbox, and returns
+ * later. */
 static void note_failure(ls_webhooks *self, event *sent, const char *problem) {
     self->failed++;
     warn(self, "webhook_failed", sent->id, problem);
     sent->stage = WAITING;
     sent->due_ms =
         uv_now(self->timer.loop) + ls_event_wait_ms(settings_of(self)->first_retry_ns, sent->attempts);
-    bool has_had_its_turn = sent->attempts >= ATTEMPTS_MAX;
-    if (!sent->is_end && self->delivered > sent->delivered_before && (has_had_its_turn || is_full(self))) {
+    sent->refusals += self->delivered > sent->delivered_before;
+    sent->delivered_before = self->delivered;
+    if (!sent->is_end && sent->refusals >= (is_full(self) ? REFUSALS_WHEN_FULL : ATTEMPTS_MAX)) {
         self->dropped++;
         warn(self, "webhook_dropped", sent->id, "the receiver refuses it, and accepts other events");
         start_removal(sent);
-    } else if (!ls_webhooks_are_on(self) || (has_had_its_turn && ls_backlog_has_any(&self->backlog))) {
+    } else if (!ls_webhooks_are_on(self) ||
+               (sent->attempts >= ATTEMPTS_MAX && ls_backlog_has_any(&self->backlog))) {
         leave_to_outbox(sent);
     }
 }

@@ -134,15 +134,27 @@ class WebhookTest(ServiceTest):
         self.assertEqual([event["type"] for event in receiver.accepted],
                          ["match.started", "match.desync", "match.ended"])
 
-    def test_a_start_that_a_working_receiver_refuses_is_dropped(self):
-        receiver = Receiver(self, lambda event: 200 if is_end(event) else 500).start()
-        daemon = self.serve(receiver, first_retry="1m")
-        self.play(daemon, "solo")
+    def test_a_start_is_dropped_only_if_it_keeps_failing_while_other_events_get_through(self):
+        def is_refused(body):
+            return b"match.started" in body and b'"refused"' in body
+
+        def attempts():
+            return sum(is_refused(sent.body) for sent in receiver.attempts)
+
+        receiver = Receiver(self, lambda event: 200 if is_end(event) or event["room"] != "refused" else 500)
+        daemon = self.serve(receiver.start(), brief_room("*"), first_retry="1m")
+        self.play(daemon, "refused")
         receiver.wait_for(daemon, "ended")
-        daemon.wait_for(lambda: daemon.reload() and daemon.events("webhook_dropped"), "the last attempt")
+        daemon.wait_for(lambda: daemon.reload() and attempts() > 13, "many attempts")
+        self.assertEqual(daemon.events("webhook_dropped"), [])
+        for number in range(100):
+            if daemon.reload() and daemon.events("webhook_dropped"):
+                break
+            self.play(daemon, f"other-{number}")
+        self.assertGreaterEqual(number, 6)  # each match has two events, and eleven refusals were missing
         self.assertEqual(self.metric(daemon, 'webhooks_total{result="dropped"}'), 1)
         self.drain(daemon)
-        self.assertEqual((len(receiver.attempts), self.outbox(daemon)), (12 + 1, []))
+        self.assertEqual(self.outbox(daemon), [])
 
     def test_a_full_queue_loses_nothing(self):
         receiver = Receiver(self)
