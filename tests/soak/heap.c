@@ -24,6 +24,7 @@ static void *report(void *path) {
 
 __attribute__((constructor)) static void start(void) {
     char *path = getenv("SOAK_HEAP_FILE");
+    unsetenv("SOAK_HEAP_FILE"); /* or a verifier's launcher would report too */
     sigset_t all;
     sigset_t before;
     pthread_t thread;

@@ -55,7 +55,7 @@ class Relay:
             "replays": {"max_size": f"{REPLAYS_KIB}KiB", "write_deadline": "500ms"}}
         self.config_path = test.write_config(*rooms(0), log_level="info", disk=disk, listen=address,
                                              sections=sections)
-        self.heap_file = self.config_path.with_name("heap")
+        self.heap_file = test.make_folder() / "heap"
         self.start()
 
     def start(self) -> None:

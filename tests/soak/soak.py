@@ -26,8 +26,8 @@ SAMPLE_S = 3
 MEMORY, HEAP = "`RssAnon`, KiB", "Heap in use, KiB"
 DESCRIPTORS, DISK = "Descriptors", "State folders, KiB"
 REDIS_MEMORY, REDIS_KEYS = "Redis's `used_memory`, KiB", "Redis's keys"
-# All but the first follow the rate at which matches end, which a busy machine changes by a tenth.
-GROWTH_MAX = {MEMORY: 0.05, HEAP: 0.25, DESCRIPTORS: 0.25, DISK: 0.25, REDIS_MEMORY: 0.25, REDIS_KEYS: 0.25}
+# All but the first two follow the rate at which matches end, which a busy machine changes by a tenth.
+GROWTH_MAX = {MEMORY: 0.05, HEAP: 0.05, DESCRIPTORS: 0.25, DISK: 0.25, REDIS_MEMORY: 0.25, REDIS_KEYS: 0.25}
 # How far above the fresh cluster the idle one may stay.
 IDLE_SPARE = {HEAP: 1024, DESCRIPTORS: 4, DISK: 3 * (REPLAYS_KIB + 64), REDIS_MEMORY: 1024, REDIS_KEYS: 2}
 # A busy machine, the verifier that says nothing, and a relay that comes back to find its matches taken.
