@@ -163,8 +163,9 @@ static void see_off(table *self, uint32_t place) {
     } else if (self->phase == ENDING && reason == LOCKSTEP_REASON_MATCH_ENDED) {
         visitor_vanish(one);
     } else {
-        soak_fail("visitor-%u in %s was closed: %s", one->game.player, self->history.room,
-                  lockstep_reason_text(reason));
+        soak_fail("visitor-%u in %s (place %u, meeting %d, phase %d, %u frames) was closed: %s",
+                  one->game.player, self->history.room, place, (int)self->meeting, (int)self->phase,
+                  one->game.frames, lockstep_reason_text(reason));
     }
 }
 
