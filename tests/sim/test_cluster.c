@@ -408,6 +408,25 @@ static void a_lobby_that_has_lost_its_relay_holds_up_no_search(void **state) {
     sim_destroy(world);
 }
 
+static void a_search_waits_until_its_relay_has_read_the_listings(void **state) {
+    (void)state;
+    sim_world *world = create_cluster(1);
+    sim_add_queue(world, 2);
+    sim_player *first = sim_search(world, LOCKSTEP_SEARCH_QUICK, 1, "");
+    sim_search(world, LOCKSTEP_SEARCH_QUICK, 2, "");
+    SIM_RUN_UNTIL(world, sim_frames(first) > 0, 5 * LS_SECOND)
+    sim_node *door = other_than(sim_owner_of(world, first->room));
+    sim_kill(first);
+    sim_node_kill(door);
+    world->cluster->store.latency_ns = 180 * LS_MS;
+    sim_node_start(door);
+    sim_player *again = sim_search(world, LOCKSTEP_SEARCH_RETURN, 1, "");
+    again->door = door;
+    SIM_RUN_UNTIL(world, again->joined || again->closed, 5 * LS_SECOND)
+    assert_true(again->joined);
+    sim_destroy(world);
+}
+
 static void searchers_at_different_relays_meet(void **state) {
     (void)state;
     sim_world *world = create_cluster(1);
@@ -445,6 +464,7 @@ int main(void) {
         cmocka_unit_test(a_late_heir_cannot_revive_a_match_that_has_ended),
         cmocka_unit_test(new_processes_vote_and_learn_their_count_only_from_the_new_owner),
         cmocka_unit_test(a_lobby_that_has_lost_its_relay_holds_up_no_search),
+        cmocka_unit_test(a_search_waits_until_its_relay_has_read_the_listings),
         cmocka_unit_test(searchers_at_different_relays_meet),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -170,6 +170,7 @@ class Soak(ClusterTest):
             self.failures.append("too few players got to play")
 
     def soak(self, minutes: int) -> None:
+        time.sleep(SAMPLE_S)  # until the heap's figure is from after the start
         fresh = self.sample()
         crowd = Program([f"{self.built}/soak_crowd", PLAYERS, 60 * minutes, SECRETS["LOCKSTEPD_TOKEN_SECRET"],
                          *(relay.port for relay in self.hosts)])

@@ -117,6 +117,8 @@ static void start(ls_shard *shard) {
     ls_strings_add_number(request, cluster->acknowledged);
     ls_strings_add_text(request, cluster->fingerprints);
     if (shard->now.ns >= cluster->beat_ns || cluster->acknowledged == 0) {
+        cluster->feed_cursor = cluster->rereads_feed ? 0 : cluster->feed_cursor;
+        cluster->rereads_feed = false;
         ls_strings_add_number(ls_cluster_operation(cluster, "beat", 1), cluster->feed_cursor);
         cluster->beat_ns = shard->now.ns + LS_BEAT_NS;
     }
@@ -243,6 +245,7 @@ static void take_records(ls_shard *shard, ls_bytes rest) {
                    {"load", take_piece},
                    {"orphan", ls_inquiries_take_orphan},
                    {"game", ls_games_feed_take_game},
+                   {"fed", ls_games_feed_take_end},
                    {"node", take_node},
                    {"surveyed", take_survey}};
     ls_bytes fields[LS_STORE_FIELDS_MAX];

@@ -119,11 +119,16 @@ void ls_games_feed_take_game(ls_shard *shard, const ls_bytes *fields) {
     }
 }
 
+void ls_games_feed_take_end(ls_shard *shard, const ls_bytes *fields) {
+    (void)fields;
+    shard->cluster->fed_serial = shard->cluster->rereads_feed ? 0 : shard->cluster->serial;
+}
+
 void ls_games_feed_start_over(ls_shard *shard) {
     size_t cursor = 0;
     for (remote_game *game = NULL; (game = ls_map_any(&shard->cluster->remote_games, &cursor));) {
         withdraw(shard, game);
     }
     ls_map_free(&shard->cluster->remote_games);
-    shard->cluster->feed_cursor = 0;
+    shard->cluster->feed_cursor = shard->cluster->fed_serial = 0;
 }

@@ -10,8 +10,9 @@
 bool ls_games_feed_share(ls_room *room, const ls_listing *listing, ls_bytes seated, ls_bytes banned,
                          ls_bytes summary);
 
-/* Takes the fields of a reply's record. */
+/* Each takes the fields of a reply's record. */
 void ls_games_feed_take_game(ls_shard *shard, const ls_bytes *fields);
+void ls_games_feed_take_end(ls_shard *shard, const ls_bytes *fields);
 
 /* Withdraws all other relays' games, and reads the feed from its start. */
 void ls_games_feed_start_over(ls_shard *shard);

@@ -56,6 +56,8 @@ struct ls_cluster {
     /* games_feed.c */
     ls_map remote_games;
     uint64_t feed_cursor;
+    uint64_t fed_serial; /* of the latest exchange that read the feed to its end */
+    bool rereads_feed;   /* from its start, in the next beat */
 
     uint64_t drain_since_ns;
     uint64_t drain_due_ns;

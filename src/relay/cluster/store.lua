@@ -400,7 +400,7 @@ function operations.survey(websocket, index, count, is_open, members, secrets)
     say("surveyed")
 end
 
--- Gives the listings that have changed since the number `after`.
+-- Gives the listings that have changed since the number `after`, and says so if those are all.
 function operations.beat(after)
     local heard = tonumber(call("HGET", "meta", "heard"))
     if not heard or now - heard > BREAK_MS then
@@ -412,6 +412,9 @@ function operations.beat(after)
         local match = read_match(changes[i])
         local is_stalled = match.heir and not match.is_given
         say("game", changes[i], changes[i + 1], call("HGET", "games", changes[i]), is_stalled and "1")
+    end
+    if #changes < 2 * BATCH then
+        say("fed")
     end
 end
 

@@ -101,7 +101,9 @@ void ls_succession_lose(ls_room *room) {
     }
     ls_commit_log_remove_state(&room->log, &shard->wal, shard->now.ns);
     ownership->is_lost = true;
-    shard->cluster->feed_cursor = 0; /* its new owner's listing was passed over while the room was here */
+    /* The new owner's listing was passed over while the room was here. */
+    shard->cluster->rereads_feed = true;
+    shard->cluster->fed_serial = 0;
     ls_phases_discard(room);
 }
 

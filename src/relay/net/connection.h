@@ -40,7 +40,7 @@ typedef struct ls_handshake {
     uint8_t datagram[LOCKSTEP_DATAGRAM_MAX]; /* the HELLO, and then its WELCOME */
     size_t size;
     ls_join_request request;
-    uint64_t inquired;  /* ls_inquiry.since, for its room */
+    uint64_t inquired;  /* ls_inquiry.since, for its room or its search */
     uint64_t missed_ns; /* when its search first found nothing, or 0 */
 } ls_handshake;
 

@@ -116,19 +116,22 @@ static ls_refusal answer(ls_connection *connection, const ls_pb_search *search) 
     return offer_room(connection, rule, &query);
 }
 
-/* In a cluster, a game that is not found may be too new. The search is then tried once more, when it is
- * repeated. */
+/* In a cluster, a game that is not found may be too new, or this relay may not have read of it yet. The
+ * search is then tried once more, when the client repeats it and the feed has been read to its end. */
 void ls_search_answer(ls_connection *connection, const ls_pb_search *search) {
     ls_shard *shard = connection->shard;
-    uint64_t *missed_ns = &connection->handshake->missed_ns;
-    if (*missed_ns && shard->now.ns < *missed_ns + FEED_LAG_NS) {
+    ls_handshake *handshake = connection->handshake;
+    if (handshake->missed_ns &&
+        (shard->now.ns < handshake->missed_ns + FEED_LAG_NS ||
+         (shard->cluster->fed_serial < handshake->inquired && !ls_cluster_is_down(shard)))) {
         return;
     }
     ls_refusal refusal = answer(connection, search);
     if (shard->cluster &&
         (refusal.reason == LOCKSTEP_REASON_UNKNOWN_CODE || refusal.reason == LOCKSTEP_REASON_MATCH_GONE)) {
-        if (!*missed_ns) {
-            *missed_ns = shard->now.ns | 1;
+        if (!handshake->missed_ns) {
+            handshake->missed_ns = shard->now.ns | 1;
+            handshake->inquired = shard->cluster->serial + 1;
             return;
         }
         refusal = ls_cluster_is_down(shard) ? LS_REFUSE(CLUSTER_UNAVAILABLE) : refusal;
