@@ -418,8 +418,11 @@ static void a_search_waits_until_its_relay_has_read_the_listings(void **state) {
     sim_node *door = other_than(sim_owner_of(world, first->room));
     sim_kill(first);
     sim_node_kill(door);
-    world->cluster->store.latency_ns = 180 * LS_MS;
+    uint64_t usual_ns = world->cluster->store.latency_ns;
+    world->cluster->store.latency_ns = 800 * LS_MS; /* for its first request */
     sim_node_start(door);
+    sim_run(world, LS_MS);
+    world->cluster->store.latency_ns = usual_ns;
     sim_player *again = sim_search(world, LOCKSTEP_SEARCH_RETURN, 1, "");
     again->door = door;
     SIM_RUN_UNTIL(world, again->joined || again->closed, 5 * LS_SECOND)
