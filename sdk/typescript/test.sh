@@ -10,7 +10,7 @@ cd "$(dirname "$0")"
 ./build.sh --tests
 # shellcheck source=.ci/packages.sh
 source ../../.ci/packages.sh
-command -v redis-server >/dev/null || need redis-server
+need_redis "$(realpath ../..)/.cache/redis"
 
 files=()
 for name; do

@@ -58,7 +58,8 @@ scrape_a_match() {
         grep -q '^lockstepd_round_trip_seconds_count [1-9]' "$SCRATCH/metrics"
 }
 
-need openssl python3 python3-yaml redis-server
+need openssl python3 python3-yaml
+need_redis "$PWD/.cache/redis"
 PATH=$PATH:$BUILD/tools
 [[ -e $BUILD/tools/prometheus.yml ]] || fetch_prometheus
 

@@ -63,8 +63,8 @@
  * @property {string | null} code
  * @property {string | null} host
  * @property {number | null} host_seat
- * @property {boolean} private
- * @property {boolean} locked
+ * @property {boolean} is_private
+ * @property {boolean} is_locked
  * @property {number} players
  * @property {number} spectators
  * @property {number} frames
