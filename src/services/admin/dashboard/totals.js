@@ -57,7 +57,9 @@ export function showTotals(status) {
   );
   const { desyncs, stalls, unrecorded, kernel_drops: drops } = status.totals;
   const strain = `${counted(drops, "kernel drop")} · ${whole(unrecorded)} unrecorded`;
-  const waiting = status.rules.some(({ queue }) => queue) ? ` · ${whole(status.players_waiting)} waiting` : "";
+  const waiting = status.rules.some(({ queue }) => queue)
+    ? ` · ${whole(status.players_waiting)} waiting`
+    : "";
   patch(
     find("#tiles"),
     tile("Matches", whole(matches.latest), counted(status.lobbies, "lobby", "lobbies"), matches),
