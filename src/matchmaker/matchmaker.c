@@ -220,6 +220,12 @@ bool ls_matchmaker_publish(ls_matchmaker *matchmaker, const ls_listing *listing,
                            ls_bytes banned, ls_bytes summary) {
     ls_games *games = lock(matchmaker);
     ls_game *game = by_code(games, listing->code);
+    /* An ended match may linger on one relay while its rematch, which has its code, plays on another. */
+    if (game && !ls_game_is_planned(game) && game->listing.phase != LS_ENDED && listing->phase == LS_ENDED &&
+        memcmp(game->listing.match_id, listing->match_id, LOCKSTEP_MATCH_ID_SIZE) != 0) {
+        unlock(matchmaker);
+        return true;
+    }
     game = game ? game : ls_games_add(games, listing);
     bool is_done = game && ls_games_update(games, game, listing, seated, banned, summary);
     if (game && !is_done) {
