@@ -430,6 +430,34 @@ static void a_search_waits_until_its_relay_has_read_the_listings(void **state) {
     sim_destroy(world);
 }
 
+/* The watcher's time-out makes the ended match list itself again, after its rematch has left. */
+static void a_rematch_that_has_moved_keeps_its_code(void **state) {
+    (void)state;
+    sim_world *world = create_cluster(1);
+    sim_add_queue(world, 1)->spectators = 1;
+    sim_player *first = sim_search(world, LOCKSTEP_SEARCH_QUICK, 1, "");
+    SIM_RUN_UNTIL(world, sim_frames(first) > 0, 5 * LS_SECOND)
+    char identity[LOCKSTEP_GUEST_SIZE];
+    lockstep_search search = sim_search_of(LOCKSTEP_SEARCH_CODE, 2, identity);
+    lockstep_client_options options = sim_options(NULL, "sam");
+    search.code = first->code;
+    options.spectate = true;
+    sim_kill(sim_joined(sim_search_with(world, options, &search)));
+    assert_true(sim_focus(world, first->room, false));
+    sim_steer(world, first->room, LS_COMMAND_END);
+    SIM_EXPECT_CLOSE(first, LOCKSTEP_REASON_MATCH_ENDED, LS_SECOND);
+    sim_player *second = sim_search(world, LOCKSTEP_SEARCH_REMATCH, 1, NULL);
+    SIM_RUN_UNTIL(world, sim_frames(second) > 0, 2 * LS_SECOND)
+    assert_int_equal(sim_steer(world, first->room, LS_COMMAND_MOVE), LS_COMMAND_DONE);
+    sim_run(world, 10 * LS_SECOND);
+    assert_int_equal(world->notices[LS_NOTICE_MATCH_TAKEN], 1);
+    sim_kill(second);
+    sim_player *third = sim_search(world, LOCKSTEP_SEARCH_RETURN, 1, NULL);
+    SIM_RUN_UNTIL(world, third->joined || third->closed, 2 * LS_SECOND)
+    assert_true(third->joined);
+    sim_destroy(world);
+}
+
 static void searchers_at_different_relays_meet(void **state) {
     (void)state;
     sim_world *world = create_cluster(1);
@@ -468,6 +496,7 @@ int main(void) {
         cmocka_unit_test(new_processes_vote_and_learn_their_count_only_from_the_new_owner),
         cmocka_unit_test(a_lobby_that_has_lost_its_relay_holds_up_no_search),
         cmocka_unit_test(a_search_waits_until_its_relay_has_read_the_listings),
+        cmocka_unit_test(a_rematch_that_has_moved_keeps_its_code),
         cmocka_unit_test(searchers_at_different_relays_meet),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
