@@ -126,7 +126,7 @@ void ls_api_explain(const ls_api *api) {
         ls_say("no answer from the admin API at %s: %s", api->base,
                api->result == CURLE_COULDNT_CONNECT && cause ? strerror((int)cause)
                                                              : curl_easy_strerror(api->result));
-        if (api->result == CURLE_PEER_FAILED_VERIFICATION) {
+        if (api->result == CURLE_PEER_FAILED_VERIFICATION || api->result == CURLE_SSL_CACERT_BADFILE) {
             ls_say(
                 "the URL must have a name that the certificate has, and a private authority needs --ca-file");
         } else if (api->result == CURLE_GOT_NOTHING || api->result == CURLE_RECV_ERROR) {

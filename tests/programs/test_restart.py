@@ -61,7 +61,8 @@ class StateFolderTest(ProgramTest):
         self.daemon.wait_until_ready()
 
     def tearDown(self):
-        self.daemon.stop()
+        if hasattr(self, "daemon"):  # not if the test was skipped for lack of a disk
+            self.daemon.stop()
 
     def play(self, room_name, *names):
         players = [self.join(self.address, room_name, name) for name in names]
