@@ -12,15 +12,16 @@ DUEL = room("duel-*", players=2, spectators=1, linger="1s")
 PORT_CLAIMS = []
 
 
-def free_port(kind):
+def free_port(*kinds):
     """Below the ports that the kernel hands out, so that no socket takes it by chance before it is used. A
     named Unix socket keeps it from the other tests until this process ends."""
     for port in random.sample(range(10000, 32768), 100):
         claim = socket.socket(socket.AF_UNIX)
         try:
             claim.bind(f"\0lockstep-test-port-{port}")
-            with socket.socket(socket.AF_INET, kind) as probe:
-                probe.bind(("127.0.0.1", port))
+            for kind in kinds:
+                with socket.socket(socket.AF_INET, kind) as probe:
+                    probe.bind(("127.0.0.1", port))
         except OSError:
             claim.close()
             continue

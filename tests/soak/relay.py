@@ -7,25 +7,13 @@ import pathlib
 import signal
 import socket
 
-from cluster_harness import SECRETS, ClusterTest
+from cluster_harness import SECRETS, ClusterTest, free_port
 from disks import Ext4
 from harness import PATIENCE_S, parse_log_line
 
 REPLAYS_KIB = 1024
 ROOM = {"players": 6, "tick_rate": 20, "late_join": True, "snapshot_age": "10s", "hash_interval": 10,
         "rejoin_timeout": "20s", "abandon_timeout": "15s", "linger": "10s"}
-# Below the ports that the kernel hands out, or a player might take one while its relay is away.
-PORTS = iter(range(20000, 21000))
-
-
-def free_port() -> int:
-    for port in PORTS:
-        udp, tcp = socket.socket(type=socket.SOCK_DGRAM), socket.socket()
-        with udp, tcp, contextlib.suppress(OSError):
-            udp.bind(("127.0.0.1", port))
-            tcp.bind(("127.0.0.1", port))
-            return port
-    raise AssertionError("no free port")
 
 
 def rooms(edition: int) -> list[dict[str, object]]:
@@ -46,7 +34,8 @@ class Relay:
     """`log` counts the (level, event) of the lines that its past daemons wrote."""
 
     def __init__(self, test: ClusterTest, disk: Ext4, webhook_url: str, preload: str) -> None:
-        self.test, self.disk, self.port, self.preload = test, disk, free_port(), preload
+        self.test, self.disk, self.preload = test, disk, preload
+        self.port = free_port(socket.SOCK_DGRAM, socket.SOCK_STREAM)
         self.log: collections.Counter[tuple[str, str]] = collections.Counter()
         address = f"127.0.0.1:{self.port}"
         sections = {
