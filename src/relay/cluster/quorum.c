@@ -27,7 +27,7 @@ void ls_quorum_confirm_voters(ls_room *room) {
     }
 }
 
-/* When the member last counted, or 0. */
+/* When the member was last heard, or 0. An heir ignores a connection until its client has the epoch. */
 static uint64_t last_heard_ns(const ls_member *member) {
     const ls_link *link = member->connection ? &member->connection->link : NULL;
     bool counts = link && (!ls_room_is_inherited(member->room) ||

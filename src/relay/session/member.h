@@ -78,7 +78,7 @@ struct ls_member {
     bool uses_snapshots;
     bool follows;            /* its client goes where a cluster sends it */
     uint64_t waiting_ns;     /* when a new process last claimed its place at an heir, or 0 */
-    uint64_t epoch_told_at;  /* its client has the room's epoch once it has acked this much control */
+    uint64_t epoch_told_at;  /* the control stream's offset after the record with the room's epoch */
     uint32_t relays_version; /* of the list that it was told */
     bool is_compact;         /* its latest client reads compressed frames; false after a restart */
     uint32_t uploads_asked;
